@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(shakedown VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+option(SHAKEDOWN_WERROR "Treat compiler warnings as errors" OFF)
+
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json url)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    # Fused multiply-adds would make a verdict's figures depend on the processor.
+                    -ffp-contract=off
+                    # g++ 12 reports these inside std::string and std::optional, wrongly.
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
+                    $<$<BOOL:${SHAKEDOWN_WERROR}>:-Werror>)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/cli/")
+add_library(core STATIC ${sources})
+target_include_directories(core PUBLIC src)
+target_compile_definitions(core PUBLIC VALIJSON_USE_EXCEPTIONS=1)
+target_link_libraries(core PUBLIC Boost::json Boost::url fmt::fmt-header-only OpenSSL::SSL
+                      PkgConfig::RE2 SQLite::SQLite3 Threads::Threads yaml-cpp ZLIB::ZLIB)
+target_precompile_headers(core PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
+                          <optional> <set> <string> <variant> <vector> <fmt/format.h>)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(shakedown ${cli_sources})
+target_link_libraries(shakedown PRIVATE core CLI11::CLI11)
+target_precompile_headers(shakedown REUSE_FROM core)
+set_source_files_properties(src/cli/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS SHAKEDOWN_VERSION="${PROJECT_VERSION}")

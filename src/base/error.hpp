@@ -1,0 +1,23 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace shakedown {
+
+// A wrong plan, flag, input or address: something that the user can put right.
+struct UsageError : std::runtime_error {
+  // `where` is "file:line", a flag or a platform's name; it may be empty.
+  UsageError(const std::string& where, const std::string& cause, std::string remedy)
+      : std::runtime_error(where.empty() ? cause : where + ": " + cause), fix(std::move(remedy)) {}
+
+  std::string fix;
+};
+
+// Unwinds the stack after Ctrl-C, so that destructors stop servers and close the evidence.
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+}  // namespace shakedown

@@ -1,0 +1,30 @@
+// Tolerant reading of JSON that other programs wrote. Include this from .cpp files only: headers
+// pass JSON as text, which keeps Boost out of most of the build.
+#pragma once
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shakedown {
+
+namespace json = boost::json;
+
+// Nothing if it is not JSON, or nests deeper than 100 levels; `error` then says why.
+std::optional<json::value> parse_json(std::string_view text, std::string* error = nullptr);
+// An empty object for anything but a JSON object.
+json::object parse_object(std::string_view text);
+// Indented, with numbers in their shortest exact form and only valid UTF-8.
+std::string pretty_json(const json::value& value);
+
+// Each gives null, empty or nothing where the value has another shape, so that calls chain.
+const json::value& member(const json::value& object, std::string_view key);
+const json::array& items(const json::value& array);
+std::string_view text_of(const json::value& string);
+std::optional<double> number_of(const json::value& number);
+std::optional<int> count_of(const json::value& number);
+
+}  // namespace shakedown

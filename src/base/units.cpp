@@ -1,0 +1,88 @@
+#include "base/units.hpp"
+
+#include <fmt/chrono.h>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "base/text.hpp"
+
+namespace shakedown {
+namespace {
+
+using Scales = std::map<std::string, double, std::less<>>;
+
+// A number that is not negative, times the scale of the unit that follows it.
+std::optional<double> parse_scaled(std::string_view typed, const Scales& scales) {
+  const std::string text = lowercase(trim(replace_all(typed, "\u00a0", " ")));
+  double value = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || !std::isfinite(value) || value < 0) return std::nullopt;
+  const auto scale = scales.find(replace_all(rest, " ", ""));
+  if (scale == scales.end()) return std::nullopt;
+  return value * scale->second;
+}
+
+const Scales& seconds_in() {
+  static const Scales scales{{"us", 1e-6},    {"ms", 1e-3},   {"s", 1},       {"sec", 1},
+                             {"second", 1},   {"seconds", 1}, {"m", 60},      {"min", 60},
+                             {"minute", 60},  {"minutes", 60}, {"h", 3600},   {"hour", 3600},
+                             {"hours", 3600}, {"d", 86400},   {"day", 86400}, {"days", 86400}};
+  return scales;
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) { return parse_scaled(text, {{"", 1}}); }
+
+std::optional<int> parse_count(std::string_view text) {
+  // "1.000" may mean one or a thousand.
+  if (contains(text, ".") && !contains(lowercase(text), "k")) return std::nullopt;
+  const auto value = parse_scaled(text, {{"", 1}, {"k", 1024}});
+  if (!value || *value != std::floor(*value) || *value > 1e9) return std::nullopt;
+  return static_cast<int>(*value);
+}
+
+std::optional<Duration> parse_duration(std::string_view text) {
+  const auto seconds = parse_scaled(text, seconds_in());
+  if (!seconds || *seconds > 1e9) return std::nullopt;
+  return from_seconds(*seconds);
+}
+
+std::optional<double> parse_share(std::string_view text) {
+  const auto share = parse_scaled(text, {{"", 1}, {"%", 0.01}});
+  return share && *share <= 1 ? share : std::nullopt;
+}
+
+std::optional<double> parse_rate(std::string_view text) {
+  Scales scales;
+  for (const auto& [unit, seconds] : seconds_in()) scales["/" + unit] = 1 / seconds;
+  return parse_scaled(text, scales);
+}
+
+std::string format_number(double value) {
+  if (!std::isfinite(value)) return "unbounded";
+  const int magnitude = value == 0 ? 2 : static_cast<int>(std::floor(std::log10(std::abs(value))));
+  std::string text = fmt::format("{:.{}f}", value, std::clamp(2 - magnitude, 0, 6));
+  if (contains(text, ".")) text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
+std::string format_seconds(double seconds) {
+  if (!std::isfinite(seconds)) return "never";
+  if (seconds < 1) return format_number(seconds * 1000) + " ms";
+  if (seconds < 120) return format_number(seconds) + " s";
+  if (seconds < 7200) return format_number(seconds / 60) + " min";
+  return format_number(seconds / 3600) + " h";
+}
+
+std::string format_share(double share) { return format_number(share * 100) + "%"; }
+
+std::string format_date(Instant when) {
+  const auto since = std::chrono::floor<std::chrono::seconds>(when).time_since_epoch();
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(since.count()));
+}
+
+}  // namespace shakedown

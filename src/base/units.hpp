@@ -1,0 +1,24 @@
+// Quantities as people type and read them. A parser returns nothing where it would have to guess.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/time.hpp"
+
+namespace shakedown {
+
+std::optional<double> parse_number(std::string_view text);      // 18.40
+std::optional<int> parse_count(std::string_view text);          // 256, 32k (32,768)
+std::optional<Duration> parse_duration(std::string_view text);  // 2s, 50 ms, 5min
+std::optional<double> parse_share(std::string_view text);       // 60%, 0.6
+std::optional<double> parse_rate(std::string_view text);        // 40/s, 90/min; per second
+
+// Three significant digits, never an exponent.
+std::string format_number(double value);
+std::string format_seconds(double seconds);
+std::string format_share(double share);
+std::string format_date(Instant when);
+
+}  // namespace shakedown

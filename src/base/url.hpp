@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace shakedown {
+
+// Where a server is. `root` is the path above the API: "" for http://host/v1.
+struct Url {
+  bool tls = false;
+  std::string host;  // Without brackets.
+  int port = 0;
+  std::string root;
+  std::string version;  // "/v1", or as typed where the URL ends in another version.
+  std::string query;    // With its "?", or empty.
+
+  bool operator==(const Url&) const = default;
+};
+
+// Accepts the server's root, its /v1, or a whole route. Throws UsageError, naming `where`.
+Url parse_url(std::string_view typed, const std::string& where);
+
+// "host:port", as the Host header wants it.
+std::string authority(const Url& url);
+
+}  // namespace shakedown

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "stats/interval.hpp"
+
+namespace shakedown {
+
+// Linear between ranks, as NumPy does. `sorted` ascends, and may end in infinities.
+std::optional<double> quantile(std::span<const double> sorted, double share);
+
+// With bounds from the order statistics, each wrong with probability `alpha` at most. A bound
+// that the sample is too small to give is 0 or infinity.
+std::optional<Interval> quantile_interval(std::span<const double> sorted, double share,
+                                          double alpha);
+
+// The smallest sample that bounds a quantile from above: 299 for a p99 at 95%.
+int samples_to_bound(double share, double alpha);
+
+}  // namespace shakedown
