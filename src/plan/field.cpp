@@ -1,0 +1,175 @@
+#include "plan/field.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace shakedown {
+namespace {
+
+// Aliases can make a small file stand for a huge or endless tree, so nodes are counted.
+json::value to_json(const YAML::Node& node, int& nodes_left) {
+  if (--nodes_left < 0 || node.IsNull()) return nullptr;
+  if (node.IsMap()) {
+    json::object object;
+    for (const auto& entry : node) object[entry.first.Scalar()] = to_json(entry.second, nodes_left);
+    return object;
+  }
+  if (node.IsSequence()) {
+    json::array array;
+    for (const auto& item : node) array.push_back(to_json(item, nodes_left));
+    return array;
+  }
+  const bool quoted = node.Tag() == "!";
+  const auto plain = quoted ? std::nullopt : parse_json(lowercase(node.Scalar()));
+  return plain && (plain->is_number() || plain->is_bool()) ? *plain : json::string(node.Scalar());
+}
+
+}  // namespace
+
+Field::Field(const YAML::Node& node, std::string file, int line)
+    : node_(std::make_shared<YAML::Node>(node)), file_(std::move(file)), line_(line) {}
+
+Field Field::parse(const std::string& yaml, const std::string& file) {
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.size() > 1) {
+      Field(documents[1], file, documents[1].Mark().line + 1)
+          .refuse("a second YAML document starts here", "Keep one plan in a file.");
+    }
+    return {documents.empty() ? YAML::Node() : documents[0], file, 1};
+  } catch (const YAML::Exception& error) {
+    throw UsageError(fmt::format("{}:{}", file, error.mark.line + 1), "not YAML: " + error.msg,
+                     "Indent with spaces, and quote a value that holds \": \" or starts with \"{\".");
+  }
+}
+
+Field Field::child(const YAML::Node& node, int line, const std::string& key) const {
+  Field field(node, file_, line + 1);
+  field.key_ = key;
+  field.path_ = path_.empty() || key.empty() ? path_ + key : path_ + "." + key;
+  return field;
+}
+
+std::string Field::where() const { return fmt::format("{}:{}", file_, line_); }
+
+void Field::refuse(const std::string& cause, const std::string& fix) const {
+  throw UsageError(where(), path_.empty() ? cause : path_ + ": " + cause, fix);
+}
+
+std::vector<Field> Field::entries() const {
+  if (!node_->IsMap() && !node_->IsNull()) {
+    refuse("expected keys with values", "Write `key: value` lines, indented under their parent.");
+  }
+  std::vector<Field> fields;
+  std::set<std::string> seen;
+  for (const auto& entry : *node_) {
+    fields.push_back(child(entry.second, entry.first.Mark().line, entry.first.Scalar()));
+    if (!seen.insert(fields.back().key_).second) {
+      fields.back().refuse("this key appears twice", "Keep one of them.");
+    }
+  }
+  return fields;
+}
+
+void Field::read(const std::vector<Key>& keys) const {
+  std::vector<Field> fields = entries();
+  // YAML's merge key goes first, so that the keys beside it win.
+  std::ranges::stable_partition(fields, [](const Field& field) { return field.key_ == "<<"; });
+  for (const Field& field : fields) {
+    const auto known = std::ranges::find(keys, field.key_, &Key::name);
+    if (known != keys.end()) {
+      known->read(field);
+    } else if (field.key_ == "<<" && !contains(path_, "<<.<<.<<")) {
+      for (const Field& merged : field.list()) merged.read(keys);
+    } else {
+      std::vector<std::string> names;
+      for (const Key& key : keys) names.push_back(key.name);
+      field.refuse("unknown key", fmt::format("Did you mean `{}`? The keys here are: {}.",
+                                              nearest(field.key_, names), join(names)));
+    }
+  }
+}
+
+std::vector<Field> Field::list() const {
+  if (!node_->IsSequence()) return {*this};
+  std::vector<Field> fields;
+  for (const auto& item : *node_) fields.push_back(child(item, item.Mark().line, ""));
+  return fields;
+}
+
+std::string Field::text() const {
+  if (node_->IsNull() || (node_->IsScalar() && trim(node_->Scalar()).empty())) {
+    refuse("the value is missing", "Give one, or take the key out.");
+  }
+  if (!node_->IsScalar()) {
+    refuse("expected one value", "Put it in quotes if it starts with \"{\" or \"[\".");
+  }
+  return std::string(trim(node_->Scalar()));
+}
+
+template <class Value>
+Value Field::expect(const std::optional<Value>& value, const char* what, const char* example) const {
+  if (!value) {
+    refuse(fmt::format("\"{}\" is not {}", text(), what), fmt::format("Write it like {}.", example));
+  }
+  return *value;
+}
+
+bool Field::flag() const {
+  bool value = false;
+  const bool read = YAML::convert<bool>::decode(YAML::Node(lowercase(text())), value);
+  return expect(read ? std::optional(value) : std::nullopt, "true or false", "true");
+}
+
+int Field::count(int least, int most) const {
+  const int value = expect(parse_count(text()), "a whole number", "256 or 32k, with no separators");
+  if (value < least || value > most) {
+    refuse(fmt::format("{} is out of range", value), fmt::format("Give {} to {}.", least, most));
+  }
+  return value;
+}
+
+double Field::number() const {
+  return expect(parse_number(text()), "a number of 0 or more",
+                "1018.40, with a decimal point and no currency or separators");
+}
+
+double Field::share() const { return expect(parse_share(text()), "a share", "60% or 0.6"); }
+
+double Field::rate() const {
+  const auto value = parse_rate(text());
+  return expect(value > 0 ? value : std::nullopt, "a rate above zero", "40/s or 2400/min");
+}
+
+Duration Field::duration() const {
+  const auto value = parse_duration(text());
+  return expect(value > 0s ? value : std::nullopt, "a duration with a unit", "50ms, 2.5s or 5min");
+}
+
+std::string Field::json_object() const {
+  int nodes_left = 2000;
+  const auto value = node_->IsScalar() ? parse_json(text()) : to_json(*node_, nodes_left);
+  if (!value || !value->is_object() || nodes_left < 0) {
+    refuse("expected keys with at most 2,000 values", "Write it like {top_k: 1}.");
+  }
+  return json::serialize(*value);
+}
+
+std::size_t Field::index_in(const std::vector<std::string>& names) const {
+  const auto found = std::ranges::find(names, lowercase(text()));
+  if (found == names.end()) {
+    refuse(fmt::format("\"{}\" is not known", text()),
+           fmt::format("Did you mean `{}`? The choices are: {}.", nearest(text(), names), join(names)));
+  }
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+}  // namespace shakedown

@@ -1,0 +1,178 @@
+// What the user asked for. The plan is stored with the evidence, so it never holds a key.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/names.hpp"
+#include "base/time.hpp"
+
+namespace shakedown {
+
+enum class Stage {
+  capability,
+  correctness,
+  performance,
+  operations,
+  toggles,
+  operators,
+  training,
+  fabric,
+  storage
+};
+constexpr auto names_of(Stage /*tag*/) {
+  return std::to_array<std::string_view>({"capability", "correctness", "performance", "operations",
+                                          "toggles", "operators", "training", "fabric", "storage"});
+}
+
+enum class Feature {
+  streaming,
+  usage,
+  logprobs,
+  seed,
+  top_k,
+  stop,
+  n,
+  ignore_eos,
+  json_mode,
+  json_schema,
+  tools,
+  tools_streamed,
+  tools_parallel,
+  tools_forced,
+  reasoning,
+  images,
+  prefix_caching,
+  cancellation,
+  context,
+  context_refusal,
+  prompt_logprobs
+};
+constexpr auto names_of(Feature /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"streaming", "usage", "logprobs", "seed", "top_k", "stop", "n", "ignore_eos", "json_mode",
+       "json_schema", "tools", "tools_streamed", "tools_parallel", "tools_forced", "reasoning",
+       "images", "prefix_caching", "cancellation", "context", "context_refusal",
+       "prompt_logprobs"});
+}
+
+enum class Api { chat, completions };
+constexpr auto names_of(Api /*tag*/) {
+  return std::to_array<std::string_view>({"chat", "completions"});
+}
+
+// How a reference scores another platform's answers, best first. See docs/correctness.md.
+enum class Level { prompt_logprobs, output_logprobs, first_split, text_agreement };
+constexpr auto names_of(Level /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"prompt_logprobs", "output_logprobs", "first_split", "text_agreement"});
+}
+
+enum class Latency { ttft, tpot };
+constexpr auto names_of(Latency /*tag*/) { return std::to_array<std::string_view>({"ttft", "tpot"}); }
+
+enum class Role { reference, baseline, candidate };
+constexpr auto names_of(Role /*tag*/) {
+  return std::to_array<std::string_view>({"reference", "baseline", "candidate"});
+}
+
+struct Tolerance {
+  std::string name = "standard";
+  double drift = 0.015;  // Nats per token.
+  int prompts = 64;      // The fewest distinct prompts that can pass.
+};
+
+struct LatencyLimit {
+  Latency latency = Latency::ttft;
+  int percentile = 99;
+  Duration limit{};
+};
+
+struct Requirements {
+  Tolerance correctness;
+  std::vector<LatencyLimit> latencies;
+  std::optional<double> errors;
+  std::optional<int> context;
+  std::vector<Feature> features;
+  std::optional<Duration> recovery;
+};
+
+struct WorkloadSettings {
+  std::string file;  // Empty for the built-in prompts.
+  int max_tokens = 256;
+  std::optional<double> demand;  // Requests per second at the peak.
+  std::optional<Api> api;
+  std::vector<int> concurrency;
+};
+
+struct Economics {
+  std::optional<double> utilization;
+};
+
+struct Timeouts {
+  Duration connect = 10s;
+  Duration first_token = 2min;
+  Duration gap = 1min;
+  Duration total = 30min;
+  Duration launch = 20min;
+};
+
+struct Platform {
+  std::string name;
+  std::string where;  // "plan.yaml:12", or the flag that named it.
+  std::string url;
+  std::string model;
+  std::string precision;
+  std::string api_key_env;
+  // As typed: a value may name an environment variable as ${NAME}.
+  std::map<std::string, std::string> headers;
+  std::string extra_body;  // A JSON object, or empty.
+  std::string ca_file;
+  std::string launch;
+  std::map<std::string, std::string> env;
+  std::string args_with_toggles_off;
+  std::optional<bool> dedicated;
+  std::optional<Level> scoring;
+  std::optional<int> devices;
+  std::optional<double> rental_per_hour;
+};
+
+struct Plan {
+  std::string name = "pilot";
+  std::string folder;  // Relative paths and launch commands start here.
+  int seed = 1;
+  bool quick = false;
+  std::vector<Stage> stages{Stage::capability, Stage::correctness, Stage::performance};
+  WorkloadSettings workload;
+  Requirements requirements;
+  Economics economics;
+  Timeouts timeouts;
+  std::string reference;      // A platform's name; empty if there is none.
+  std::string reference_run;  // The directory that stands in for it, if one does.
+  std::string baseline;
+  std::vector<Platform> platforms;
+  // Keys that are valid but that nothing acts on yet. The report lists them.
+  std::vector<std::string> unused_keys;
+};
+
+const Platform* find_platform(const Plan& plan, std::string_view name);
+Role role_of(const Plan& plan, const Platform& platform);
+bool selected(const Plan& plan, Stage stage);
+bool is_required(const Plan& plan, Feature feature);
+
+// Whether others may be using it, so that it gets little load and no risky probe.
+bool is_shared(const Plan& plan, const Platform& platform);
+constexpr int shared_streams = 2;
+// Whether it is the reference again under another name.
+bool is_reference_again(const Plan& plan, const Platform& platform);
+
+// "ttft_p99".
+std::string name_of(const LatencyLimit& limit);
+// The variable that holds the platform's key, whether or not it is set.
+std::string key_variable(const Platform& platform);
+// The shell command, with its placeholders filled.
+std::string launch_line(const Platform& platform, std::string_view port);
+
+}  // namespace shakedown

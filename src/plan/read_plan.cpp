@@ -1,0 +1,188 @@
+#include "plan/read_plan.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "plan/read_platform.hpp"
+
+namespace shakedown {
+namespace {
+
+Tolerance read_tolerance(const Field& field) {
+  const std::string text = lowercase(field.text());
+  for (const Tolerance& named : {Tolerance{"strict", 0.002, 300}, Tolerance{},
+                                 Tolerance{"lenient", 0.05, 64}}) {
+    if (named.name == text) return named;
+  }
+  const auto drift = parse_number(text);
+  if (!drift || *drift <= 0 || *drift > 1) {
+    field.refuse(fmt::format("\"{}\" is not a tolerance", field.text()),
+                 "Write strict, standard, lenient, or nats per token above 0 and up to 1.");
+  }
+  return {"custom", *drift, Tolerance{}.prompts};
+}
+
+template <class Enum>
+std::vector<Enum> read_choices(const Field& field) {
+  std::vector<Enum> choices;
+  for (const Field& item : field.list()) choices.push_back(item.choice<Enum>());
+  std::ranges::sort(choices);
+  choices.erase(std::ranges::unique(choices).begin(), choices.end());
+  return choices;
+}
+
+double read_share_above_zero(const Field& field) {
+  if (field.share() == 0) field.refuse("no sample can show 0%", "Give a share above zero, like 0.1%.");
+  return field.share();
+}
+
+void read_requirements(const Field& field, Requirements& needs) {
+  std::vector<Field::Key> keys{
+      {"correctness", [&](const Field& f) { needs.correctness = read_tolerance(f); }},
+      {"errors", [&](const Field& f) { needs.errors = read_share_above_zero(f); }},
+      {"context", [&](const Field& f) { needs.context = f.count(128, 1 << 24); }},
+      {"features", [&](const Field& f) { needs.features = read_choices<Feature>(f); }},
+      {"recovery", [&](const Field& f) { needs.recovery = f.duration(); }},
+  };
+  for (const Latency latency : all_of_enum<Latency>()) {
+    for (const int percentile : {50, 90, 95, 99}) {
+      keys.push_back({name_of(LatencyLimit{latency, percentile}),
+                      [&needs, latency, percentile](const Field& f) {
+                        needs.latencies.push_back({latency, percentile, f.duration()});
+                      }});
+    }
+  }
+  field.read(keys);
+}
+
+std::string beside_plan(const Field& field, const PlanSource& source) {
+  return (std::filesystem::path(source.folder) / field.text()).lexically_normal();
+}
+
+void read_workload(const Field& field, const PlanSource& source, WorkloadSettings& workload) {
+  field.read({
+      {"file",
+       [&](const Field& f) {
+         workload.file = beside_plan(f, source);
+         if (!source.exists(workload.file)) {
+           f.refuse("there is no file " + workload.file, "The path starts at the plan's folder.");
+         }
+       }},
+      {"max_tokens", [&](const Field& f) { workload.max_tokens = f.count(1, 1 << 20); }},
+      {"demand", [&](const Field& f) { workload.demand = f.rate(); }},
+      {"api", [&](const Field& f) { workload.api = f.choice<Api>(); }},
+      {"concurrency",
+       [&](const Field& f) {
+         for (const Field& item : f.list()) workload.concurrency.push_back(item.count(1, 10000));
+         if (std::ranges::adjacent_find(workload.concurrency, std::greater_equal{}) !=
+             workload.concurrency.end()) {
+           f.refuse("the steps don't rise", "Write them like [1, 4, 16].");
+         }
+       }},
+  });
+}
+
+void read_economics(const Field& field, Plan& plan) {
+  field.read({
+      {"utilization",
+       [&](const Field& f) {
+         plan.economics.utilization = f.share();
+         if (f.share() == 0) f.refuse("at 0% no token is served", "Write it like 60%.");
+       }},
+      unused_key(plan, "years", &Field::number),
+      unused_key(plan, "electricity_per_kwh", &Field::number),
+      unused_key(plan, "pue", &Field::number),
+      unused_key(plan, "engineer_day", &Field::number),
+  });
+}
+
+void read_timeouts(const Field& field, Timeouts& timeouts) {
+  field.read({
+      {"connect", [&](const Field& f) { timeouts.connect = f.duration(); }},
+      {"first_token", [&](const Field& f) { timeouts.first_token = f.duration(); }},
+      {"gap", [&](const Field& f) { timeouts.gap = f.duration(); }},
+      {"total", [&](const Field& f) { timeouts.total = f.duration(); }},
+      {"launch", [&](const Field& f) { timeouts.launch = f.duration(); }},
+  });
+}
+
+std::string named_platform(const Field& field, const Plan& plan) {
+  if (find_platform(plan, field.text()) == nullptr) {
+    std::vector<std::string> names;
+    for (const Platform& platform : plan.platforms) names.push_back(platform.name);
+    field.refuse(fmt::format("there is no platform \"{}\"", field.text()),
+                 fmt::format("Did you mean `{}`?", nearest(field.text(), names)));
+  }
+  return field.text();
+}
+
+void choose_reference(const std::optional<Field>& field, const PlanSource& source, Plan& plan) {
+  if (!field) {
+    if (find_platform(plan, "reference") != nullptr) {
+      plan.reference = "reference";
+    } else if (plan.platforms.size() > 1) {
+      plan.reference = plan.platforms.front().name;
+    }
+  } else if (find_platform(plan, field->text()) == nullptr &&
+             source.exists(beside_plan(*field, source) + "/evidence.sqlite")) {
+    plan.reference = "stored-run";
+    plan.reference_run = beside_plan(*field, source);
+    if (find_platform(plan, plan.reference) != nullptr) {
+      field->refuse("the name stored-run is needed for this directory", "Rename that platform.");
+    }
+    plan.platforms.insert(plan.platforms.begin(), {.name = plan.reference, .where = field->where()});
+  } else {
+    plan.reference = named_platform(*field, plan);
+  }
+}
+
+}  // namespace
+
+Plan read_plan(const PlanSource& source) {
+  Plan plan{.name = std::filesystem::path(source.file).stem(), .folder = source.folder};
+  std::string model;
+  std::optional<Field> platforms;
+  std::optional<Field> reference;
+  std::optional<Field> baseline;
+  const Field root = Field::parse(source.text, source.file);
+  root.read({
+      {"name", [&](const Field& f) { plan.name = f.text(); }},
+      {"model", [&](const Field& f) { model = f.text(); }},
+      {"seed", [&](const Field& f) { plan.seed = f.count(0, 1000000000); }},
+      {"stages", [&](const Field& f) { plan.stages = read_choices<Stage>(f); }},
+      {"workload", [&](const Field& f) { read_workload(f, source, plan.workload); }},
+      {"requirements", [&](const Field& f) { read_requirements(f, plan.requirements); }},
+      {"economics", [&](const Field& f) { read_economics(f, plan); }},
+      {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
+      {"reference", [&](const Field& f) { reference = f; }},
+      {"baseline", [&](const Field& f) { baseline = f; }},
+      {"platforms", [&](const Field& f) { platforms = f; }},
+  });
+  if (!platforms || platforms->entries().empty()) {
+    platforms.value_or(root).refuse("the plan has no platforms",
+                                    "Add `platforms:`, and under it each name with its `url`.");
+  }
+  for (const Field& entry : platforms->entries()) {
+    plan.platforms.push_back(read_platform(entry, model, plan));
+  }
+  choose_reference(reference, source, plan);
+  if (baseline) {
+    plan.baseline = named_platform(*baseline, plan);
+    if (plan.baseline == plan.reference) {
+      baseline->refuse("the baseline is the reference", "Name the platform that production uses.");
+    }
+  }
+  const auto candidate = [&](const Platform& each) { return role_of(plan, each) == Role::candidate; };
+  if (std::ranges::none_of(plan.platforms, candidate)) {
+    platforms->refuse("there is no candidate", "Add a platform beside the reference.");
+  }
+  if (plan.requirements.recovery && !selected(plan, Stage::operations)) {
+    plan.stages.push_back(Stage::operations);
+  }
+  return plan;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,163 @@
+#include "plan/read_platform.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <filesystem>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/url.hpp"
+
+namespace shakedown {
+namespace {
+
+bool is_name(std::string_view text, std::string_view also) {
+  return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, [&](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains(also, {&letter, 1});
+  });
+}
+
+std::string read_variable_name(const Field& field) {
+  // The value is not repeated in the message, since it may well be the key itself.
+  if (!is_name(field.text(), "_")) {
+    field.refuse("this is not the name of an environment variable",
+                 "Export the key, and write only the variable's name here, like H100_KEY.");
+  }
+  return field.text();
+}
+
+void read_headers(const Field& field, Platform& platform) {
+  for (const Field& header : field.entries()) {
+    const std::string name = lowercase(header.key());
+    if (!is_name(name, "-_.") || header.text().find_first_of("\r\n") != std::string::npos) {
+      header.refuse("this is not a valid header", "Use a plain name and a value of one line.");
+    }
+    if (name == "content-length" || name == "transfer-encoding" || name == "connection") {
+      header.refuse("shakedown sets this header itself", "Take it out.");
+    }
+    platform.headers[header.key()] = header.text();
+  }
+}
+
+void read_env(const Field& field, std::map<std::string, std::string>& env) {
+  for (const Field& variable : field.entries()) {
+    if (!is_name(variable.key(), "_")) {
+      variable.refuse("this is not a variable's name", "Use letters, digits and _.");
+    }
+    env[variable.key()] = variable.text();
+  }
+}
+
+std::string read_extra_body(const Field& field) {
+  std::string body = field.json_object();
+  for (const char* key : {"model", "messages", "prompt", "stream"}) {
+    if (parse_object(body).contains(key)) {
+      field.refuse(fmt::format("`{}` is set by shakedown", key), "Take it out of extra_body.");
+    }
+  }
+  return body;
+}
+
+// Without the toggles stage every toggle is off, so only what switches one off is kept.
+void read_toggles(const Field& field, Platform& platform) {
+  std::vector<std::string> args;
+  std::map<std::string, std::string> when_on;
+  for (const Field& toggle : field.entries()) {
+    toggle.read({
+        {"args", [](const Field& f) { std::ignore = f.text(); }},
+        {"env", [&](const Field& f) { read_env(f, when_on); }},
+        {"args_when_off", [&](const Field& f) { args.push_back(f.text()); }},
+        {"env_when_off", [&](const Field& f) { read_env(f, platform.env); }},
+    });
+  }
+  platform.args_with_toggles_off = join(args, " ");
+}
+
+void check_texts(const Field& field) {
+  for (const Field& item : field.list()) std::ignore = item.text();
+}
+
+void check_engineering(const Field& field) {
+  for (const Field& item : field.list()) {
+    item.read({{"what", check_texts}, {"days", &Field::number}, {"days_per_upgrade", &Field::number}});
+  }
+}
+
+[[noreturn]] void refuse_remote(const Field& field) {
+  field.refuse("this version starts servers only on this host, with `launch`",
+               "Start the server yourself, and give only its `url`.");
+}
+
+void check_address(const Field& field, const Platform& platform) {
+  const bool picks_port = contains(platform.launch, "{port}");
+  if (platform.url.empty() && platform.launch.empty()) {
+    field.refuse("it has neither `url` nor `launch`", "Say where the server is, or how to start it.");
+  }
+  if (platform.url.empty() && !picks_port) {
+    field.refuse("`launch` has no {port} and there is no `url`",
+                 "Write {port} where the server takes its port, or add the `url` that it will serve.");
+  }
+  if (contains(platform.url, "{port}") && !picks_port) {
+    field.refuse("`url` has {port}, but no `launch` takes it", "Write the port's number.");
+  }
+  if (contains(platform.launch, "{model}") && platform.model.empty()) {
+    field.refuse("`launch` has {model}, but no `model` is set", "Add `model` to the plan.");
+  }
+  if (!platform.args_with_toggles_off.empty() && !platform.launch.empty() &&
+      !contains(platform.launch, "{toggles}")) {
+    field.refuse("`launch` has no {toggles}", "Write {toggles} where their arguments belong.");
+  }
+}
+
+}  // namespace
+
+Field::Key unused_key(Plan& plan, std::string name, std::function<void(const Field&)> validate) {
+  return {std::move(name), [&plan, validate = std::move(validate)](const Field& field) {
+            validate(field);
+            plan.unused_keys.push_back(field.path());
+          }};
+}
+
+Platform read_platform(const Field& field, const std::string& default_model, Plan& plan) {
+  if (!is_name(field.key(), "-_.+") || field.key().starts_with('.')) {
+    field.refuse("this name can't be used for a log file", "Use up to 64 letters, digits and - _ . +");
+  }
+  Platform platform{.name = field.key(), .where = field.where(), .model = default_model};
+  std::optional<Field> exec;
+  const std::vector<Field::Key> cost{
+      {"rental_per_hour", [&](const Field& f) { platform.rental_per_hour = f.number(); }},
+      unused_key(plan, "purchase", &Field::number)};
+  field.read({
+      {"url",
+       [&](const Field& f) {
+         parse_url(replace_all(f.text(), "{port}", "1"), f.where());
+         platform.url = f.text();
+       }},
+      {"model", [&](const Field& f) { platform.model = f.text(); }},
+      {"precision", [&](const Field& f) { platform.precision = f.text(); }},
+      {"api_key_env", [&](const Field& f) { platform.api_key_env = read_variable_name(f); }},
+      {"headers", [&](const Field& f) { read_headers(f, platform); }},
+      {"extra_body", [&](const Field& f) { platform.extra_body = read_extra_body(f); }},
+      {"ca_file",
+       [&](const Field& f) { platform.ca_file = std::filesystem::path(plan.folder) / f.text(); }},
+      {"launch", [&](const Field& f) { platform.launch = f.text(); }},
+      {"env", [&](const Field& f) { read_env(f, platform.env); }},
+      {"dedicated", [&](const Field& f) { platform.dedicated = f.flag(); }},
+      {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
+      {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
+      {"cost", [&](const Field& f) { f.read(cost); }},
+      {"toggles", [&](const Field& f) { read_toggles(f, platform); }},
+      {"apply", refuse_remote},
+      {"restore", refuse_remote},
+      unused_key(plan, "exec", [&](const Field& f) { exec = f; }),
+      unused_key(plan, "replicas", [](const Field& f) { std::ignore = f.count(1, 1000000); }),
+      unused_key(plan, "telemetry", check_texts),
+      unused_key(plan, "evidence", check_texts),
+      unused_key(plan, "engineering", check_engineering),
+  });
+  if (exec && !platform.launch.empty()) refuse_remote(*exec);
+  check_address(field, platform);
+  return platform;
+}
+
+}  // namespace shakedown
