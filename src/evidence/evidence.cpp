@@ -1,0 +1,46 @@
+#include "evidence/evidence.hpp"
+
+#include <algorithm>
+
+namespace shakedown {
+namespace {
+
+struct Adder {
+  PlatformEvidence& to;
+
+  void operator()(Profile& profile) const {
+    to.profile = std::move(profile);
+    to.outage.reset();
+  }
+  void operator()(Methods& methods) const { to.methods = std::move(methods); }
+  void operator()(Outage& outage) const { to.outage = std::move(outage); }
+  void operator()(Answer& answer) const { to.answers.push_back(std::move(answer)); }
+  void operator()(Scored& scored) const {
+    const auto answer = std::ranges::find(to.answers, scored.answer, &Answer::number);
+    if (answer != to.answers.end()) answer->score = std::move(scored.score);
+  }
+  void operator()(LoadStep& step) const { to.steps.push_back(std::move(step)); }
+  void operator()(RowControl& control) const { to.row_controls[control.row] = control.outcome; }
+  void operator()(FeatureTrial& trial) const { to.features[trial.feature] = trial; }
+  void operator()(StageDone& done) const { to.finished.insert(done.stage); }
+};
+
+}  // namespace
+
+Answer answer_to(const Case& asked, const Exchange& exchange) {
+  Answer answer{.asked = asked, .outcome = exchange.outcome, .reply = exchange.reply};
+  for (const Delta& delta : exchange.deltas) {
+    if (delta.part == Part::answer) answer.chunk_bytes.push_back(static_cast<int>(delta.bytes));
+  }
+  return answer;
+}
+
+const PlatformEvidence& Evidence::of(const std::string& platform) const {
+  static const PlatformEvidence nothing;
+  const auto found = platforms.find(platform);
+  return found == platforms.end() ? nothing : found->second;
+}
+
+void add(PlatformEvidence& evidence, Record record) { std::visit(Adder{evidence}, record); }
+
+}  // namespace shakedown

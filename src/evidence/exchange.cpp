@@ -1,0 +1,32 @@
+#include "evidence/exchange.hpp"
+
+#include <fmt/format.h>
+
+namespace shakedown {
+
+std::string describe(const Outcome& outcome) {
+  constexpr auto phrases = std::to_array<std::string_view>(
+      {"answered", "an empty reply", "no connection", "TLS failed", "", "an error inside HTTP 200",
+       "the reply was cut short", "a malformed reply", "a reply past the size limit",
+       "no first token in time", "the stream stalled", "no end in time", "abandoned on purpose",
+       "shakedown's own host failed"});
+  static_assert(phrases.size() == names_of(Ending{}).size());
+  const std::string phrase = outcome.ending == Ending::http_error
+                                 ? fmt::format("HTTP {}", outcome.status)
+                                 : std::string(phrases.at(static_cast<std::size_t>(outcome.ending)));
+  return outcome.error.empty() ? phrase : phrase + ": " + outcome.error;
+}
+
+Timing timing_of(const Exchange& exchange) {
+  const bool any = !exchange.deltas.empty();
+  return {.row = exchange.row,
+          .chunks = static_cast<int>(exchange.deltas.size()),
+          .sent = exchange.sent,
+          .first = any ? exchange.deltas.front().at : exchange.ended,
+          .last = any ? exchange.deltas.back().at : exchange.ended,
+          .ended = exchange.ended,
+          .usage = exchange.reply.usage,
+          .outcome = exchange.outcome};
+}
+
+}  // namespace shakedown

@@ -1,0 +1,139 @@
+// One request and what came back, as observed. Nothing here is a derived figure.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/names.hpp"
+#include "base/time.hpp"
+
+namespace shakedown {
+
+// The only routes that are ever requested. Some engines stop or flush their cache on a GET.
+enum class Route { models, chat, completions, tokenize, detokenize, apply_template, props, version, ollama_version };
+constexpr auto names_of(Route /*tag*/) {
+  return std::to_array<std::string_view>({"/models", "/chat/completions", "/completions", "/tokenize",
+                                          "/detokenize", "/apply-template", "/props", "/version", "/api/version"});
+}
+
+struct Request {
+  Route route = Route::models;
+  std::string body;  // Empty for a GET.
+  bool streamed = false;
+  int max_tokens = 0;
+  int prompt_picks_wanted = 0;  // Prompt logprobs are kept for this many tokens at the end.
+  bool abandon = false;         // Hang up at the first token.
+};
+
+struct Token {
+  std::string text;  // Bytes: a token may hold part of a character.
+  std::optional<int> id;
+  std::optional<double> logprob;
+};
+
+// A position in a text: the token there, and the likeliest ones, best first.
+struct Pick {
+  Token token;
+  std::vector<Token> top;
+};
+
+enum class Part : std::uint8_t { answer, reasoning, tool_call };
+constexpr auto names_of(Part /*tag*/) {
+  return std::to_array<std::string_view>({"answer", "reasoning", "tool_call"});
+}
+
+// Output that arrived together. A role-only or empty chunk is not one.
+struct Delta {
+  Instant at;
+  std::uint32_t bytes = 0;
+  Part part = Part::answer;
+};
+
+struct ToolCall {
+  std::string name;
+  std::string arguments;
+};
+
+struct Usage {
+  std::optional<int> prompt_tokens;
+  std::optional<int> output_tokens;
+  std::optional<int> cached_tokens;
+};
+
+struct Reply {
+  std::string text;
+  std::string reasoning;
+  std::vector<ToolCall> tool_calls;
+  std::string finish_reason;
+  Usage usage;
+  std::vector<Pick> picks;
+  std::vector<Pick> prompt_picks;
+  int choices = 0;
+  bool streamed = false;
+  std::string body;  // Only for routes that don't generate.
+};
+
+enum class Ending : std::uint8_t {
+  ok,
+  empty,
+  unreachable,
+  untrusted,
+  http_error,
+  stream_error,
+  cut,
+  malformed,
+  too_large,
+  no_first_token,
+  stalled,
+  too_long,
+  abandoned,
+  client_fault
+};
+constexpr auto names_of(Ending /*tag*/) {
+  return std::to_array<std::string_view>({"ok", "empty", "unreachable", "untrusted", "http_error",
+                                          "stream_error", "cut", "malformed", "too_large", "no_first_token",
+                                          "stalled", "too_long", "abandoned", "client_fault"});
+}
+
+struct Outcome {
+  Ending ending = Ending::ok;
+  int status = 0;  // 0 if no HTTP response began.
+  std::string error;
+
+  [[nodiscard]] bool ok() const { return ending == Ending::ok; }
+  // A model may choose to say nothing; whether it should have is for the reference to tell.
+  [[nodiscard]] bool completed() const { return ok() || ending == Ending::empty; }
+  [[nodiscard]] bool refused() const { return ending == Ending::http_error && status / 100 == 4 && !shed(); }
+  // The server said that it is busy.
+  [[nodiscard]] bool shed() const { return ending == Ending::http_error && (status == 429 || status == 503); }
+  [[nodiscard]] bool timed_out() const {
+    return ending == Ending::no_first_token || ending == Ending::stalled || ending == Ending::too_long;
+  }
+};
+
+// "HTTP 500: out of memory".
+std::string describe(const Outcome& outcome);
+
+struct Exchange {
+  Request request;
+  int row = -1;  // Which of the workload's prompts, in a load step.
+  Instant due, sent, ended;
+  std::vector<Delta> deltas;  // In arrival order.
+  Outcome outcome;
+  Reply reply;
+};
+
+// What a load step needs of an exchange; small enough to hold a million.
+struct Timing {
+  int row = -1;
+  int chunks = 0;
+  Instant sent, first, last, ended;  // `first` and `last` are deltas, if there are any.
+  Usage usage;
+  Outcome outcome;
+};
+
+Timing timing_of(const Exchange& exchange);
+
+}  // namespace shakedown

@@ -1,0 +1,60 @@
+// What a few small requests showed about a server, before any load.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/plan.hpp"
+
+namespace shakedown {
+
+// How a server turned one fixed conversation into tokens.
+struct Rendering {
+  std::string sample;
+  std::optional<int> tokens;
+  std::vector<int> ids;  // Empty without a tokenizer route, as is `text`.
+  std::string text;
+};
+
+struct Profile {
+  std::string model;
+  std::string engine;
+  std::string version;
+  bool simulated = false;
+  std::optional<int> context;
+  Api api = Api::chat;
+  bool unversioned = false;                 // Its API has no /v1.
+  std::vector<std::string> refused_fields;  // Optional body fields that it rejects.
+  int top_logprobs = 0;                     // The most that it gives; 0 for no logprobs.
+  bool reasons = false;
+  std::string tokenizer;  // The dialect whose tokenizer routes it has, or empty.
+  std::vector<Rendering> renderings;
+  // The size of long_prompt(words) is overhead + words * tokens_per_word.
+  int long_prompt_overhead = 48;
+  double tokens_per_word = 1;
+};
+
+// How a prompt and the start of an answer travel to the reference.
+enum class Carrier { ids, text, chat };
+constexpr auto names_of(Carrier /*tag*/) { return std::to_array<std::string_view>({"ids", "text", "chat"}); }
+
+struct Method {
+  Level level = Level::text_agreement;
+  Carrier carrier = Carrier::chat;
+  bool echo = false;  // Prompt logprobs by `echo`, instead of `prompt_logprobs`.
+};
+
+// The ways of scoring that reproduced the reference's own answer, best first.
+struct Methods {
+  std::vector<Method> usable;
+  bool raw_under_bias = false;  // `logit_bias` forces a token without changing the logprobs.
+};
+
+// Why a platform could not be used at all.
+struct Outage {
+  std::string cause;
+  std::string log_tail;
+};
+
+}  // namespace shakedown

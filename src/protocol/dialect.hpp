@@ -1,0 +1,47 @@
+// What engines offer beside the OpenAI routes. A dialect is chosen by whether its routes answer,
+// not by the engine's name, so that forks and proxies work.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/generation.hpp"
+
+namespace boost::json {
+class object;
+class value;
+}  // namespace boost::json
+
+namespace shakedown {
+
+// Each function gives an empty result where the server doesn't offer it.
+struct Dialect {
+  std::string_view name;
+  // Fills in the engine, its version and its context. False if this is not its dialect.
+  bool (*describe)(const Link& link, Profile& profile);
+  // `whole_prompt` adds what starts a sequence, such as BOS.
+  std::vector<int> (*tokenize)(const Link& link, std::string_view text, bool whole_prompt);
+  std::string (*detokenize)(const Link& link, const std::vector<int>& ids);
+  // The ids that the chat API would feed the model.
+  std::vector<int> (*render)(const Link& link, const Prompt& prompt);
+};
+
+extern const Dialect llama_server_dialect;
+extern const Dialect vllm_dialect;
+extern const Dialect ollama_dialect;
+
+std::span<const Dialect* const> dialects();
+// Null if the server has no tokenizer routes.
+const Dialect* tokenizer_of(const Profile& profile);
+
+// The prompt's ids on whichever API the server is asked through; empty if they can't be had.
+std::vector<int> prompt_ids(const Link& link, const Prompt& prompt);
+
+// For the dialects' own use.
+boost::json::value ask_json(const Link& link, Route route, const boost::json::object& body);
+boost::json::object template_input(const Link& link, const Prompt& prompt);
+std::vector<int> read_ids(const boost::json::value& list);
+
+}  // namespace shakedown

@@ -1,0 +1,213 @@
+#include "protocol/reply_reader.hpp"
+
+#include <algorithm>
+#include <boost/json/monotonic_resource.hpp>
+#include <iterator>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "protocol/logprobs.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t largest_error_bytes = 64 << 10;
+constexpr std::size_t most_tool_calls = 256;
+
+// Python's json module writes NaN and Infinity, which are not JSON.
+std::string with_nulls_for_nan(std::string_view text) {
+  std::string result;
+  for (bool quoted = false; !text.empty();) {
+    std::size_t bare = 0;
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (!quoted && text.starts_with(word)) bare = word.size();
+    }
+    const std::string_view taken = text.substr(0, quoted && text.front() == '\\' ? 2 : 1);
+    quoted ^= taken == "\"";
+    result += bare > 0 ? "null" : taken;
+    text.remove_prefix(bare > 0 ? bare : taken.size());
+  }
+  return result;
+}
+
+std::string error_message(std::string_view text) {
+  const json::value value = parse_json(text).value_or(nullptr);
+  const json::value& error = member(value, "error");
+  for (const json::value* place : {&member(error, "message"), &error, &member(value, "message"), &member(value, "detail")}) {
+    if (!text_of(*place).empty()) return std::string(text_of(*place));
+  }
+  return std::string(trim(text));
+}
+
+void read_usage(const json::value& message, Usage& usage) {
+  const json::value& given = member(message, "usage");
+  if (!given.is_object()) return;
+  // No prompt is empty, so a zero means that the server doesn't count.
+  const auto prompt = count_of(member(given, "prompt_tokens"));
+  if (prompt > 0) usage.prompt_tokens = prompt;
+  if (const auto output = count_of(member(given, "completion_tokens"))) usage.output_tokens = output;
+  if (const auto cached = count_of(member(member(given, "prompt_tokens_details"), "cached_tokens"))) {
+    usage.cached_tokens = cached;
+  }
+}
+
+}  // namespace
+
+bool ReplyReader::generates() const {
+  return exchange_.request.route == Route::chat || exchange_.request.route == Route::completions;
+}
+
+void ReplyReader::fail(Ending ending, std::string_view error) {
+  if (!exchange_.outcome.ok()) return;
+  exchange_.outcome.ending = ending;
+  exchange_.outcome.error = whole_characters(error, 1000);
+  settled_ = true;
+}
+
+void ReplyReader::note(Part part, std::size_t bytes, Instant at) {
+  if (bytes == 0) return;
+  exchange_.deltas.push_back({at, static_cast<std::uint32_t>(bytes), part});
+  kept_bytes_ += bytes + sizeof(Delta);
+}
+
+void ReplyReader::body(std::string_view bytes, Instant at) {
+  if (settled_) return;
+  const bool success = exchange_.outcome.status / 100 == 2;
+  if (form_ == Form::unknown) {
+    if (trim(bytes).empty()) return;
+    // Proxies rewrite Content-Type, and some servers ignore `stream`, so the bytes decide.
+    const bool document = contains("{[<", trim(bytes).substr(0, 1));
+    form_ = success && generates() && !document ? Form::events : Form::whole;
+    exchange_.reply.streamed = form_ == Form::events;
+  }
+  if (form_ == Form::whole) {
+    whole_.append(bytes);
+    if (!success && whole_.size() > largest_error_bytes) fail(Ending::http_error, whole_);
+    const bool large_is_due = exchange_.request.prompt_picks_wanted > 0 || !exchange_.request.streamed;
+    if (whole_.size() > (large_is_due ? largest_body_bytes : largest_event_bytes)) fail(Ending::too_large, "");
+    return;
+  }
+  while (!settled_) {
+    const auto event = events_.next(bytes);
+    if (!event) break;
+    read_event(*event, at);
+  }
+  // Far more than the tokens asked for could take, so only an endless stream gets here.
+  const std::size_t allowance = (1U << 18U) + (4096 * static_cast<std::size_t>(exchange_.request.max_tokens));
+  if (events_.buffered() > largest_event_bytes || kept_bytes_ > allowance) fail(Ending::too_large, "");
+}
+
+void ReplyReader::read_event(const SseEvent& event, Instant at) {
+  if (event.type == "error") {
+    fail(Ending::stream_error, error_message(event.data));
+  } else if (trim(event.data) == "[DONE]") {
+    settled_ = true;
+  } else if (event.type != "ping" && !trim(event.data).empty()) {
+    read_message(event.data, at);
+    if (exchange_.request.abandon && !exchange_.deltas.empty()) fail(Ending::abandoned, "");
+  }
+}
+
+void ReplyReader::read_message(std::string_view text, Instant at) {
+  // A usual event parses within this buffer, with no allocation.
+  std::array<unsigned char, 4096> buffer;
+  json::monotonic_resource memory(buffer.data(), buffer.size());
+  json::error_code error;
+  json::value message = json::parse(text, error, &memory);
+  if (error) message = parse_json(with_nulls_for_nan(text)).value_or(nullptr);
+  if (!message.is_object()) return fail(Ending::malformed, "not a JSON object: " + std::string(text.substr(0, 200)));
+  if (!member(message, "error").is_null() || text_of(member(message, "object")) == "error") {
+    return fail(Ending::stream_error, error_message(text));
+  }
+  Reply& reply = exchange_.reply;
+  read_usage(message, reply.usage);
+  for (const json::value& choice : items(member(message, "choices"))) {
+    const int index = std::min(count_of(member(choice, "index")).value_or(0), 1000);
+    reply.choices = std::max(reply.choices, index + 1);
+    if (index > 0) continue;
+    read_choice(choice, at);
+    // Chat has them beside the choices, and completions inside.
+    for (const json::value* holder : {&choice, &std::as_const(message)}) {
+      const auto wanted = static_cast<std::size_t>(exchange_.request.prompt_picks_wanted);
+      if (wanted > 0 && reply.prompt_picks.empty()) {
+        reply.prompt_picks = read_prompt_picks(member(*holder, "prompt_logprobs"), wanted);
+      }
+    }
+  }
+}
+
+void ReplyReader::read_choice(const json::value& choice, Instant at) {
+  Reply& reply = exchange_.reply;
+  const json::value& delta = member(choice, "delta");
+  const json::value& said = delta.is_object() ? delta : member(choice, "message");
+  std::string_view reasoning = text_of(member(said, "reasoning_content"));
+  if (reasoning.empty()) reasoning = text_of(member(said, "reasoning"));
+  reply.reasoning += reasoning;
+  note(Part::reasoning, reasoning.size(), at);
+  const std::string_view text = text_of(said.is_object() ? member(said, "content") : member(choice, "text"));
+  reply.text += text;
+  note(Part::answer, text.size(), at);
+  read_tool_calls(member(said, "tool_calls"), at);
+  for (Pick& pick : read_picks(choice)) {
+    kept_bytes_ += pick.token.text.size() + (sizeof(Token) * (1 + pick.top.size()));
+    reply.picks.push_back(std::move(pick));
+  }
+  const std::string_view reason = text_of(member(choice, "finish_reason"));
+  if (!reason.empty()) reply.finish_reason = reason;
+  if (reason.starts_with("abort") || reason.starts_with("error") || reason.starts_with("cancel")) {
+    fail(Ending::stream_error, "finish_reason is " + reply.finish_reason);
+  }
+}
+
+void ReplyReader::read_tool_calls(const json::value& calls, Instant at) {
+  std::vector<ToolCall>& kept = exchange_.reply.tool_calls;
+  for (const json::value& call : items(calls)) {
+    const std::string_view name = text_of(member(member(call, "function"), "name"));
+    const json::value& given = member(member(call, "function"), "arguments");
+    const std::string arguments = given.is_object() ? json::serialize(given) : std::string(text_of(given));
+    // Without an index, a name starts the next call.
+    const auto next = static_cast<int>(kept.size()) - (name.empty() && !kept.empty() ? 1 : 0);
+    const auto index = static_cast<std::size_t>(count_of(member(call, "index")).value_or(next));
+    if (index >= most_tool_calls) return fail(Ending::too_large, "too many tool calls");
+    kept.resize(std::max(kept.size(), index + 1));
+    if (kept[index].name != name) kept[index].name += name;
+    kept[index].arguments += arguments;
+    note(Part::tool_call, name.size() + arguments.size(), at);
+  }
+}
+
+void ReplyReader::conclude(const Outcome& transport, Instant at) {
+  Reply& reply = exchange_.reply;
+  const int status = exchange_.outcome.status;
+  if (status != 0 && status / 100 != 2) return fail(Ending::http_error, error_message(whole_));
+  if (form_ == Form::whole && transport.ok()) {
+    if (generates()) {
+      read_message(whole_, at);
+    } else {
+      reply.body = std::move(whole_);
+    }
+  }
+  // A finish reason is the mark of success: [DONE] is neither needed nor enough. A whole
+  // document that parsed can't have been cut, so there a choice will do.
+  const bool finished = !reply.finish_reason.empty() || (form_ == Form::whole && reply.choices > 0);
+  if (!finished && !transport.ok()) return fail(transport.ending, transport.error);
+  if (!generates()) return;
+  if (!finished && reply.choices > 0) return fail(Ending::cut, "the stream ended without a finish reason");
+  if (!finished) return fail(Ending::malformed, "HTTP 200 with no choices");
+  if (exchange_.deltas.empty()) return fail(Ending::empty, "");
+  if (reply.usage.output_tokens == 0) reply.usage.output_tokens.reset();
+}
+
+Exchange ReplyReader::finish(const Outcome& transport, Instant at) {
+  exchange_.ended = at;
+  if (exchange_.outcome.ok()) conclude(transport, at);
+  // With `echo`, the whole prompt comes back as picks; only its end is of use.
+  std::vector<Pick>& picks = exchange_.reply.picks;
+  const std::ptrdiff_t kept = exchange_.request.prompt_picks_wanted + exchange_.request.max_tokens;
+  if (exchange_.request.prompt_picks_wanted > 0 && std::ssize(picks) > kept) {
+    picks.erase(picks.begin(), picks.end() - kept);
+  }
+  return std::move(exchange_);
+}
+
+}  // namespace shakedown

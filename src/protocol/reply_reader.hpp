@@ -1,0 +1,54 @@
+// Turns a response's bytes into an Exchange. Every server is read by this one reader, so that no
+// comparison rests on two readings of the same stream.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "evidence/exchange.hpp"
+#include "protocol/sse.hpp"
+
+namespace boost::json {
+class value;
+}
+
+namespace shakedown {
+
+constexpr std::size_t largest_event_bytes = 4 << 20;
+constexpr std::size_t largest_body_bytes = 128 << 20;
+
+class ReplyReader {
+ public:
+  explicit ReplyReader(Exchange exchange) : exchange_(std::move(exchange)) {}
+
+  void head(int status) { exchange_.outcome.status = status; }
+  void body(std::string_view bytes, Instant at);
+
+  // Whether more bytes could change nothing.
+  [[nodiscard]] bool settled() const { return settled_; }
+  [[nodiscard]] Exchange& exchange() { return exchange_; }
+
+  // `transport` says how the connection ended: ok if the response was whole.
+  Exchange finish(const Outcome& transport, Instant at);
+
+ private:
+  enum class Form { unknown, events, whole };
+
+  void read_event(const SseEvent& event, Instant at);
+  void read_message(std::string_view text, Instant at);
+  void read_choice(const boost::json::value& choice, Instant at);
+  void read_tool_calls(const boost::json::value& calls, Instant at);
+  void note(Part part, std::size_t bytes, Instant at);
+  void fail(Ending ending, std::string_view error);
+  void conclude(const Outcome& transport, Instant at);
+  [[nodiscard]] bool generates() const;
+
+  Exchange exchange_;
+  SseParser events_;
+  std::string whole_;
+  std::size_t kept_bytes_ = 0;
+  Form form_ = Form::unknown;
+  bool settled_ = false;
+};
+
+}  // namespace shakedown

@@ -1,0 +1,37 @@
+// Server-sent events, as the WHATWG HTML standard defines them. Any split of the bytes gives the
+// same events, and an event that the stream's end cuts off is never delivered.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shakedown {
+
+// Valid until the next call to the parser.
+struct SseEvent {
+  std::string_view type;
+  std::string_view data;
+};
+
+class SseParser {
+ public:
+  // Consumes `bytes` up to the end of the next event.
+  std::optional<SseEvent> next(std::string_view& bytes);
+
+  // Bytes held for an event that has not ended; the caller bounds this.
+  [[nodiscard]] std::size_t buffered() const { return line_.size() + data_.size(); }
+
+ private:
+  void take_field(std::string_view line);
+
+  std::string line_;
+  std::string type_;
+  std::string data_;
+  bool after_cr_ = false;
+  bool first_line_ = true;
+  bool delivered_ = false;
+};
+
+}  // namespace shakedown
