@@ -1,0 +1,67 @@
+#include "io/endpoint.hpp"
+
+#include <fmt/format.h>
+#include <netdb.h>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/descriptor.hpp"
+#include "io/secrets.hpp"
+
+namespace shakedown {
+namespace {
+
+std::vector<Address> resolve(const Url& url, const std::string& where) {
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  const int error = getaddrinfo(url.host.c_str(), std::to_string(url.port).c_str(), &hints, &found);
+  if (error != 0) {
+    throw UsageError(where, fmt::format("the host {} is not found: {}", url.host, gai_strerror(error)),
+                     "Check the spelling of the URL.");
+  }
+  std::vector<Address> addresses;
+  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
+    Address& address = addresses.emplace_back();
+    address.size = entry->ai_addrlen;
+    std::memcpy(&address.storage, entry->ai_addr, entry->ai_addrlen);
+  }
+  freeaddrinfo(found);
+  return addresses;
+}
+
+}  // namespace
+
+Endpoint make_endpoint(const Platform& platform, const std::string& url, const Timeouts& timeouts) {
+  Endpoint endpoint{.url = parse_url(url, platform.where), .timeouts = timeouts};
+  std::map<std::string, std::string> lines{{"host", "Host: " + authority(endpoint.url)},
+                                           {"user-agent", "User-Agent: shakedown"},
+                                           {"content-type", "Content-Type: application/json"},
+                                           {"accept-encoding", "Accept-Encoding: identity"},
+                                           {"connection", "Connection: close"}};
+  for (const auto& [name, value] : headers_of(platform)) lines[lowercase(name)] = name + ": " + value;
+  for (const auto& [name, line] : lines) endpoint.headers += line + "\r\n";
+  if (endpoint.url.tls) endpoint.trust = load_trust(platform.ca_file, platform.where);
+  endpoint.addresses = resolve(endpoint.url, platform.where);
+  return endpoint;
+}
+
+std::string request_bytes(const Endpoint& endpoint, const Request& request) {
+  const Url& url = endpoint.url;
+  const bool versioned = request.route <= Route::completions;
+  const std::string target = fmt::format("{}{}{}{}", url.root, versioned ? url.version : "", name_of(request.route), url.query);
+  if (request.body.empty()) return fmt::format("GET {} HTTP/1.1\r\n{}\r\n", target, endpoint.headers);
+  return fmt::format("POST {} HTTP/1.1\r\n{}Content-Length: {}\r\n\r\n{}", target, endpoint.headers,
+                     request.body.size(), request.body);
+}
+
+int free_port() {
+  const Descriptor probe(checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  checked(bind(probe.get(), reinterpret_cast<sockaddr*>(&address), size), "bind");
+  checked(getsockname(probe.get(), reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
+  return ntohs(address.sin_port);
+}
+
+}  // namespace shakedown

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/socket.h>
+#include <string>
+#include <vector>
+
+#include "base/url.hpp"
+#include "evidence/exchange.hpp"
+#include "io/tls.hpp"
+#include "plan/plan.hpp"
+
+namespace shakedown {
+
+struct Address {
+  sockaddr_storage storage{};
+  socklen_t size = 0;
+};
+
+// All that is needed to reach one server. It holds keys, so it is never stored.
+struct Endpoint {
+  Url url;
+  std::vector<Address> addresses;
+  std::string headers;  // Whole lines.
+  TlsTrust trust;
+  Timeouts timeouts;
+};
+
+// Resolves the name once, so that no lookup falls inside a timed request. Throws UsageError.
+Endpoint make_endpoint(const Platform& platform, const std::string& url, const Timeouts& timeouts);
+
+std::string request_bytes(const Endpoint& endpoint, const Request& request);
+
+// A loopback port that nothing listens on just now.
+int free_port();
+
+}  // namespace shakedown

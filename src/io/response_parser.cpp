@@ -1,0 +1,77 @@
+#include "io/response_parser.hpp"
+
+#include <boost/beast/http/basic_parser.hpp>
+
+namespace shakedown {
+namespace {
+
+namespace http = boost::beast::http;
+using boost::beast::error_code;
+using Text = boost::beast::string_view;
+
+constexpr std::uint32_t largest_head_bytes = 64 << 10;
+
+}  // namespace
+
+class ResponseParser::Framing : public http::basic_parser<false> {
+ public:
+  explicit Framing(ReplyReader& reader) : reader_(reader) {
+    eager(true);
+    header_limit(largest_head_bytes);
+    body_limit(std::numeric_limits<std::uint64_t>::max());  // The reader bounds what it keeps.
+  }
+
+  Instant at;
+  bool informational = false;
+
+ private:
+  void on_response_impl(int status, Text /*reason*/, int /*version*/, error_code& /*error*/) override {
+    informational = status / 100 == 1;
+    if (!informational) reader_.head(status);
+  }
+  std::size_t on_body_impl(Text bytes, error_code& /*error*/) override {
+    reader_.body({bytes.data(), bytes.size()}, at);
+    return bytes.size();
+  }
+  std::size_t on_chunk_body_impl(std::uint64_t /*remain*/, Text bytes, error_code& error) override {
+    return on_body_impl(bytes, error);
+  }
+  void on_request_impl(http::verb /*verb*/, Text /*method*/, Text /*target*/, int /*version*/, error_code& /*error*/) override {}
+  void on_field_impl(http::field /*field*/, Text /*name*/, Text /*value*/, error_code& /*error*/) override {}
+  void on_header_impl(error_code& /*error*/) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/, error_code& /*error*/) override {}
+  void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/, error_code& /*error*/) override {}
+  void on_finish_impl(error_code& /*error*/) override {}
+
+  ReplyReader& reader_;
+};
+
+ResponseParser::ResponseParser(ReplyReader& reader) : reader_(reader), framing_(std::make_unique<Framing>(reader)) {}
+
+ResponseParser::~ResponseParser() = default;
+
+bool ResponseParser::feed(std::string_view bytes, Instant at) {
+  if (!unparsed_.empty()) bytes = unparsed_.append(bytes);
+  while (!bytes.empty() && !complete()) {
+    if (framing_->is_done()) framing_ = std::make_unique<Framing>(reader_);
+    framing_->at = at;
+    error_code error;
+    bytes.remove_prefix(framing_->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error));
+    if (error == http::error::need_more && bytes.size() <= largest_head_bytes) break;
+    if (error) {
+      error_ = "not HTTP: " + error.message();
+      return false;
+    }
+  }
+  unparsed_ = std::string(bytes);
+  return true;
+}
+
+void ResponseParser::close() {
+  error_code ignored;
+  if (framing_->is_header_done() && framing_->need_eof()) framing_->put_eof(ignored);
+}
+
+bool ResponseParser::complete() const { return framing_->is_done() && !framing_->informational; }
+
+}  // namespace shakedown

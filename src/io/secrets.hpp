@@ -1,0 +1,22 @@
+// Keys come from the environment, and must reach no file, log or report, even when a server
+// repeats one in an error or prints it at start-up.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "plan/plan.hpp"
+
+namespace shakedown {
+
+// The platform's headers with the key and ${VARIABLES} filled in. Remembers the secrets among
+// them for `redacted`. Throws UsageError for a variable that is not set.
+std::map<std::string, std::string> headers_of(const Platform& platform);
+
+// Remembers the secrets that a plan spells out or names, and returns it without them.
+Plan without_secrets(Plan plan);
+
+std::string redacted(std::string text);
+
+}  // namespace shakedown

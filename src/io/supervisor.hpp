@@ -1,0 +1,16 @@
+// A launched server runs under a second copy of this program, which does nothing but wait for
+// its standard input to close and then end every descendant. The pipe closes however shakedown
+// ends, SIGKILL included, and as a subreaper it also inherits workers that leave their session.
+#pragma once
+
+#include <string>
+
+namespace shakedown {
+
+// The hidden command that calls supervise().
+constexpr const char* supervise_command = "supervise";
+
+// Runs the shell command. Returns its exit status, or 128 plus its signal.
+int supervise(const std::string& command);
+
+}  // namespace shakedown

@@ -1,0 +1,191 @@
+#include "store/codec.hpp"
+
+#include <bit>
+#include <boost/describe/class.hpp>
+#include <boost/describe/members.hpp>
+#include <boost/mp11/algorithm.hpp>
+#include <cstring>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "store/sqlite.hpp"
+
+namespace shakedown {
+
+// These names are the file format. A member may be added; renaming one needs a migration.
+// clang-format off
+BOOST_DESCRIBE_STRUCT(Tolerance, (), (name, drift, prompts))
+BOOST_DESCRIBE_STRUCT(LatencyLimit, (), (latency, percentile, limit))
+BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context, features, recovery))
+BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency))
+BOOST_DESCRIBE_STRUCT(Economics, (), (utilization))
+BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
+BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, url, model, precision, api_key_env, headers,
+    extra_body, ca_file, launch, env, args_with_toggles_off, dedicated, scoring, devices,
+    rental_per_hour))
+BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,
+    economics, timeouts, reference, reference_run, baseline, platforms, unused_keys))
+BOOST_DESCRIBE_STRUCT(WorkloadFacts, (), (name, digest, rows, text_rows, image_rows, task_rows,
+    chat_only))
+BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))
+BOOST_DESCRIBE_STRUCT(Expectation, (), (match, value))
+BOOST_DESCRIBE_STRUCT(Prompt, (), (line, messages, text, options, max_tokens, expected, schema,
+    has_images, has_tools))
+BOOST_DESCRIBE_STRUCT(Token, (), (text, id, logprob))
+BOOST_DESCRIBE_STRUCT(Pick, (), (token, top))
+BOOST_DESCRIBE_STRUCT(ToolCall, (), (name, arguments))
+BOOST_DESCRIBE_STRUCT(Usage, (), (prompt_tokens, output_tokens, cached_tokens))
+BOOST_DESCRIBE_STRUCT(Reply, (), (text, reasoning, tool_calls, finish_reason, usage, picks,
+    prompt_picks, choices, streamed, body))
+BOOST_DESCRIBE_STRUCT(Outcome, (), (ending, status, error))
+BOOST_DESCRIBE_STRUCT(Rendering, (), (sample, tokens, ids, text))
+BOOST_DESCRIBE_STRUCT(Profile, (), (model, engine, version, simulated, context, api, unversioned,
+    refused_fields, top_logprobs, reasons, tokenizer, renderings, long_prompt_overhead,
+    tokens_per_word))
+BOOST_DESCRIBE_STRUCT(Method, (), (level, carrier, echo))
+BOOST_DESCRIBE_STRUCT(Methods, (), (usable, raw_under_bias))
+BOOST_DESCRIBE_STRUCT(Outage, (), (cause, log_tail))
+BOOST_DESCRIBE_STRUCT(Case, (), (condition, streams, length, prompt, max_tokens, logprobs,
+    code_word))
+BOOST_DESCRIBE_STRUCT(Position, (), (token, top, alternative, own_top, part, is_end))
+BOOST_DESCRIBE_STRUCT(Score, (), (level, from_stored_run, positions, bytes, prompt_tokens, problem))
+BOOST_DESCRIBE_STRUCT(Answer, (), (number, asked, outcome, reply, chunk_bytes, score))
+BOOST_DESCRIBE_STRUCT(Scored, (), (answer, score))
+BOOST_DESCRIBE_STRUCT(LoadStep, (), (streams, confirms, client_cpu))
+BOOST_DESCRIBE_STRUCT(RowControl, (), (row, outcome))
+BOOST_DESCRIBE_STRUCT(FeatureTrial, (), (feature, support, detail))
+BOOST_DESCRIBE_STRUCT(StageDone, (), (stage))
+// clang-format on
+
+namespace {
+
+constexpr auto record_kinds = std::to_array<std::string_view>(
+    {"profile", "methods", "outage", "answer", "score", "load_step", "row_control", "feature", "stage_done"});
+static_assert(record_kinds.size() == std::variant_size_v<Record>);
+
+static_assert(std::endian::native == std::endian::little);
+constexpr std::size_t delta_bytes = 13;
+
+template <class Struct, class Visit>
+void for_each_member(Visit visit) {
+  boost::mp11::mp_for_each<boost::describe::describe_members<Struct, boost::describe::mod_public>>(visit);
+}
+
+template <class Value>
+json::value pack(const Value& value) {
+  if constexpr (std::is_arithmetic_v<Value>) {
+    return value;
+  } else if constexpr (std::is_enum_v<Value>) {
+    return json::string(name_of(value));
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    // A token may be part of a character, and the file should stay valid JSON for other tools.
+    if (is_utf8(value)) return json::string(value);
+    return pack(std::vector<unsigned char>(value.begin(), value.end()));
+  } else if constexpr (std::is_same_v<Value, Duration>) {
+    return value.count();
+  } else if constexpr (std::is_same_v<Value, Instant>) {
+    return pack(value.time_since_epoch());
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? pack(*value) : json::value();
+  } else if constexpr (requires { typename Value::mapped_type; }) {
+    json::object object;
+    for (const auto& [key, item] : value) object[key] = pack(item);
+    return object;
+  } else if constexpr (std::ranges::range<Value>) {
+    json::array array;
+    for (const auto& item : value) array.push_back(pack(item));
+    return array;
+  } else {
+    json::object object;
+    for_each_member<Value>([&](auto field) {
+      json::value packed = pack(value.*field.pointer);
+      if (!packed.is_null()) object[field.name] = std::move(packed);
+    });
+    return object;
+  }
+}
+
+template <class Value>
+void unpack(const json::value& source, Value& value) {
+  if (source.is_null()) return;
+  if constexpr (std::is_same_v<Value, bool>) {
+    value = source.as_bool();
+  } else if constexpr (std::is_arithmetic_v<Value>) {
+    value = source.to_number<Value>();
+  } else if constexpr (std::is_enum_v<Value>) {
+    value = from_name<Value>(text_of(source)).value();
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    value = text_of(source);
+    for (const json::value& byte : items(source)) value += static_cast<char>(byte.to_number<int>());
+  } else if constexpr (std::is_same_v<Value, Duration>) {
+    value = Duration(source.to_number<std::int64_t>());
+  } else if constexpr (std::is_same_v<Value, Instant>) {
+    value = Instant(Duration(source.to_number<std::int64_t>()));
+  } else if constexpr (requires { value.has_value(); }) {
+    unpack(source, value.emplace());
+  } else if constexpr (requires { typename Value::mapped_type; }) {
+    for (const auto& [key, item] : source.as_object()) unpack(item, value[key]);
+  } else if constexpr (std::ranges::range<Value>) {
+    if constexpr (requires { value.clear(); }) value.assign(source.as_array().size(), {});
+    for (std::size_t i = 0; i < value.size(); ++i) unpack(source.as_array().at(i), value[i]);
+  } else {
+    for_each_member<Value>([&](auto field) { unpack(member(source, field.name), value.*field.pointer); });
+  }
+}
+
+template <class Value>
+Value decode(std::string_view text) {
+  try {
+    Value value;
+    unpack(parse_json(text).value(), value);
+    return value;
+  } catch (const std::exception&) {
+    throw StoreError("evidence.sqlite: a record is damaged");
+  }
+}
+
+}  // namespace
+
+std::string_view kind_of(const Record& record) { return record_kinds.at(record.index()); }
+
+std::string encode(const Record& record) {
+  return std::visit([](const auto& value) { return json::serialize(pack(value)); }, record);
+}
+
+Record decode_record(std::string_view kind, std::string_view text) {
+  const auto index = static_cast<std::size_t>(std::ranges::find(record_kinds, kind) - record_kinds.begin());
+  if (index == record_kinds.size()) throw StoreError("evidence.sqlite: unknown record " + std::string(kind));
+  return boost::mp11::mp_with_index<record_kinds.size()>(index, [&](auto which) -> Record {
+    return decode<std::variant_alternative_t<which, Record>>(text);
+  });
+}
+
+std::string encode(const RunHeader& header) { return json::serialize(pack(header)); }
+
+RunHeader decode_header(std::string_view text) { return decode<RunHeader>(text); }
+
+std::string encode(const Reply& reply) { return json::serialize(pack(reply)); }
+
+std::string encode(const std::vector<Delta>& deltas, Instant sent) {
+  std::string bytes;
+  for (const Delta& delta : deltas) {
+    bytes.append(std::bit_cast<std::array<char, 8>>((delta.at - sent).count()).data(), 8);
+    bytes.append(std::bit_cast<std::array<char, 4>>(delta.bytes).data(), 4);
+    bytes.push_back(static_cast<char>(delta.part));
+  }
+  return bytes;
+}
+
+std::vector<Delta> decode_deltas(std::string_view bytes, Instant sent) {
+  std::vector<Delta> deltas;
+  for (; bytes.size() >= delta_bytes; bytes.remove_prefix(delta_bytes)) {
+    std::int64_t after = 0;
+    std::uint32_t size = 0;
+    std::memcpy(&after, bytes.data(), 8);
+    std::memcpy(&size, &bytes[8], 4);
+    deltas.push_back({sent + Duration(after), size, static_cast<Part>(bytes[12])});
+  }
+  return deltas;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,28 @@
+// Evidence as JSON and back. Decoding throws StoreError; a missing field keeps its default, so
+// that a later version can add fields and still open this format.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "evidence/evidence.hpp"
+
+namespace shakedown {
+
+std::string_view kind_of(const Record& record);
+
+// A load step's timings are left out: they are read from its exchanges.
+std::string encode(const Record& record);
+Record decode_record(std::string_view kind, std::string_view text);
+
+std::string encode(const RunHeader& header);
+RunHeader decode_header(std::string_view text);
+
+std::string encode(const Reply& reply);
+
+// 13 little-endian bytes each: nanoseconds since `sent` (8), size (4) and part (1).
+std::string encode(const std::vector<Delta>& deltas, Instant sent);
+std::vector<Delta> decode_deltas(std::string_view bytes, Instant sent);
+
+}  // namespace shakedown

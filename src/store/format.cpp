@@ -1,0 +1,60 @@
+#include "store/format.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr int application_id = 0x73686b64;  // "shkd"
+
+std::int64_t pragma_value(Database& database, const char* sql) {
+  Statement statement = database.prepare(sql);
+  return statement.step() ? statement.integer(0) : 0;
+}
+
+}  // namespace
+
+void create_tables(Database& database) {
+  database.execute(fmt::format(R"(
+    PRAGMA application_id = {};
+    PRAGMA user_version = {};
+    CREATE TABLE run (header TEXT NOT NULL);
+    CREATE TABLE units (
+      id INTEGER PRIMARY KEY, platform TEXT NOT NULL, key TEXT NOT NULL,
+      began INTEGER NOT NULL, ended INTEGER);
+    CREATE TABLE records (
+      id INTEGER PRIMARY KEY, unit INTEGER NOT NULL REFERENCES units, platform TEXT NOT NULL,
+      kind TEXT NOT NULL, body TEXT NOT NULL);
+    CREATE TABLE exchanges (
+      id INTEGER PRIMARY KEY, unit INTEGER NOT NULL REFERENCES units, row INTEGER NOT NULL,
+      due INTEGER NOT NULL, sent INTEGER NOT NULL, ended INTEGER NOT NULL,
+      ending TEXT NOT NULL, status INTEGER NOT NULL, error TEXT NOT NULL,
+      prompt_tokens INTEGER, output_tokens INTEGER, cached_tokens INTEGER, deltas BLOB,
+      route TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL);
+    CREATE INDEX exchanges_by_unit ON exchanges (unit);)", application_id, evidence_format).c_str());
+}
+
+Database open_evidence(const std::filesystem::path& folder, bool writable) {
+  const std::string fix = "Name a directory that `shakedown run` wrote.";
+  if (!std::filesystem::exists(folder / evidence_file)) {
+    throw UsageError(folder, fmt::format("there is no {} here", evidence_file), fix);
+  }
+  try {
+    Database database(folder / evidence_file, writable);
+    if (pragma_value(database, "PRAGMA application_id") != application_id) {
+      throw UsageError(folder / evidence_file, "this is not shakedown's evidence", fix);
+    }
+    const std::int64_t format = pragma_value(database, "PRAGMA user_version");
+    if (format != evidence_format) {
+      throw UsageError(folder, fmt::format("the evidence has format {}; this version reads {}", format, evidence_format),
+                       "Use a newer shakedown.");
+    }
+    return database;
+  } catch (const StoreError& error) {
+    throw UsageError(folder, error.what(), fix);
+  }
+}
+
+}  // namespace shakedown

@@ -1,0 +1,172 @@
+#include "store/recorder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/clock.hpp"
+#include "io/secrets.hpp"
+#include "store/codec.hpp"
+#include "store/format.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr Duration commit_period = 200ms;
+// A disk that can't keep up then slows the run, instead of filling memory.
+constexpr std::size_t longest_queue = 50000;
+
+std::int64_t ticks(Instant time) { return time.time_since_epoch().count(); }
+
+Descriptor lock_folder(const std::filesystem::path& folder) {
+  Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (lock.valid() && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw UsageError(folder, "another shakedown is writing here", "Wait for it, or choose another --out.");
+  }
+  return lock;
+}
+
+std::int64_t highest_unit(Database& database) {
+  Statement highest = database.prepare("SELECT max(id) FROM units");
+  highest.step();
+  return highest.integer(0);
+}
+
+}  // namespace
+
+void Recorder::create(const std::filesystem::path& folder, const RunHeader& header) {
+  std::error_code ignored;
+  if (std::filesystem::create_directories(folder, ignored)) {
+    std::filesystem::permissions(folder, std::filesystem::perms::owner_all);
+  }
+  const Descriptor lock = lock_folder(folder);
+  const std::filesystem::path file = folder / evidence_file;
+  if (std::filesystem::exists(file, ignored)) {
+    throw UsageError(folder, "it holds a run already", "Choose another --out, or add --resume to finish that run.");
+  }
+  // Under its real name the file appears whole or not at all.
+  const std::filesystem::path partial = file.string() + ".partial";
+  if (!Descriptor(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)).valid()) {
+    throw UsageError(folder, "nothing can be written here: " + error_text(), "Choose another --out.");
+  }
+  {
+    Database database(partial, true);
+    database.execute("PRAGMA journal_mode = OFF");
+    create_tables(database);
+    database.prepare("INSERT INTO run VALUES (?)").with({encode(header)}).step();
+  }
+  std::filesystem::rename(partial, file);
+}
+
+Recorder::Recorder(const std::filesystem::path& folder)
+    : lock_(lock_folder(folder)),
+      database_(open_evidence(folder, true)),
+      insert_exchange_(database_.prepare("INSERT INTO exchanges VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
+      last_unit_(highest_unit(database_)) {
+  database_.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  writer_ = std::jthread([this](const std::stop_token& stop) { write_until(stop); });
+}
+
+Recorder::~Recorder() {
+  writer_ = {};
+  try {
+    // One file that can be copied, and read from a directory that can't be written to.
+    database_.execute("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE");
+  } catch (const StoreError&) {
+    return;  // A reader has it open. The log beside it keeps it whole.
+  }
+}
+
+void Recorder::enqueue(std::function<void()> job) {
+  std::unique_lock lock(queue_mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  queue_.push_back(std::move(job));
+  const bool full = queue_.size() >= longest_queue;
+  lock.unlock();
+  if (full) flush();
+}
+
+void Recorder::commit_queue() {
+  const std::lock_guard writing(database_mutex_);
+  std::unique_lock lock(queue_mutex_);
+  const std::vector<std::function<void()>> jobs = std::exchange(queue_, {});
+  if (jobs.empty() || failure_) return;
+  lock.unlock();
+  try {
+    database_.execute("BEGIN");
+    for (const auto& job : jobs) job();
+    database_.execute("COMMIT");
+  } catch (const std::exception&) {
+    lock.lock();
+    failure_ = std::current_exception();
+  }
+}
+
+void Recorder::write_until(const std::stop_token& stop) {
+  for (bool last = false; !last; commit_queue()) {
+    std::unique_lock lock(queue_mutex_);
+    last = wake_.wait_for(lock, stop, commit_period, [&] { return stop.stop_requested(); });
+  }
+}
+
+void Recorder::flush() {
+  commit_queue();
+  const std::lock_guard lock(queue_mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+std::int64_t Recorder::begin_unit(const std::string& platform, const std::string& key) {
+  const std::int64_t unit = ++last_unit_;
+  enqueue([=, this, began = ticks(now())] {
+    database_.prepare("INSERT INTO units VALUES (?, ?, ?, ?, NULL)").with({unit, platform, key, began}).step();
+  });
+  return unit;
+}
+
+void Recorder::keep(std::int64_t unit, Exchange exchange) {
+  enqueue([this, unit, kept = std::move(exchange)] {
+    const Usage& usage = kept.reply.usage;
+    insert_exchange_
+        .with({unit, kept.row, ticks(kept.due), ticks(kept.sent), ticks(kept.ended),
+               name_of(kept.outcome.ending), kept.outcome.status, valid_utf8(kept.outcome.error),
+               usage.prompt_tokens, usage.output_tokens, usage.cached_tokens,
+               Blob{encode(kept.deltas, kept.sent)}, name_of(kept.request.route),
+               redacted(valid_utf8(kept.request.body)), redacted(encode(kept.reply))})
+        .step();
+  });
+}
+
+void Recorder::finish_unit(std::int64_t unit, std::vector<Entry> entries) {
+  enqueue([this, unit, kept = std::move(entries), ended = ticks(now())] {
+    Statement insert = database_.prepare("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)");
+    for (const auto& [platform, record] : kept) {
+      insert.with({unit, platform, kind_of(record), redacted(encode(record))}).step();
+    }
+    database_.prepare("UPDATE units SET ended = ? WHERE id = ?").with({ended, unit}).step();
+  });
+}
+
+void Recorder::copy_from(const std::filesystem::path& other, const std::vector<std::string>& platforms) {
+  flush();
+  const std::lock_guard writing(database_mutex_);
+  database_.prepare("ATTACH ? AS other").with({std::filesystem::absolute(other / evidence_file).string()}).step();
+  database_.execute("BEGIN");
+  // Scores are gathered on the reference but are about another platform, and travel with that.
+  const std::string chosen = "/" + join(platforms, "/") + "/";
+  for (const char* sql :
+       {"INSERT INTO units SELECT id + ?1, platform, key, began, ended FROM other.units WHERE"
+        " instr(?2, '/' || platform || '/') OR id IN (SELECT unit FROM other.records WHERE"
+        " instr(?2, '/' || platform || '/'))",
+        "INSERT INTO records SELECT NULL, unit + ?1, platform, kind, body FROM other.records"
+        " WHERE instr(?2, '/' || platform || '/') ORDER BY id",
+        "INSERT INTO exchanges SELECT NULL, unit + ?1, row, due, sent, ended, ending, status, error,"
+        " prompt_tokens, output_tokens, cached_tokens, deltas, route, request, reply FROM"
+        " other.exchanges WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id"}) {
+    database_.prepare(sql).with({last_unit_.load(), chosen}).step();
+  }
+  database_.execute("COMMIT; DETACH other");
+  last_unit_ = highest_unit(database_);
+}
+
+}  // namespace shakedown

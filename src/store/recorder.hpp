@@ -1,0 +1,62 @@
+// Writes the evidence file as the run goes. A thread of its own does the encoding and the disk
+// work, and commits several times a second, so recording delays no request.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "evidence/evidence.hpp"
+#include "io/descriptor.hpp"
+#include "store/sqlite.hpp"
+
+namespace shakedown {
+
+// A record, and the platform that it is about.
+struct Entry {
+  std::string platform;
+  Record record;
+};
+
+// Any thread may call it. A failure to write is thrown from the next call.
+class Recorder {
+ public:
+  // Makes the directory and an empty run in it. Throws UsageError rather than overwrite one.
+  static void create(const std::filesystem::path& folder, const RunHeader& header);
+
+  // Throws UsageError if another process is writing to the run.
+  explicit Recorder(const std::filesystem::path& folder);
+  ~Recorder();
+
+  std::int64_t begin_unit(const std::string& platform, const std::string& key);
+  void keep(std::int64_t unit, Exchange exchange);
+  // Only now does the unit count as evidence.
+  void finish_unit(std::int64_t unit, std::vector<Entry> entries);
+  // Takes in the other run's units on these platforms, with their records and exchanges.
+  void copy_from(const std::filesystem::path& other, const std::vector<std::string>& platforms);
+  void flush();
+
+ private:
+  void enqueue(std::function<void()> job);
+  void write_until(const std::stop_token& stop);
+  void commit_queue();
+
+  Descriptor lock_;
+  Database database_;
+  Statement insert_exchange_;
+  std::mutex database_mutex_;
+  std::mutex queue_mutex_;
+  std::condition_variable_any wake_;
+  std::vector<std::function<void()>> queue_;
+  std::exception_ptr failure_;
+  std::atomic<std::int64_t> last_unit_;
+  std::jthread writer_;
+};
+
+}  // namespace shakedown
