@@ -154,7 +154,8 @@ std::string printable(std::string_view text, std::size_t most_bytes) {
   std::string result;
   for (const char32_t point : code_points(shown)) {
     const bool control = point < 0x20 || (point >= 0x7F && point < 0xA0);
-    const bool reorders = (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+    const bool reorders =
+        (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
     if (point == '\n') {
       result += "\\n";
     } else if (control || reorders) {

@@ -25,10 +25,10 @@ std::optional<double> parse_scaled(std::string_view typed, const Scales& scales)
 }
 
 const Scales& seconds_in() {
-  static const Scales scales{{"us", 1e-6},    {"ms", 1e-3},   {"s", 1},       {"sec", 1},
-                             {"second", 1},   {"seconds", 1}, {"m", 60},      {"min", 60},
-                             {"minute", 60},  {"minutes", 60}, {"h", 3600},   {"hour", 3600},
-                             {"hours", 3600}, {"d", 86400},   {"day", 86400}, {"days", 86400}};
+  static const Scales scales{{"us", 1e-6},    {"ms", 1e-3},    {"s", 1},       {"sec", 1},
+                             {"second", 1},   {"seconds", 1},  {"m", 60},      {"min", 60},
+                             {"minute", 60},  {"minutes", 60}, {"h", 3600},    {"hour", 3600},
+                             {"hours", 3600}, {"d", 86400},    {"day", 86400}, {"days", 86400}};
   return scales;
 }
 

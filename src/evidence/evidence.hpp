@@ -30,7 +30,8 @@ struct RowControl {
 
 enum class Support { works, refused, ignored, wrong, crashed, untestable };
 constexpr auto names_of(Support /*tag*/) {
-  return std::to_array<std::string_view>({"works", "refused", "ignored", "wrong", "crashed", "untestable"});
+  return std::to_array<std::string_view>(
+      {"works", "refused", "ignored", "wrong", "crashed", "untestable"});
 }
 
 struct FeatureTrial {
@@ -49,7 +50,8 @@ struct StageDone {
 };
 
 // The order names the kinds in the evidence file; see store/codec.cpp.
-using Record = std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl, FeatureTrial, StageDone>;
+using Record = std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl,
+                            FeatureTrial, StageDone>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;

@@ -11,9 +11,10 @@ std::string describe(const Outcome& outcome) {
        "no first token in time", "the stream stalled", "no end in time", "abandoned on purpose",
        "shakedown's own host failed"});
   static_assert(phrases.size() == names_of(Ending{}).size());
-  const std::string phrase = outcome.ending == Ending::http_error
-                                 ? fmt::format("HTTP {}", outcome.status)
-                                 : std::string(phrases.at(static_cast<std::size_t>(outcome.ending)));
+  const std::string phrase =
+      outcome.ending == Ending::http_error
+          ? fmt::format("HTTP {}", outcome.status)
+          : std::string(phrases.at(static_cast<std::size_t>(outcome.ending)));
   return outcome.error.empty() ? phrase : phrase + ": " + outcome.error;
 }
 

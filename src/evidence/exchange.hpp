@@ -12,10 +12,21 @@
 namespace shakedown {
 
 // The only routes that are ever requested. Some engines stop or flush their cache on a GET.
-enum class Route { models, chat, completions, tokenize, detokenize, apply_template, props, version, ollama_version };
+enum class Route {
+  models,
+  chat,
+  completions,
+  tokenize,
+  detokenize,
+  apply_template,
+  props,
+  version,
+  ollama_version
+};
 constexpr auto names_of(Route /*tag*/) {
-  return std::to_array<std::string_view>({"/models", "/chat/completions", "/completions", "/tokenize",
-                                          "/detokenize", "/apply-template", "/props", "/version", "/api/version"});
+  return std::to_array<std::string_view>({"/models", "/chat/completions", "/completions",
+                                          "/tokenize", "/detokenize", "/apply-template", "/props",
+                                          "/version", "/api/version"});
 }
 
 struct Request {
@@ -92,9 +103,9 @@ enum class Ending : std::uint8_t {
   client_fault
 };
 constexpr auto names_of(Ending /*tag*/) {
-  return std::to_array<std::string_view>({"ok", "empty", "unreachable", "untrusted", "http_error",
-                                          "stream_error", "cut", "malformed", "too_large", "no_first_token",
-                                          "stalled", "too_long", "abandoned", "client_fault"});
+  return std::to_array<std::string_view>(
+      {"ok", "empty", "unreachable", "untrusted", "http_error", "stream_error", "cut", "malformed",
+       "too_large", "no_first_token", "stalled", "too_long", "abandoned", "client_fault"});
 }
 
 struct Outcome {
@@ -105,11 +116,16 @@ struct Outcome {
   [[nodiscard]] bool ok() const { return ending == Ending::ok; }
   // A model may choose to say nothing; whether it should have is for the reference to tell.
   [[nodiscard]] bool completed() const { return ok() || ending == Ending::empty; }
-  [[nodiscard]] bool refused() const { return ending == Ending::http_error && status / 100 == 4 && !shed(); }
+  [[nodiscard]] bool refused() const {
+    return ending == Ending::http_error && status / 100 == 4 && !shed();
+  }
   // The server said that it is busy.
-  [[nodiscard]] bool shed() const { return ending == Ending::http_error && (status == 429 || status == 503); }
+  [[nodiscard]] bool shed() const {
+    return ending == Ending::http_error && (status == 429 || status == 503);
+  }
   [[nodiscard]] bool timed_out() const {
-    return ending == Ending::no_first_token || ending == Ending::stalled || ending == Ending::too_long;
+    return ending == Ending::no_first_token || ending == Ending::stalled ||
+           ending == Ending::too_long;
   }
 };
 

@@ -37,7 +37,9 @@ struct Profile {
 
 // How a prompt and the start of an answer travel to the reference.
 enum class Carrier { ids, text, chat };
-constexpr auto names_of(Carrier /*tag*/) { return std::to_array<std::string_view>({"ids", "text", "chat"}); }
+constexpr auto names_of(Carrier /*tag*/) {
+  return std::to_array<std::string_view>({"ids", "text", "chat"});
+}
 
 struct Method {
   Level level = Level::text_agreement;

@@ -25,9 +25,9 @@ void Client::file(std::unique_ptr<Connection> connection) {
 
 void Client::start(Exchange exchange, std::size_t place) {
   exchange.due = now();
-  auto connection = std::make_unique<Connection>(endpoint_, std::move(exchange), [this, place](Exchange ended) {
-    finished_.emplace_back(place, std::move(ended));
-  });
+  auto connection = std::make_unique<Connection>(
+      endpoint_, std::move(exchange),
+      [this, place](Exchange ended) { finished_.emplace_back(place, std::move(ended)); });
   connection->connect(poller_);
   file(std::move(connection));
 }
@@ -80,7 +80,8 @@ void Client::run(int streams, const std::function<std::optional<Exchange>()>& ne
 Exchange Client::ask(const Request& request) {
   std::optional<Exchange> waiting = Exchange{.request = request};
   Exchange result;
-  run(1, [&] { return std::exchange(waiting, std::nullopt); },
+  run(
+      1, [&] { return std::exchange(waiting, std::nullopt); },
       [&](std::size_t /*place*/, Exchange exchange) { result = std::move(exchange); });
   return result;
 }

@@ -10,7 +10,8 @@ namespace shakedown {
 
 Instant now() {
   using std::chrono::steady_clock;
-  static const Instant origin = std::chrono::system_clock::now() - steady_clock::now().time_since_epoch();
+  static const Instant origin =
+      std::chrono::system_clock::now() - steady_clock::now().time_since_epoch();
   return origin + steady_clock::now().time_since_epoch();
 }
 

@@ -14,7 +14,8 @@ namespace {
 constexpr Duration drain_time = 1s;
 
 bool is_local_shortage(int error) {
-  return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM || error == EAGAIN;
+  return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM ||
+         error == EAGAIN;
 }
 
 // When the kernel got the bytes, which stays right however late this process reads them.
@@ -37,12 +38,14 @@ void Connection::connect(Poller& poller) {
   phase_began_ = reader_.exchange().sent = now();
   while (next_address_ < endpoint_.addresses.size()) {
     const Address& address = endpoint_.addresses[next_address_++];
-    Descriptor attempt(socket(address.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    Descriptor attempt(
+        socket(address.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (attempt.valid()) {
       const int on = 1;
       setsockopt(attempt.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
       setsockopt(attempt.get(), SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on);
-      if (::connect(attempt.get(), reinterpret_cast<const sockaddr*>(&address.storage), address.size) == 0 ||
+      if (::connect(attempt.get(), reinterpret_cast<const sockaddr*>(&address.storage),
+                    address.size) == 0 ||
           errno == EINPROGRESS) {
         socket_ = std::move(attempt);
         poller.watch(socket_.get(), true);
@@ -53,7 +56,8 @@ void Connection::connect(Poller& poller) {
     const bool no_ports = errno == EADDRNOTAVAIL && address.storage.ss_family == AF_INET;
     connect_error_ = no_ports ? EAGAIN : errno;
   }
-  finish(is_local_shortage(connect_error_) ? Ending::client_fault : Ending::unreachable, error_text(connect_error_), now());
+  finish(is_local_shortage(connect_error_) ? Ending::client_fault : Ending::unreachable,
+         error_text(connect_error_), now());
 }
 
 void Connection::on_ready(Poller& poller, std::uint32_t events, std::span<char> scratch) {
@@ -89,7 +93,8 @@ void Connection::start_request() {
 void Connection::write(Poller& poller) {
   if (tls_) tls_->flush(outgoing_);
   if (!outgoing_.empty()) {
-    const ssize_t size = send(socket_.get(), &outgoing_[written_], outgoing_.size() - written_, MSG_NOSIGNAL);
+    const ssize_t size =
+        send(socket_.get(), &outgoing_[written_], outgoing_.size() - written_, MSG_NOSIGNAL);
     if (size > 0) written_ += static_cast<std::size_t>(size);
     // A server that stops reading may still have said why, so a failure is left to read().
     if (written_ == outgoing_.size() || (size < 0 && errno != EAGAIN && errno != EINTR)) {
@@ -106,7 +111,10 @@ void Connection::write(Poller& poller) {
 void Connection::read(std::span<char> scratch) {
   iovec buffer{scratch.data(), scratch.size()};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec))> control{};
-  msghdr message{.msg_iov = &buffer, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  msghdr message{.msg_iov = &buffer,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
   const ssize_t size = recvmsg(socket_.get(), &message, 0);
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
   if (size <= 0) {
@@ -118,7 +126,8 @@ void Connection::read(std::span<char> scratch) {
   } else if (phase_ != Phase::draining) {
     const Exchange& exchange = reader_.exchange();
     const Instant earliest = exchange.deltas.empty() ? exchange.sent : exchange.deltas.back().at;
-    take({scratch.data(), static_cast<std::size_t>(size)}, std::max(arrival_time(message), earliest));
+    take({scratch.data(), static_cast<std::size_t>(size)},
+         std::max(arrival_time(message), earliest));
   }
 }
 
@@ -147,11 +156,16 @@ void Connection::check_deadlines(Poller& poller, Instant time) {
   // Only output counts as progress, so keep-alive comments and trickled bytes buy no time.
   const Exchange& exchange = reader_.exchange();
   // A reply that isn't streamed shows nothing until it is whole.
-  const Duration first = limits.first_token + (exchange.request.streamed ? 0s : exchange.request.max_tokens * 250ms);
-  const Duration gap = exchange.reply.finish_reason.empty() ? limits.gap : std::min<Duration>(limits.gap, 2s);
-  if (time > exchange.sent + limits.total) return finish(Ending::too_long, after(limits.total), time);
-  if (exchange.deltas.empty() && time > exchange.sent + first) return finish(Ending::no_first_token, after(first), time);
-  if (!exchange.deltas.empty() && time > exchange.deltas.back().at + gap) finish(Ending::stalled, after(gap), time);
+  const Duration first =
+      limits.first_token + (exchange.request.streamed ? 0s : exchange.request.max_tokens * 250ms);
+  const Duration gap =
+      exchange.reply.finish_reason.empty() ? limits.gap : std::min<Duration>(limits.gap, 2s);
+  if (time > exchange.sent + limits.total)
+    return finish(Ending::too_long, after(limits.total), time);
+  if (exchange.deltas.empty() && time > exchange.sent + first)
+    return finish(Ending::no_first_token, after(first), time);
+  if (!exchange.deltas.empty() && time > exchange.deltas.back().at + gap)
+    finish(Ending::stalled, after(gap), time);
 }
 
 void Connection::finish(Ending ending, std::string error, Instant at) {

@@ -17,7 +17,8 @@ std::vector<Address> resolve(const Url& url, const std::string& where) {
   addrinfo* found = nullptr;
   const int error = getaddrinfo(url.host.c_str(), std::to_string(url.port).c_str(), &hints, &found);
   if (error != 0) {
-    throw UsageError(where, fmt::format("the host {} is not found: {}", url.host, gai_strerror(error)),
+    throw UsageError(where,
+                     fmt::format("the host {} is not found: {}", url.host, gai_strerror(error)),
                      "Check the spelling of the URL.");
   }
   std::vector<Address> addresses;
@@ -39,7 +40,8 @@ Endpoint make_endpoint(const Platform& platform, const std::string& url, const T
                                            {"content-type", "Content-Type: application/json"},
                                            {"accept-encoding", "Accept-Encoding: identity"},
                                            {"connection", "Connection: close"}};
-  for (const auto& [name, value] : headers_of(platform)) lines[lowercase(name)] = name + ": " + value;
+  for (const auto& [name, value] : headers_of(platform))
+    lines[lowercase(name)] = name + ": " + value;
   for (const auto& [name, line] : lines) endpoint.headers += line + "\r\n";
   if (endpoint.url.tls) endpoint.trust = load_trust(platform.ca_file, platform.where);
   endpoint.addresses = resolve(endpoint.url, platform.where);
@@ -49,8 +51,10 @@ Endpoint make_endpoint(const Platform& platform, const std::string& url, const T
 std::string request_bytes(const Endpoint& endpoint, const Request& request) {
   const Url& url = endpoint.url;
   const bool versioned = request.route <= Route::completions;
-  const std::string target = fmt::format("{}{}{}{}", url.root, versioned ? url.version : "", name_of(request.route), url.query);
-  if (request.body.empty()) return fmt::format("GET {} HTTP/1.1\r\n{}\r\n", target, endpoint.headers);
+  const std::string target = fmt::format("{}{}{}{}", url.root, versioned ? url.version : "",
+                                         name_of(request.route), url.query);
+  if (request.body.empty())
+    return fmt::format("GET {} HTTP/1.1\r\n{}\r\n", target, endpoint.headers);
   return fmt::format("POST {} HTTP/1.1\r\n{}Content-Length: {}\r\n\r\n{}", target, endpoint.headers,
                      request.body.size(), request.body);
 }

@@ -9,7 +9,8 @@
 
 namespace shakedown {
 
-std::string read_file(const std::filesystem::path& path, std::size_t most_bytes, const std::string& where) {
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes,
+                      const std::string& where) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string contents;
   std::array<char, 65536> buffer;
@@ -17,11 +18,14 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes,
   while (file.valid() && (size = read(file.get(), buffer.data(), buffer.size())) > 0) {
     contents.append(buffer.data(), static_cast<std::size_t>(size));
     if (contents.size() > most_bytes) {
-      throw UsageError(where, fmt::format("{} is larger than {} MB", path.string(), most_bytes >> 20U), "Use a smaller file.");
+      throw UsageError(where,
+                       fmt::format("{} is larger than {} MB", path.string(), most_bytes >> 20U),
+                       "Use a smaller file.");
     }
   }
   if (size < 0) {
-    throw UsageError(where, fmt::format("{} can't be read: {}", path.string(), error_text()), "Check the path.");
+    throw UsageError(where, fmt::format("{} can't be read: {}", path.string(), error_text()),
+                     "Check the path.");
   }
   return contents;
 }
@@ -29,9 +33,11 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes,
 void write_file(const std::filesystem::path& path, std::string_view contents) {
   const std::string partial = fmt::format("{}.{}.partial", path.string(), getpid());
   const std::string action = "writing " + path.string();
-  const Descriptor file(checked(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), action.c_str()));
+  const Descriptor file(checked(
+      open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), action.c_str()));
   while (!contents.empty()) {
-    const auto size = static_cast<int>(write(file.get(), contents.data(), std::min<std::size_t>(contents.size(), 1 << 20)));
+    const auto size = static_cast<int>(
+        write(file.get(), contents.data(), std::min<std::size_t>(contents.size(), 1 << 20)));
     contents.remove_prefix(static_cast<std::size_t>(checked(size, action.c_str())));
   }
   std::filesystem::rename(partial, path);

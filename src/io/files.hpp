@@ -7,7 +7,8 @@
 namespace shakedown {
 
 // Throws UsageError, naming `where` if it is given and the file otherwise.
-std::string read_file(const std::filesystem::path& path, std::size_t most_bytes, const std::string& where = "");
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes,
+                      const std::string& where = "");
 
 // Readable by its owner only. The old contents stay until the new ones are whole.
 void write_file(const std::filesystem::path& path, std::string_view contents);

@@ -10,7 +10,8 @@ namespace shakedown {
 
 Poller::Poller()
     : epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "epoll_create1")),
-      timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")),
+      timer_(
+          checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")),
       events_(1024) {
   watch(timer_.get(), false);
 }
@@ -28,10 +29,12 @@ std::span<const epoll_event> Poller::wait(Instant until) {
     checked(timerfd_settime(timer_.get(), 0, &once, nullptr), "timerfd_settime");
     armed_for_ = until;
   }
-  const int count = epoll_wait(epoll_.get(), events_.data(), static_cast<int>(events_.size()), left > 0s ? -1 : 0);
+  const int count = epoll_wait(epoll_.get(), events_.data(), static_cast<int>(events_.size()),
+                               left > 0s ? -1 : 0);
   if (count < 0 && errno == EINTR) return {};
   const std::span ready(events_.data(), static_cast<std::size_t>(checked(count, "epoll_wait")));
-  const auto timer = std::ranges::remove_if(ready, [&](const epoll_event& event) { return event.data.fd == timer_.get(); });
+  const auto timer = std::ranges::remove_if(
+      ready, [&](const epoll_event& event) { return event.data.fd == timer_.get(); });
   return ready.first(ready.size() - timer.size());
 }
 

@@ -46,19 +46,22 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 pid_t spawn_supervisor(const Command& command, int input, int output) {
   std::vector<std::string> args{"shakedown", supervise_command, command.line};
   std::vector<std::string> env;
-  for (const auto& [name, value] : environment_for(command)) env.emplace_back(name).append("=").append(value);
+  for (const auto& [name, value] : environment_for(command))
+    env.emplace_back(name).append("=").append(value);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  if (!command.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
   // In its own session, Ctrl-C reaches only shakedown, which then stops things in order.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
   pid_t process = 0;
-  const int error = posix_spawn(&process, "/proc/self/exe", &actions, &attributes, pointers_to(args).data(), pointers_to(env).data());
+  const int error = posix_spawn(&process, "/proc/self/exe", &actions, &attributes,
+                                pointers_to(args).data(), pointers_to(env).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "starting a server");
@@ -74,7 +77,8 @@ Process::Process(const Command& command) {
   supervisor_ = spawn_supervisor(command, input.get(), written.get());
   lifeline_ = std::move(lifeline);
   output_ = std::move(output);
-  copier_ = std::jthread([this, path = command.log](const std::stop_token& stop) { copy_log(path, stop); });
+  copier_ = std::jthread(
+      [this, path = command.log](const std::stop_token& stop) { copy_log(path, stop); });
 }
 
 Process::~Process() { stop(); }
@@ -129,9 +133,11 @@ std::string Process::log_tail() {
 bool can_start(const Command& command, std::string& program) {
   program = command.line.substr(0, command.line.find_first_of(" \t\n"));
   constexpr std::string_view shell_words =
-      " . : cd exec eval export set source trap ulimit umask unset command exit if for while until case ";
+      " . : cd exec eval export set source trap ulimit umask unset command exit if for while until "
+      "case ";
   if (shell_word(program) != program || contains(shell_words, " " + program + " ")) return true;
-  const auto folders = contains(program, "/") ? std::vector<std::string>{""} : split(environment_for(command)["PATH"], ':');
+  const auto folders = contains(program, "/") ? std::vector<std::string>{""}
+                                              : split(environment_for(command)["PATH"], ':');
   return std::ranges::any_of(folders, [&](const std::string& folder) {
     return access((std::filesystem::path(command.folder) / folder / program).c_str(), X_OK) == 0;
   });

@@ -22,7 +22,8 @@ void emit(const std::string& text) { std::ignore = std::fputs(text.c_str(), stde
 
 std::string status(double share, double elapsed) {
   if (share <= 0) return format_seconds(std::ceil(elapsed)) + " so far";
-  return fmt::format("{:.0f}%, {} left", share * 100, format_seconds(std::max(1.0, std::round(elapsed * (1 - share) / share))));
+  return fmt::format("{:.0f}%, {} left", share * 100,
+                     format_seconds(std::max(1.0, std::round(elapsed * (1 - share) / share))));
 }
 
 std::string bar_line(const std::string& label, double share, double elapsed) {
@@ -30,7 +31,8 @@ std::string bar_line(const std::string& label, double share, double elapsed) {
   const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
   const std::size_t width = known ? window.ws_col - 1 : 79;
   const auto filled = static_cast<std::size_t>(share * 16);
-  const std::string end = fmt::format(" [{:-<16}] {}", std::string(filled, '#'), status(share, elapsed));
+  const std::string end =
+      fmt::format(" [{:-<16}] {}", std::string(filled, '#'), status(share, elapsed));
   // A line that wraps could not be erased.
   return (label.substr(0, width - std::min(width, end.size())) + end).substr(0, width);
 }
@@ -42,7 +44,8 @@ bool is_terminal(int descriptor) {
   return isatty(descriptor) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
-Progress::Progress(std::string label, double total) : label_(std::move(label)), total_(total), began_(now()) {
+Progress::Progress(std::string label, double total)
+    : label_(std::move(label)), total_(total), began_(now()) {
   if (!is_terminal(STDERR_FILENO)) say(label_);
   drawer_ = std::jthread([this](const std::stop_token& stop) { draw_until(stop); });
 }
@@ -66,7 +69,8 @@ void Progress::draw_until(const std::stop_token& stop) {
   const bool terminal = is_terminal(STDERR_FILENO);
   while (true) {
     std::unique_lock lock(mutex_);
-    if (wake_.wait_for(lock, stop, terminal ? 100ms : 20s, [&] { return stop.stop_requested(); })) return;
+    if (wake_.wait_for(lock, stop, terminal ? 100ms : 20s, [&] { return stop.stop_requested(); }))
+      return;
     const double share = total_ > 0 ? std::clamp(done_ / total_, 0.0, 1.0) : 0;
     lock.unlock();
     const double elapsed = to_seconds(now() - began_);
@@ -76,7 +80,8 @@ void Progress::draw_until(const std::stop_token& stop) {
 }
 
 void say(const std::string& line) {
-  emit(std::string(is_terminal(STDERR_FILENO) ? erase_line : "") + printable(redacted(line)) + "\n");
+  emit(std::string(is_terminal(STDERR_FILENO) ? erase_line : "") + printable(redacted(line)) +
+       "\n");
 }
 
 }  // namespace shakedown

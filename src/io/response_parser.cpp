@@ -25,7 +25,8 @@ class ResponseParser::Framing : public http::basic_parser<false> {
   bool informational = false;
 
  private:
-  void on_response_impl(int status, Text /*reason*/, int /*version*/, error_code& /*error*/) override {
+  void on_response_impl(int status, Text /*reason*/, int /*version*/,
+                        error_code& /*error*/) override {
     informational = status / 100 == 1;
     if (!informational) reader_.head(status);
   }
@@ -36,17 +37,22 @@ class ResponseParser::Framing : public http::basic_parser<false> {
   std::size_t on_chunk_body_impl(std::uint64_t /*remain*/, Text bytes, error_code& error) override {
     return on_body_impl(bytes, error);
   }
-  void on_request_impl(http::verb /*verb*/, Text /*method*/, Text /*target*/, int /*version*/, error_code& /*error*/) override {}
-  void on_field_impl(http::field /*field*/, Text /*name*/, Text /*value*/, error_code& /*error*/) override {}
+  void on_request_impl(http::verb /*verb*/, Text /*method*/, Text /*target*/, int /*version*/,
+                       error_code& /*error*/) override {}
+  void on_field_impl(http::field /*field*/, Text /*name*/, Text /*value*/,
+                     error_code& /*error*/) override {}
   void on_header_impl(error_code& /*error*/) override {}
-  void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/, error_code& /*error*/) override {}
-  void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/, error_code& /*error*/) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/,
+                         error_code& /*error*/) override {}
+  void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/,
+                            error_code& /*error*/) override {}
   void on_finish_impl(error_code& /*error*/) override {}
 
   ReplyReader& reader_;
 };
 
-ResponseParser::ResponseParser(ReplyReader& reader) : reader_(reader), framing_(std::make_unique<Framing>(reader)) {}
+ResponseParser::ResponseParser(ReplyReader& reader)
+    : reader_(reader), framing_(std::make_unique<Framing>(reader)) {}
 
 ResponseParser::~ResponseParser() = default;
 
@@ -56,7 +62,8 @@ bool ResponseParser::feed(std::string_view bytes, Instant at) {
     if (framing_->is_done()) framing_ = std::make_unique<Framing>(reader_);
     framing_->at = at;
     error_code error;
-    bytes.remove_prefix(framing_->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error));
+    bytes.remove_prefix(
+        framing_->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error));
     if (error == http::error::need_more && bytes.size() <= largest_head_bytes) break;
     if (error) {
       error_ = "not HTTP: " + error.message();

@@ -18,7 +18,8 @@ std::mutex secrets_mutex;
 std::set<std::string, std::greater<>> secrets;  // A longer secret comes before its own prefix.
 
 void remember(std::string_view secret) {
-  if (secret.starts_with("Bearer ") || secret.starts_with("Basic ")) secret.remove_prefix(secret.find(' ') + 1);
+  if (secret.starts_with("Bearer ") || secret.starts_with("Basic "))
+    secret.remove_prefix(secret.find(' ') + 1);
   // Masking a placeholder such as "EMPTY" or "test" would rewrite ordinary words.
   if (secret.size() < 6) return;
   const std::lock_guard lock(secrets_mutex);
@@ -41,11 +42,14 @@ std::string secret_in(const std::string& name, const Platform& platform) {
   if (value.empty()) {
     // A name with lower case in it may be a key that was pasted in by mistake.
     const bool safe = RE2::FullMatch(name, "[A-Z0-9_]+");
-    throw UsageError(platform.where, fmt::format("{}: the variable {} is not set", platform.name, safe ? name : "that it names"),
-                     "Export it before the run.");
+    throw UsageError(
+        platform.where,
+        fmt::format("{}: the variable {} is not set", platform.name, safe ? name : "that it names"),
+        "Export it before the run.");
   }
   if (value.find_first_of("\r\n") != std::string::npos) {
-    throw UsageError(platform.where, "the variable " + name + " holds a line break", "Export the value alone.");
+    throw UsageError(platform.where, "the variable " + name + " holds a line break",
+                     "Export the value alone.");
   }
   remember(value);
   return value;
@@ -60,7 +64,8 @@ void remember_spelled_out(const Platform& platform) {
   }
   static const RE2 assignment(R"(([\w-]+)(?:=| +)['"]?([^\s'"$-][^\s'"]*))");
   const std::string line = platform.launch + " " + platform.url;
-  for (const std::string& word : split(replace_all(replace_all(line, " -", "\n-"), "&", "\n"), '\n')) {
+  for (const std::string& word :
+       split(replace_all(replace_all(line, " -", "\n-"), "&", "\n"), '\n')) {
     re2::StringPiece rest(word);
     for (std::string name, value; RE2::FindAndConsume(&rest, assignment, &name, &value);) {
       if (sounds_secret(name)) remember(value);

@@ -16,12 +16,14 @@ TlsTrust load_trust(const std::string& ca_file, const std::string& where) {
   SSL_CTX_set_mode(trust.get(), SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_default_verify_paths(trust.get());
   if (!ca_file.empty() && SSL_CTX_load_verify_file(trust.get(), ca_file.c_str()) != 1) {
-    throw UsageError(where, "no certificate can be read from " + ca_file, "Point `ca_file` at a PEM file.");
+    throw UsageError(where, "no certificate can be read from " + ca_file,
+                     "Point `ca_file` at a PEM file.");
   }
   return trust;
 }
 
-TlsSession::TlsSession(const TlsTrust& trust, const std::string& host) : ssl_(SSL_new(trust.get()), SSL_free) {
+TlsSession::TlsSession(const TlsTrust& trust, const std::string& host)
+    : ssl_(SSL_new(trust.get()), SSL_free) {
   if (!ssl_) throw std::bad_alloc();
   SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
   if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl_.get()), host.c_str()) != 1) {
@@ -45,7 +47,8 @@ bool TlsSession::receive(std::string_view wire, std::string& plain) {
   const long verified = SSL_get_verify_result(ssl_.get());
   const char* reason = ERR_reason_error_string(ERR_get_error());
   if (verified != X509_V_OK) {
-    error_ = std::string("the certificate is not trusted: ") + X509_verify_cert_error_string(verified);
+    error_ =
+        std::string("the certificate is not trusted: ") + X509_verify_cert_error_string(verified);
   } else {
     error_ = reason != nullptr ? reason : "a protocol error";
   }

@@ -46,8 +46,9 @@ Field Field::parse(const std::string& yaml, const std::string& file) {
     }
     return {documents.empty() ? YAML::Node() : documents[0], file, 1};
   } catch (const YAML::Exception& error) {
-    throw UsageError(fmt::format("{}:{}", file, error.mark.line + 1), "not YAML: " + error.msg,
-                     "Indent with spaces, and quote a value that holds \": \" or starts with \"{\".");
+    throw UsageError(
+        fmt::format("{}:{}", file, error.mark.line + 1), "not YAML: " + error.msg,
+        "Indent with spaces, and quote a value that holds \": \" or starts with \"{\".");
   }
 }
 
@@ -116,9 +117,11 @@ std::string Field::text() const {
 }
 
 template <class Value>
-Value Field::expect(const std::optional<Value>& value, const char* what, const char* example) const {
+Value Field::expect(const std::optional<Value>& value, const char* what,
+                    const char* example) const {
   if (!value) {
-    refuse(fmt::format("\"{}\" is not {}", text(), what), fmt::format("Write it like {}.", example));
+    refuse(fmt::format("\"{}\" is not {}", text(), what),
+           fmt::format("Write it like {}.", example));
   }
   return *value;
 }
@@ -167,7 +170,8 @@ std::size_t Field::index_in(const std::vector<std::string>& names) const {
   const auto found = std::ranges::find(names, lowercase(text()));
   if (found == names.end()) {
     refuse(fmt::format("\"{}\" is not known", text()),
-           fmt::format("Did you mean `{}`? The choices are: {}.", nearest(text(), names), join(names)));
+           fmt::format("Did you mean `{}`? The choices are: {}.", nearest(text(), names),
+                       join(names)));
   }
   return static_cast<std::size_t>(found - names.begin());
 }

@@ -19,7 +19,9 @@ Url fixed_address(const Platform& platform) {
 // The reference or baseline that a platform shares its address with, if any.
 const Platform* same_server(const Plan& plan, const Platform& platform, const std::string& name) {
   const Platform* other = find_platform(plan, name);
-  const auto external = [](const Platform& each) { return each.launch.empty() && !each.url.empty(); };
+  const auto external = [](const Platform& each) {
+    return each.launch.empty() && !each.url.empty();
+  };
   if (other == nullptr || other->name == platform.name) return nullptr;
   if (!external(*other) || !external(platform)) return nullptr;
   const bool same = fixed_address(*other) == fixed_address(platform) &&

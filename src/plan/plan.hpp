@@ -52,9 +52,11 @@ enum class Feature {
 };
 constexpr auto names_of(Feature /*tag*/) {
   return std::to_array<std::string_view>(
-      {"streaming", "usage", "logprobs", "seed", "top_k", "stop", "n", "ignore_eos", "json_mode",
-       "json_schema", "tools", "tools_streamed", "tools_parallel", "tools_forced", "reasoning",
-       "images", "prefix_caching", "cancellation", "context", "context_refusal",
+      {"streaming",      "usage",        "logprobs",  "seed",
+       "top_k",          "stop",         "n",         "ignore_eos",
+       "json_mode",      "json_schema",  "tools",     "tools_streamed",
+       "tools_parallel", "tools_forced", "reasoning", "images",
+       "prefix_caching", "cancellation", "context",   "context_refusal",
        "prompt_logprobs"});
 }
 
@@ -71,7 +73,9 @@ constexpr auto names_of(Level /*tag*/) {
 }
 
 enum class Latency { ttft, tpot };
-constexpr auto names_of(Latency /*tag*/) { return std::to_array<std::string_view>({"ttft", "tpot"}); }
+constexpr auto names_of(Latency /*tag*/) {
+  return std::to_array<std::string_view>({"ttft", "tpot"});
+}
 
 enum class Role { reference, baseline, candidate };
 constexpr auto names_of(Role /*tag*/) {

@@ -13,8 +13,8 @@ namespace {
 
 Tolerance read_tolerance(const Field& field) {
   const std::string text = lowercase(field.text());
-  for (const Tolerance& named : {Tolerance{"strict", 0.002, 300}, Tolerance{},
-                                 Tolerance{"lenient", 0.05, 64}}) {
+  for (const Tolerance& named :
+       {Tolerance{"strict", 0.002, 300}, Tolerance{}, Tolerance{"lenient", 0.05, 64}}) {
     if (named.name == text) return named;
   }
   const auto drift = parse_number(text);
@@ -35,7 +35,8 @@ std::vector<Enum> read_choices(const Field& field) {
 }
 
 double read_share_above_zero(const Field& field) {
-  if (field.share() == 0) field.refuse("no sample can show 0%", "Give a share above zero, like 0.1%.");
+  if (field.share() == 0)
+    field.refuse("no sample can show 0%", "Give a share above zero, like 0.1%.");
   return field.share();
 }
 
@@ -133,7 +134,8 @@ void choose_reference(const std::optional<Field>& field, const PlanSource& sourc
     if (find_platform(plan, plan.reference) != nullptr) {
       field->refuse("the name stored-run is needed for this directory", "Rename that platform.");
     }
-    plan.platforms.insert(plan.platforms.begin(), {.name = plan.reference, .where = field->where()});
+    plan.platforms.insert(plan.platforms.begin(),
+                          {.name = plan.reference, .where = field->where()});
   } else {
     plan.reference = named_platform(*field, plan);
   }
@@ -175,7 +177,9 @@ Plan read_plan(const PlanSource& source) {
       baseline->refuse("the baseline is the reference", "Name the platform that production uses.");
     }
   }
-  const auto candidate = [&](const Platform& each) { return role_of(plan, each) == Role::candidate; };
+  const auto candidate = [&](const Platform& each) {
+    return role_of(plan, each) == Role::candidate;
+  };
   if (std::ranges::none_of(plan.platforms, candidate)) {
     platforms->refuse("there is no candidate", "Add a platform beside the reference.");
   }

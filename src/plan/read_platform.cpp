@@ -79,7 +79,8 @@ void check_texts(const Field& field) {
 
 void check_engineering(const Field& field) {
   for (const Field& item : field.list()) {
-    item.read({{"what", check_texts}, {"days", &Field::number}, {"days_per_upgrade", &Field::number}});
+    item.read(
+        {{"what", check_texts}, {"days", &Field::number}, {"days_per_upgrade", &Field::number}});
   }
 }
 
@@ -91,11 +92,13 @@ void check_engineering(const Field& field) {
 void check_address(const Field& field, const Platform& platform) {
   const bool picks_port = contains(platform.launch, "{port}");
   if (platform.url.empty() && platform.launch.empty()) {
-    field.refuse("it has neither `url` nor `launch`", "Say where the server is, or how to start it.");
+    field.refuse("it has neither `url` nor `launch`",
+                 "Say where the server is, or how to start it.");
   }
   if (platform.url.empty() && !picks_port) {
-    field.refuse("`launch` has no {port} and there is no `url`",
-                 "Write {port} where the server takes its port, or add the `url` that it will serve.");
+    field.refuse(
+        "`launch` has no {port} and there is no `url`",
+        "Write {port} where the server takes its port, or add the `url` that it will serve.");
   }
   if (contains(platform.url, "{port}") && !picks_port) {
     field.refuse("`url` has {port}, but no `launch` takes it", "Write the port's number.");
@@ -120,7 +123,8 @@ Field::Key unused_key(Plan& plan, std::string name, std::function<void(const Fie
 
 Platform read_platform(const Field& field, const std::string& default_model, Plan& plan) {
   if (!is_name(field.key(), "-_.+") || field.key().starts_with('.')) {
-    field.refuse("this name can't be used for a log file", "Use up to 64 letters, digits and - _ . +");
+    field.refuse("this name can't be used for a log file",
+                 "Use up to 64 letters, digits and - _ . +");
   }
   Platform platform{.name = field.key(), .where = field.where(), .model = default_model};
   std::optional<Field> exec;

@@ -26,14 +26,16 @@ std::vector<int> prompt_ids(const Link& link, const Prompt& prompt) {
 }
 
 json::value ask_json(const Link& link, Route route, const json::object& body) {
-  const Exchange exchange = link.ask({.route = route, .body = body.empty() ? "" : json::serialize(body)});
+  const Exchange exchange =
+      link.ask({.route = route, .body = body.empty() ? "" : json::serialize(body)});
   return parse_json(exchange.reply.body).value_or(nullptr);
 }
 
 json::object template_input(const Link& link, const Prompt& prompt) {
   const json::value body = parse_object(link.request({.prompt = prompt}).body);
   json::object input;
-  for (const char* key : {"model", "messages", "tools", "chat_template", "chat_template_kwargs", "reasoning_effort"}) {
+  for (const char* key : {"model", "messages", "tools", "chat_template", "chat_template_kwargs",
+                          "reasoning_effort"}) {
     if (!member(body, key).is_null()) input[key] = member(body, key);
   }
   return input;

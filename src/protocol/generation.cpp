@@ -35,14 +35,17 @@ void add_input(json::object& body, const Generation& generation, bool chat) {
 }  // namespace
 
 const std::vector<std::string>& optional_fields() {
-  static const std::vector<std::string> fields{"stream_options",   "top_p", "frequency_penalty",
+  static const std::vector<std::string> fields{"stream_options", "top_p", "frequency_penalty",
                                                "presence_penalty", "repetition_penalty"};
   return fields;
 }
 
-Request build_request(const Generation& generation, const Platform& platform, const Profile& profile) {
+Request build_request(const Generation& generation, const Platform& platform,
+                      const Profile& profile) {
   const bool chat = generation.ids.empty() && profile.api == Api::chat;
-  const auto refused = [&](const char* field) { return std::ranges::count(profile.refused_fields, field) > 0; };
+  const auto refused = [&](const char* field) {
+    return std::ranges::count(profile.refused_fields, field) > 0;
+  };
   const bool streamed = generation.streamed && !refused("stream");
   json::object body{{"model", profile.model}, {"temperature", 0},      {"top_p", 1},
                     {"frequency_penalty", 0}, {"presence_penalty", 0}, {"repetition_penalty", 1}};
@@ -53,10 +56,12 @@ Request build_request(const Generation& generation, const Platform& platform, co
   lay_over(body, platform.extra_body);
   if (!streamed) body.erase("stream_options");
   if (generation.unsteered) {
-    for (const char* key : {"response_format", "tool_choice", "stop", "ignore_eos", "min_tokens"}) body.erase(key);
+    for (const char* key : {"response_format", "tool_choice", "stop", "ignore_eos", "min_tokens"})
+      body.erase(key);
   }
   body["stream"] = streamed;
-  body[chat && refused("max_tokens") ? "max_completion_tokens" : "max_tokens"] = generation.max_tokens;
+  body[chat && refused("max_tokens") ? "max_completion_tokens" : "max_tokens"] =
+      generation.max_tokens;
   if (generation.top_logprobs > 0) {
     body[chat ? "top_logprobs" : "logprobs"] = generation.top_logprobs;
     if (chat) body["logprobs"] = true;

@@ -13,8 +13,8 @@ namespace shakedown {
 
 struct Generation {
   Prompt prompt;
-  std::vector<int> ids;    // If any, they are the whole input, sent to the completions API.
-  std::string prefill;     // The start of the answer, for the model to continue.
+  std::vector<int> ids;  // If any, they are the whole input, sent to the completions API.
+  std::string prefill;   // The start of the answer, for the model to continue.
   int max_tokens = 16;
   bool streamed = true;
   int top_logprobs = 0;
@@ -29,7 +29,8 @@ const std::vector<std::string>& optional_fields();
 
 // Greedy unless `extra` says otherwise. Every sampling parameter is spelled out, because vLLM
 // takes missing ones from the checkpoint.
-Request build_request(const Generation& generation, const Platform& platform, const Profile& profile);
+Request build_request(const Generation& generation, const Platform& platform,
+                      const Profile& profile);
 
 // A server as the probes see it. They block on `ask`, and so need no clock or socket.
 struct Link {
@@ -42,7 +43,9 @@ struct Link {
   [[nodiscard]] Request request(const Generation& generation) const {
     return build_request(generation, platform, profile);
   }
-  [[nodiscard]] Exchange generate(const Generation& generation) const { return ask(request(generation)); }
+  [[nodiscard]] Exchange generate(const Generation& generation) const {
+    return ask(request(generation));
+  }
 };
 
 }  // namespace shakedown

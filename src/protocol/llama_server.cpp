@@ -16,12 +16,14 @@ bool describe_llama(const Link& link, Profile& profile) {
 }
 
 std::vector<int> tokenize_llama(const Link& link, std::string_view text, bool whole_prompt) {
-  const json::object body{{"model", link.profile.model}, {"content", text}, {"add_special", whole_prompt}};
+  const json::object body{
+      {"model", link.profile.model}, {"content", text}, {"add_special", whole_prompt}};
   return read_ids(member(ask_json(link, Route::tokenize, body), "tokens"));
 }
 
 std::string detokenize_llama(const Link& link, const std::vector<int>& ids) {
-  const json::object body{{"model", link.profile.model}, {"tokens", json::array(ids.begin(), ids.end())}};
+  const json::object body{{"model", link.profile.model},
+                          {"tokens", json::array(ids.begin(), ids.end())}};
   return std::string(text_of(member(ask_json(link, Route::detokenize, body), "content")));
 }
 
@@ -33,6 +35,7 @@ std::vector<int> render_llama(const Link& link, const Prompt& prompt) {
 
 }  // namespace
 
-const Dialect llama_server_dialect{"llama-server", describe_llama, tokenize_llama, detokenize_llama, render_llama};
+const Dialect llama_server_dialect{"llama-server", describe_llama, tokenize_llama, detokenize_llama,
+                                   render_llama};
 
 }  // namespace shakedown

@@ -50,9 +50,9 @@ std::vector<Pick> read_arrays(const json::value& logprobs) {
   std::vector<Pick> picks;
   for (const json::value& text : items(member(logprobs, "tokens"))) {
     const std::size_t index = picks.size();
-    Pick& pick = picks.emplace_back(Token{
-        .text = std::string(text_of(text)),
-        .logprob = logprob_of(element(member(logprobs, "token_logprobs"), index))});
+    Pick& pick = picks.emplace_back(
+        Token{.text = std::string(text_of(text)),
+              .logprob = logprob_of(element(member(logprobs, "token_logprobs"), index))});
     if (const json::object* top = element(member(logprobs, "top_logprobs"), index).if_object()) {
       for (const auto& [other, logprob] : *top) {
         pick.top.push_back({.text = other, .logprob = logprob_of(logprob)});
@@ -68,7 +68,8 @@ std::vector<Pick> read_picks(const json::value& choice) {
   const json::value& logprobs = member(choice, "logprobs");
   if (!logprobs.is_object()) return {};
   const json::value& content = member(logprobs, "content");
-  std::vector<Pick> picks = items(content).empty() ? read_arrays(logprobs) : read_objects(items(content));
+  std::vector<Pick> picks =
+      items(content).empty() ? read_arrays(logprobs) : read_objects(items(content));
   const json::array& ids = items(member(choice, "token_ids"));
   for (std::size_t i = 0; i < picks.size(); ++i) {
     put_best_first(picks[i].top);

@@ -33,7 +33,8 @@ std::string with_nulls_for_nan(std::string_view text) {
 std::string error_message(std::string_view text) {
   const json::value value = parse_json(text).value_or(nullptr);
   const json::value& error = member(value, "error");
-  for (const json::value* place : {&member(error, "message"), &error, &member(value, "message"), &member(value, "detail")}) {
+  for (const json::value* place :
+       {&member(error, "message"), &error, &member(value, "message"), &member(value, "detail")}) {
     if (!text_of(*place).empty()) return std::string(text_of(*place));
   }
   return std::string(trim(text));
@@ -45,8 +46,10 @@ void read_usage(const json::value& message, Usage& usage) {
   // No prompt is empty, so a zero means that the server doesn't count.
   const auto prompt = count_of(member(given, "prompt_tokens"));
   if (prompt > 0) usage.prompt_tokens = prompt;
-  if (const auto output = count_of(member(given, "completion_tokens"))) usage.output_tokens = output;
-  if (const auto cached = count_of(member(member(given, "prompt_tokens_details"), "cached_tokens"))) {
+  if (const auto output = count_of(member(given, "completion_tokens")))
+    usage.output_tokens = output;
+  if (const auto cached =
+          count_of(member(member(given, "prompt_tokens_details"), "cached_tokens"))) {
     usage.cached_tokens = cached;
   }
 }
@@ -83,8 +86,10 @@ void ReplyReader::body(std::string_view bytes, Instant at) {
   if (form_ == Form::whole) {
     whole_.append(bytes);
     if (!success && whole_.size() > largest_error_bytes) fail(Ending::http_error, whole_);
-    const bool large_is_due = exchange_.request.prompt_picks_wanted > 0 || !exchange_.request.streamed;
-    if (whole_.size() > (large_is_due ? largest_body_bytes : largest_event_bytes)) fail(Ending::too_large, "");
+    const bool large_is_due =
+        exchange_.request.prompt_picks_wanted > 0 || !exchange_.request.streamed;
+    if (whole_.size() > (large_is_due ? largest_body_bytes : largest_event_bytes))
+      fail(Ending::too_large, "");
     return;
   }
   while (!settled_) {
@@ -93,8 +98,10 @@ void ReplyReader::body(std::string_view bytes, Instant at) {
     read_event(*event, at);
   }
   // Far more than the tokens asked for could take, so only an endless stream gets here.
-  const std::size_t allowance = (1U << 18U) + (4096 * static_cast<std::size_t>(exchange_.request.max_tokens));
-  if (events_.buffered() > largest_event_bytes || kept_bytes_ > allowance) fail(Ending::too_large, "");
+  const std::size_t allowance =
+      (1U << 18U) + (4096 * static_cast<std::size_t>(exchange_.request.max_tokens));
+  if (events_.buffered() > largest_event_bytes || kept_bytes_ > allowance)
+    fail(Ending::too_large, "");
 }
 
 void ReplyReader::read_event(const SseEvent& event, Instant at) {
@@ -115,7 +122,8 @@ void ReplyReader::read_message(std::string_view text, Instant at) {
   json::error_code error;
   json::value message = json::parse(text, error, &memory);
   if (error) message = parse_json(with_nulls_for_nan(text)).value_or(nullptr);
-  if (!message.is_object()) return fail(Ending::malformed, "not a JSON object: " + std::string(text.substr(0, 200)));
+  if (!message.is_object())
+    return fail(Ending::malformed, "not a JSON object: " + std::string(text.substr(0, 200)));
   if (!member(message, "error").is_null() || text_of(member(message, "object")) == "error") {
     return fail(Ending::stream_error, error_message(text));
   }
@@ -144,7 +152,8 @@ void ReplyReader::read_choice(const json::value& choice, Instant at) {
   if (reasoning.empty()) reasoning = text_of(member(said, "reasoning"));
   reply.reasoning += reasoning;
   note(Part::reasoning, reasoning.size(), at);
-  const std::string_view text = text_of(said.is_object() ? member(said, "content") : member(choice, "text"));
+  const std::string_view text =
+      text_of(said.is_object() ? member(said, "content") : member(choice, "text"));
   reply.text += text;
   note(Part::answer, text.size(), at);
   read_tool_calls(member(said, "tool_calls"), at);
@@ -164,7 +173,8 @@ void ReplyReader::read_tool_calls(const json::value& calls, Instant at) {
   for (const json::value& call : items(calls)) {
     const std::string_view name = text_of(member(member(call, "function"), "name"));
     const json::value& given = member(member(call, "function"), "arguments");
-    const std::string arguments = given.is_object() ? json::serialize(given) : std::string(text_of(given));
+    const std::string arguments =
+        given.is_object() ? json::serialize(given) : std::string(text_of(given));
     // Without an index, a name starts the next call.
     const auto next = static_cast<int>(kept.size()) - (name.empty() && !kept.empty() ? 1 : 0);
     const auto index = static_cast<std::size_t>(count_of(member(call, "index")).value_or(next));
@@ -192,7 +202,8 @@ void ReplyReader::conclude(const Outcome& transport, Instant at) {
   const bool finished = !reply.finish_reason.empty() || (form_ == Form::whole && reply.choices > 0);
   if (!finished && !transport.ok()) return fail(transport.ending, transport.error);
   if (!generates()) return;
-  if (!finished && reply.choices > 0) return fail(Ending::cut, "the stream ended without a finish reason");
+  if (!finished && reply.choices > 0)
+    return fail(Ending::cut, "the stream ended without a finish reason");
   if (!finished) return fail(Ending::malformed, "HTTP 200 with no choices");
   if (exchange_.deltas.empty()) return fail(Ending::empty, "");
   if (reply.usage.output_tokens == 0) reply.usage.output_tokens.reset();

@@ -36,7 +36,8 @@ std::optional<SseEvent> SseParser::next(std::string_view& bytes) {
     if (!line_.empty()) line = line_.append(line);
     after_cr_ = bytes[end] == '\r';
     bytes.remove_prefix(end + 1);
-    if (std::exchange(first_line_, false) && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+    if (std::exchange(first_line_, false) && line.starts_with("\xEF\xBB\xBF"))
+      line.remove_prefix(3);
     const bool blank = line.empty();
     if (!blank) take_field(line);
     line_.clear();

@@ -12,12 +12,14 @@ bool describe_vllm(const Link& link, Profile& profile) {
 }
 
 std::vector<int> tokenize_vllm(const Link& link, std::string_view text, bool whole_prompt) {
-  const json::object body{{"model", link.profile.model}, {"prompt", text}, {"add_special_tokens", whole_prompt}};
+  const json::object body{
+      {"model", link.profile.model}, {"prompt", text}, {"add_special_tokens", whole_prompt}};
   return read_ids(member(ask_json(link, Route::tokenize, body), "tokens"));
 }
 
 std::string detokenize_vllm(const Link& link, const std::vector<int>& ids) {
-  const json::object body{{"model", link.profile.model}, {"tokens", json::array(ids.begin(), ids.end())}};
+  const json::object body{{"model", link.profile.model},
+                          {"tokens", json::array(ids.begin(), ids.end())}};
   return std::string(text_of(member(ask_json(link, Route::detokenize, body), "prompt")));
 }
 

@@ -59,8 +59,9 @@ BOOST_DESCRIBE_STRUCT(StageDone, (), (stage))
 
 namespace {
 
-constexpr auto record_kinds = std::to_array<std::string_view>(
-    {"profile", "methods", "outage", "answer", "score", "load_step", "row_control", "feature", "stage_done"});
+constexpr auto record_kinds =
+    std::to_array<std::string_view>({"profile", "methods", "outage", "answer", "score", "load_step",
+                                     "row_control", "feature", "stage_done"});
 static_assert(record_kinds.size() == std::variant_size_v<Record>);
 
 static_assert(std::endian::native == std::endian::little);
@@ -68,7 +69,8 @@ constexpr std::size_t delta_bytes = 13;
 
 template <class Struct, class Visit>
 void for_each_member(Visit visit) {
-  boost::mp11::mp_for_each<boost::describe::describe_members<Struct, boost::describe::mod_public>>(visit);
+  boost::mp11::mp_for_each<boost::describe::describe_members<Struct, boost::describe::mod_public>>(
+      visit);
 }
 
 template <class Value>
@@ -129,7 +131,8 @@ void unpack(const json::value& source, Value& value) {
     if constexpr (requires { value.clear(); }) value.assign(source.as_array().size(), {});
     for (std::size_t i = 0; i < value.size(); ++i) unpack(source.as_array().at(i), value[i]);
   } else {
-    for_each_member<Value>([&](auto field) { unpack(member(source, field.name), value.*field.pointer); });
+    for_each_member<Value>(
+        [&](auto field) { unpack(member(source, field.name), value.*field.pointer); });
   }
 }
 
@@ -153,8 +156,10 @@ std::string encode(const Record& record) {
 }
 
 Record decode_record(std::string_view kind, std::string_view text) {
-  const auto index = static_cast<std::size_t>(std::ranges::find(record_kinds, kind) - record_kinds.begin());
-  if (index == record_kinds.size()) throw StoreError("evidence.sqlite: unknown record " + std::string(kind));
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(record_kinds, kind) - record_kinds.begin());
+  if (index == record_kinds.size())
+    throw StoreError("evidence.sqlite: unknown record " + std::string(kind));
   return boost::mp11::mp_with_index<record_kinds.size()>(index, [&](auto which) -> Record {
     return decode<std::variant_alternative_t<which, Record>>(text);
   });

@@ -33,7 +33,9 @@ void create_tables(Database& database) {
       ending TEXT NOT NULL, status INTEGER NOT NULL, error TEXT NOT NULL,
       prompt_tokens INTEGER, output_tokens INTEGER, cached_tokens INTEGER, deltas BLOB,
       route TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL);
-    CREATE INDEX exchanges_by_unit ON exchanges (unit);)", application_id, evidence_format).c_str());
+    CREATE INDEX exchanges_by_unit ON exchanges (unit);)",
+                               application_id, evidence_format)
+                       .c_str());
 }
 
 Database open_evidence(const std::filesystem::path& folder, bool writable) {
@@ -48,8 +50,10 @@ Database open_evidence(const std::filesystem::path& folder, bool writable) {
     }
     const std::int64_t format = pragma_value(database, "PRAGMA user_version");
     if (format != evidence_format) {
-      throw UsageError(folder, fmt::format("the evidence has format {}; this version reads {}", format, evidence_format),
-                       "Use a newer shakedown.");
+      throw UsageError(
+          folder,
+          fmt::format("the evidence has format {}; this version reads {}", format, evidence_format),
+          "Use a newer shakedown.");
     }
     return database;
   } catch (const StoreError& error) {

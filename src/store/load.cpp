@@ -35,7 +35,8 @@ Evidence load_from(Database& database) {
       " WHERE ended IS NOT NULL ORDER BY records.id");
   while (rows.step()) {
     Record record = decode_record(rows.bytes(1), rows.bytes(2));
-    if (auto* step = std::get_if<LoadStep>(&record)) step->timings = load_timings(database, rows.integer(3));
+    if (auto* step = std::get_if<LoadStep>(&record))
+      step->timings = load_timings(database, rows.integer(3));
     add(evidence.platforms[std::string(rows.bytes(0))], std::move(record));
   }
   return evidence;

@@ -22,7 +22,8 @@ std::int64_t ticks(Instant time) { return time.time_since_epoch().count(); }
 Descriptor lock_folder(const std::filesystem::path& folder) {
   Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (lock.valid() && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw UsageError(folder, "another shakedown is writing here", "Wait for it, or choose another --out.");
+    throw UsageError(folder, "another shakedown is writing here",
+                     "Wait for it, or choose another --out.");
   }
   return lock;
 }
@@ -43,12 +44,14 @@ void Recorder::create(const std::filesystem::path& folder, const RunHeader& head
   const Descriptor lock = lock_folder(folder);
   const std::filesystem::path file = folder / evidence_file;
   if (std::filesystem::exists(file, ignored)) {
-    throw UsageError(folder, "it holds a run already", "Choose another --out, or add --resume to finish that run.");
+    throw UsageError(folder, "it holds a run already",
+                     "Choose another --out, or add --resume to finish that run.");
   }
   // Under its real name the file appears whole or not at all.
   const std::filesystem::path partial = file.string() + ".partial";
   if (!Descriptor(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)).valid()) {
-    throw UsageError(folder, "nothing can be written here: " + error_text(), "Choose another --out.");
+    throw UsageError(folder, "nothing can be written here: " + error_text(),
+                     "Choose another --out.");
   }
   {
     Database database(partial, true);
@@ -62,7 +65,8 @@ void Recorder::create(const std::filesystem::path& folder, const RunHeader& head
 Recorder::Recorder(const std::filesystem::path& folder)
     : lock_(lock_folder(folder)),
       database_(open_evidence(folder, true)),
-      insert_exchange_(database_.prepare("INSERT INTO exchanges VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
+      insert_exchange_(
+          database_.prepare("INSERT INTO exchanges VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
       last_unit_(highest_unit(database_)) {
   database_.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
   writer_ = std::jthread([this](const std::stop_token& stop) { write_until(stop); });
@@ -119,7 +123,9 @@ void Recorder::flush() {
 std::int64_t Recorder::begin_unit(const std::string& platform, const std::string& key) {
   const std::int64_t unit = ++last_unit_;
   enqueue([=, this, began = ticks(now())] {
-    database_.prepare("INSERT INTO units VALUES (?, ?, ?, ?, NULL)").with({unit, platform, key, began}).step();
+    database_.prepare("INSERT INTO units VALUES (?, ?, ?, ?, NULL)")
+        .with({unit, platform, key, began})
+        .step();
   });
   return unit;
 }
@@ -147,10 +153,13 @@ void Recorder::finish_unit(std::int64_t unit, std::vector<Entry> entries) {
   });
 }
 
-void Recorder::copy_from(const std::filesystem::path& other, const std::vector<std::string>& platforms) {
+void Recorder::copy_from(const std::filesystem::path& other,
+                         const std::vector<std::string>& platforms) {
   flush();
   const std::lock_guard writing(database_mutex_);
-  database_.prepare("ATTACH ? AS other").with({std::filesystem::absolute(other / evidence_file).string()}).step();
+  database_.prepare("ATTACH ? AS other")
+      .with({std::filesystem::absolute(other / evidence_file).string()})
+      .step();
   database_.execute("BEGIN");
   // Scores are gathered on the reference but are about another platform, and travel with that.
   const std::string chosen = "/" + join(platforms, "/") + "/";
@@ -160,7 +169,8 @@ void Recorder::copy_from(const std::filesystem::path& other, const std::vector<s
         " instr(?2, '/' || platform || '/'))",
         "INSERT INTO records SELECT NULL, unit + ?1, platform, kind, body FROM other.records"
         " WHERE instr(?2, '/' || platform || '/') ORDER BY id",
-        "INSERT INTO exchanges SELECT NULL, unit + ?1, row, due, sent, ended, ending, status, error,"
+        "INSERT INTO exchanges SELECT NULL, unit + ?1, row, due, sent, ended, ending, status, "
+        "error,"
         " prompt_tokens, output_tokens, cached_tokens, deltas, route, request, reply FROM"
         " other.exchanges WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id"}) {
     database_.prepare(sql).with({last_unit_.load(), chosen}).step();

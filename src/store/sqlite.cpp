@@ -13,7 +13,8 @@ namespace {
 
 Statement::Statement(sqlite3* database, const char* sql) : statement_(nullptr, sqlite3_finalize) {
   sqlite3_stmt* prepared = nullptr;
-  if (sqlite3_prepare_v2(database, sql, -1, &prepared, nullptr) != SQLITE_OK) throw_last_error(database);
+  if (sqlite3_prepare_v2(database, sql, -1, &prepared, nullptr) != SQLITE_OK)
+    throw_last_error(database);
   statement_.reset(prepared);
 }
 
@@ -25,7 +26,8 @@ Statement& Statement::with(std::initializer_list<Cell> parameters) {
   for (const Cell& cell : parameters) {
     ++index;
     if (const auto* text = std::get_if<std::string_view>(&cell)) {
-      sqlite3_bind_text64(statement, index, text->empty() ? "" : text->data(), text->size(), SQLITE_STATIC, SQLITE_UTF8);
+      sqlite3_bind_text64(statement, index, text->empty() ? "" : text->data(), text->size(),
+                          SQLITE_STATIC, SQLITE_UTF8);
     } else if (const auto* blob = std::get_if<Blob>(&cell)) {
       sqlite3_bind_blob64(statement, index, blob->bytes.data(), blob->bytes.size(), SQLITE_STATIC);
     } else if (const auto number = std::get<std::optional<std::int64_t>>(cell)) {
@@ -37,11 +39,14 @@ Statement& Statement::with(std::initializer_list<Cell> parameters) {
 
 bool Statement::step() {
   const int result = sqlite3_step(statement_.get());
-  if (result != SQLITE_ROW && result != SQLITE_DONE) throw_last_error(sqlite3_db_handle(statement_.get()));
+  if (result != SQLITE_ROW && result != SQLITE_DONE)
+    throw_last_error(sqlite3_db_handle(statement_.get()));
   return result == SQLITE_ROW;
 }
 
-std::int64_t Statement::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+std::int64_t Statement::integer(int column) const {
+  return sqlite3_column_int64(statement_.get(), column);
+}
 
 std::optional<int> Statement::optional_int(int column) const {
   if (sqlite3_column_type(statement_.get(), column) == SQLITE_NULL) return std::nullopt;
@@ -53,16 +58,19 @@ std::string_view Statement::bytes(int column) const {
   return {data, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
 }
 
-Database::Database(const std::filesystem::path& file, bool writable) : database_(nullptr, sqlite3_close_v2) {
+Database::Database(const std::filesystem::path& file, bool writable)
+    : database_(nullptr, sqlite3_close_v2) {
   sqlite3* opened = nullptr;
-  const int result = sqlite3_open_v2(file.c_str(), &opened, writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, nullptr);
+  const int result = sqlite3_open_v2(
+      file.c_str(), &opened, writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, nullptr);
   database_.reset(opened);
   if (result != SQLITE_OK) throw_last_error(opened);
   sqlite3_busy_timeout(opened, 10000);
 }
 
 void Database::execute(const char* sql) {
-  if (sqlite3_exec(database_.get(), sql, nullptr, nullptr, nullptr) != SQLITE_OK) throw_last_error(database_.get());
+  if (sqlite3_exec(database_.get(), sql, nullptr, nullptr, nullptr) != SQLITE_OK)
+    throw_last_error(database_.get());
 }
 
 }  // namespace shakedown

@@ -98,7 +98,8 @@ Expectation read_expectation(std::string_view json_text, const std::string& wher
 std::string_view unfenced(std::string_view answer) {
   answer = trim(answer);
   const std::size_t opening = answer.find('\n');
-  const bool fenced = answer.starts_with("```") && answer.ends_with("```") && opening != std::string_view::npos;
+  const bool fenced =
+      answer.starts_with("```") && answer.ends_with("```") && opening != std::string_view::npos;
   return fenced ? answer.substr(opening, answer.size() - 3 - opening) : answer;
 }
 
@@ -109,7 +110,8 @@ bool meets(std::string_view answer, const Expectation& expected) {
     case Match::number: {
       const auto given = last_number(answer);
       const auto wanted = last_number(expected.value);
-      return given && wanted && std::abs(*given - *wanted) <= 1e-6 * std::max(1.0, std::abs(*wanted));
+      return given && wanted &&
+             std::abs(*given - *wanted) <= 1e-6 * std::max(1.0, std::abs(*wanted));
     }
     case Match::choice:
       return lowercase(chosen_letter(answer).value_or("")) == lowercase(expected.value);

@@ -32,7 +32,8 @@ json::array one_or_many(const json::value& value) {
 }
 
 void check_messages(const json::value& messages, const std::string& where, Prompt& prompt) {
-  if (items(messages).empty()) throw UsageError(where, "`messages` is not a list of messages", row_example);
+  if (items(messages).empty())
+    throw UsageError(where, "`messages` is not a list of messages", row_example);
   for (const json::value& message : items(messages)) {
     const json::value& content = member(message, "content");
     const bool says_something =
@@ -55,22 +56,28 @@ json::array up_to_last_question(json::array messages) {
 }
 
 std::string question_of(const json::value& row, const std::string& where) {
-  const json::value& asked = column(row, {"prompt", "instruction", "question", "input", "text", "content"});
+  const json::value& asked =
+      column(row, {"prompt", "instruction", "question", "input", "text", "content"});
   if (trim(text_of(asked)).empty()) {
-    throw UsageError(where, asked.is_null() ? "the row has no `prompt` or `messages`"
-                                            : "the prompt is empty, or is not text", row_example);
+    throw UsageError(where,
+                     asked.is_null() ? "the row has no `prompt` or `messages`"
+                                     : "the prompt is empty, or is not text",
+                     row_example);
   }
   std::string text(text_of(asked));
   const json::value& input = column(row, {"input"});
   if (&input != &asked && !text_of(input).empty()) text.append("\n\n").append(text_of(input));
   char letter = 'A';
   for (const json::value& choice : items(column(row, {"choices", "options"}))) {
-    text += fmt::format("\n{}. {}", letter++, choice.is_string() ? std::string(text_of(choice)) : json::serialize(choice));
+    text +=
+        fmt::format("\n{}. {}", letter++,
+                    choice.is_string() ? std::string(text_of(choice)) : json::serialize(choice));
   }
   return letter == 'A' ? text : text + "\nAnswer with the letter only.";
 }
 
-json::array image_parts(const json::value& row, const std::string& where, const ReadFile& read_file) {
+json::array image_parts(const json::value& row, const std::string& where,
+                        const ReadFile& read_file) {
   json::array parts;
   for (const json::value& image : one_or_many(column(row, {"image", "images"}))) {
     std::string url(text_of(image));
@@ -116,7 +123,8 @@ void read_options(const json::value& row, const std::string& where, Prompt& prom
 
   const json::value& format = column(row, {"response_format"});
   const json::value& own = column(row, {"schema"});
-  const json::value& schema = own.is_object() ? own : member(member(format, "json_schema"), "schema");
+  const json::value& schema =
+      own.is_object() ? own : member(member(format, "json_schema"), "schema");
   if (text_of(member(format, "type")) == "json_object") prompt.schema = R"({"type":"object"})";
   if (schema.is_object()) {
     prompt.schema = json::serialize(schema);

@@ -56,7 +56,8 @@ class JsonRows {
   int line_ = 1;
 };
 
-std::vector<Prompt> read_json(std::string_view text, const std::string& file, const ReadFile& read_file) {
+std::vector<Prompt> read_json(std::string_view text, const std::string& file,
+                              const ReadFile& read_file) {
   std::vector<Prompt> prompts;
   JsonRows rows(text, file);
   bool open = rows.take('[');
@@ -67,7 +68,8 @@ std::vector<Prompt> read_json(std::string_view text, const std::string& file, co
       continue;
     }
     if (array && !open) {
-      throw UsageError(rows.where(), "there is more after the list's end", "Keep one list of rows.");
+      throw UsageError(rows.where(), "there is more after the list's end",
+                       "Keep one list of rows.");
     }
     const std::string_view row = rows.peek();
     prompts.push_back(read_row(row, rows.where(), read_file));
@@ -95,13 +97,15 @@ std::vector<Prompt> read_lines(std::string_view text) {
 
 Workload read_workload(std::string_view bytes, const std::string& file, const ReadFile& read_file) {
   const std::string extension = lowercase(std::filesystem::path(file).extension().string());
-  if (extension == ".csv" || extension == ".tsv" || extension == ".xlsx" || extension == ".parquet") {
+  if (extension == ".csv" || extension == ".tsv" || extension == ".xlsx" ||
+      extension == ".parquet") {
     throw UsageError(file, "tables are not read as workloads",
                      R"(Save it as JSON Lines, with a row like {"prompt": "..."}.)");
   }
   const std::string text = decode_file(bytes, file);
   const bool is_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
-                       trim(text).starts_with('{') || (trim(text).starts_with('[') && parse_json(text));
+                       trim(text).starts_with('{') ||
+                       (trim(text).starts_with('[') && parse_json(text));
   Workload workload{std::filesystem::path(file).filename(),
                     is_json ? read_json(text, file, read_file) : read_lines(text)};
   if (workload.rows.empty()) {

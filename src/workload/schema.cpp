@@ -25,11 +25,13 @@ void refuse_newer_keywords(const json::value& schema, const std::string& where) 
   if (!schema.is_object()) return;
   for (const auto& [key, value] : schema.get_object()) {
     if (std::ranges::count(newer_keywords, std::string_view(key)) > 0) {
-      throw UsageError(where, fmt::format("the schema uses `{}`, which can't be checked", std::string(key)),
-                       "Write the schema in JSON Schema draft 7.");
+      throw UsageError(
+          where, fmt::format("the schema uses `{}`, which can't be checked", std::string(key)),
+          "Write the schema in JSON Schema draft 7.");
     }
     if (key == "properties" && value.is_object()) {
-      for (const auto& property : value.get_object()) refuse_newer_keywords(property.value(), where);
+      for (const auto& property : value.get_object())
+        refuse_newer_keywords(property.value(), where);
     } else if (key != "enum" && key != "const" && key != "default" && key != "examples") {
       refuse_newer_keywords(value, where);
     }

@@ -1,0 +1,46 @@
+// Commands describe their flags as data, so that the option parser is compiled once.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace shakedown {
+
+// Scripts rely on these.
+namespace exit_code {
+constexpr int success = 0;
+constexpr int not_qualified = 1;
+constexpr int inconclusive = 2;
+constexpr int usage = 64;
+constexpr int internal = 70;
+constexpr int interrupted = 130;
+}  // namespace exit_code
+
+struct Flag {
+  std::string name;        // "--out", or "PLAN" for an argument.
+  std::string value_name;  // "DIR"; empty for an argument or a switch.
+  std::string help;
+  // Points into state that the command's `run` keeps alive.
+  std::variant<std::string*, bool*, std::vector<std::string>*> target;
+  bool required = false;
+};
+
+struct Subcommand {
+  std::string name;
+  std::string help;
+  std::string examples;
+  std::vector<Flag> flags;
+  std::function<int()> run;
+};
+
+Subcommand run_command();
+Subcommand judge_command();
+Subcommand score_command();
+Subcommand merge_command();
+Subcommand sim_command();
+
+std::string program_version();
+
+}  // namespace shakedown

@@ -1,0 +1,7 @@
+#include "cli/command.hpp"
+
+namespace shakedown {
+
+std::string program_version() { return SHAKEDOWN_VERSION; }
+
+}  // namespace shakedown

@@ -1,0 +1,72 @@
+// All that is derived from a run's evidence.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/evidence.hpp"
+#include "judge/finding.hpp"
+#include "measure/load.hpp"
+
+namespace shakedown {
+
+// From best to worst.
+enum class Verdict { qualified, inconclusive, not_qualified };
+constexpr auto names_of(Verdict /*tag*/) {
+  return std::to_array<std::string_view>({"qualified", "inconclusive", "not_qualified"});
+}
+
+// Drift under one condition, or in one slice of it. All figures are in nats per token.
+struct DriftRow {
+  std::string check;  // The finding that it belongs to.
+  std::string label;  // "under load", or for a slice "5 streams".
+  bool is_slice = false;
+  Status status = Status::inconclusive;
+  Interval drift;
+  std::optional<double> floor;  // The reference's own drift, where it was measured.
+  double limit = 0;             // The tolerance, with the floor and the baseline added.
+  int prompts = 0;
+  int tokens = 0;
+};
+
+// How much of one kind of output the reference could score.
+struct PartRow {
+  Part part = Part::answer;
+  double share_scored = 0;
+  int tokens = 0;
+  std::optional<double> drift;
+};
+
+struct PlatformResult {
+  std::string name;
+  Role role = Role::candidate;
+  std::optional<Verdict> verdict;  // Only a candidate has one.
+  std::string scope;               // "for numerics only, on built-in prompts".
+  std::vector<std::string> not_examined;
+  std::vector<std::string> notes;  // Sentences that a reader of the verdict should know.
+  std::vector<Finding> findings;
+  std::vector<Figure> figures;
+
+  std::optional<Level> scoring;  // The weakest way in which its answers were mostly scored.
+  std::vector<DriftRow> drift;
+  std::vector<PartRow> parts;
+  std::vector<int> worst_answers;  // Their numbers, worst first.
+  std::vector<LoadMeasure> ladder;
+};
+
+struct Result {
+  Verdict verdict = Verdict::inconclusive;  // The worst of the candidates'.
+  bool simulated = false;
+  std::vector<std::string> notes;
+  std::vector<PlatformResult> platforms;  // In the plan's order.
+};
+
+Result judge(const Evidence& evidence);
+
+// One for each stage. Each adds its findings, figures and notes for one platform of any role.
+void judge_capability(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+void judge_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+void judge_performance(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+
+}  // namespace shakedown

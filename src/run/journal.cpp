@@ -1,0 +1,22 @@
+#include "run/journal.hpp"
+
+#include "store/load.hpp"
+
+namespace shakedown {
+
+Journal::Journal(std::filesystem::path run_folder, Workload prompts)
+    : folder(std::move(run_folder)),
+      workload(std::move(prompts)),
+      recorder(folder),
+      evidence(load_evidence(folder)) {}
+
+void Journal::finish(std::int64_t unit, std::vector<Entry> entries) {
+  recorder.finish_unit(unit, entries);
+  for (Entry& entry : entries) add(evidence.platforms[entry.platform], std::move(entry.record));
+}
+
+void Journal::note(const Platform& platform, const std::string& key, Record record) {
+  finish(recorder.begin_unit(platform.name, key), {{platform.name, std::move(record)}});
+}
+
+}  // namespace shakedown

@@ -1,0 +1,27 @@
+// The stages that need one server at a time. Each skips the units of work that the journal holds
+// already, and may throw Down. The caller records that the stage is done.
+#pragma once
+
+#include <string>
+
+#include "run/journal.hpp"
+#include "run/server.hpp"
+
+namespace shakedown {
+
+void run_capability(Journal& journal, Server& server);
+void run_performance(Journal& journal, Server& server);
+
+// What a stage would send to one platform, for a dry run.
+struct Forecast {
+  std::string what;
+  int fewest_requests = 0;
+  int most_requests = 0;
+  double seconds = 0;  // At `assumed_token_seconds` a token.
+};
+constexpr double assumed_token_seconds = 0.03;
+
+Forecast forecast_capability(const Plan& plan, const Platform& platform);
+Forecast forecast_performance(const Plan& plan, const Platform& platform);
+
+}  // namespace shakedown
