@@ -29,6 +29,17 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
                     $<$<BOOL:${SHAKEDOWN_WERROR}>:-Werror>)
 
+# One translation unit for each folder, since headers take most of the time to compile.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(files ${target} SOURCES)
+  foreach(file IN LISTS files)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/")
 add_library(core STATIC ${sources})
@@ -45,3 +56,22 @@ target_link_libraries(shakedown PRIVATE core CLI11::CLI11)
 target_precompile_headers(shakedown REUSE_FROM core)
 set_source_files_properties(src/cli/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHAKEDOWN_VERSION="${PROJECT_VERSION}")
+
+file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
+foreach(source IN LISTS benchmarks)
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE core)
+endforeach()
+
+# Building the program alone needs no test library.
+find_package(GTest CONFIG QUIET)
+find_package(rapidcheck CONFIG QUIET)
+if(GTest_FOUND AND rapidcheck_FOUND)
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS tests/unit/*.cpp)
+  add_executable(unit_tests EXCLUDE_FROM_ALL ${tests})
+  target_include_directories(unit_tests PRIVATE tests/unit)
+  target_compile_options(unit_tests PRIVATE -O0)
+  target_link_libraries(unit_tests PRIVATE core GTest::gmock_main rapidcheck)
+  compile_by_folder(unit_tests)
+endif()

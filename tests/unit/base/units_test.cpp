@@ -1,0 +1,3 @@
+#include "base/units.hpp"
+
+#include <gtest/gtest.h>
