@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <vector>
