@@ -1,0 +1,71 @@
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "report/report.hpp"
+#include "report/sections.hpp"
+
+namespace shakedown {
+namespace {
+
+struct Section {
+  std::string_view id;
+  std::string_view title;
+  Html (*write)(const Evidence&, const Result&);
+};
+
+constexpr auto section_catalog = std::to_array<Section>({
+    {"verdict", "Verdict", verdict_section},
+});
+
+Html masthead(const RunHeader& run) {
+  const std::string began = replace_all(replace_all(format_date(run.began), "T", " "), "Z", " UTC");
+  const std::string workload = run.workload.name.empty() ? "built-in prompts" : run.workload.name;
+  return html(R"(<header><p class="eyebrow">Qualification report</p><h1>{}</h1>)"
+              R"(<p class="muted">{} &middot; {}{}</p></header>)",
+              run.plan.name, began, workload,
+              run.plan.quick ? html(" &middot; quick run, with capped effort") : Html{});
+}
+
+Html simulated_banner() {
+  return html(
+      R"(<p class="banner"><strong>SIMULATED</strong> At least one platform in this run is )"
+      "shakedown's simulator. These results say nothing about real hardware.</p>");
+}
+
+}  // namespace
+
+std::string html_report(const Evidence& evidence, const Result& result) {
+  Html links;
+  Html sections;
+  for (const Section& section : section_catalog) {
+    const Html body = section.write(evidence, result);
+    if (body.empty()) continue;
+    links += html(R"(<a href="#{}">{}</a> )", section.id, section.title);
+    sections +=
+        html("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", section.id, section.title, body);
+  }
+  const Html page = html(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{}{}: shakedown report</title>
+<style>{}</style>
+</head>
+<body>
+{}{}
+<nav>{}</nav>
+<main>
+{}</main>
+<footer>Evidence gathered by shakedown {}. <code>shakedown judge</code> derives this page again from
+<code>evidence.sqlite</code>; <code>result.json</code> has the same figures for scripts.</footer>
+</body>
+</html>
+)",
+                         result.simulated ? "[Simulated] " : "", evidence.plan().name,
+                         style_sheet(), result.simulated ? simulated_banner() : Html{},
+                         masthead(evidence.run), links, sections, evidence.run.program_version);
+  return page.markup;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,21 @@
+// The three renderings of a judged run. They print what the judge decided and decide nothing, and
+// the same inputs give the same bytes.
+#pragma once
+
+#include <string>
+
+#include "evidence/evidence.hpp"
+#include "judge/result.hpp"
+
+namespace shakedown {
+
+// Ends with a line break. The caller adds where the report is.
+std::string terminal_report(const Evidence& evidence, const Result& result, bool color);
+
+// docs/results.md describes the fields. Scripts rely on them, so they may only be added to.
+std::string result_json(const Evidence& evidence, const Result& result);
+
+// One page with no script and no outside resource.
+std::string html_report(const Evidence& evidence, const Result& result);
+
+}  // namespace shakedown

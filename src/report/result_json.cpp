@@ -1,0 +1,202 @@
+#include "base/json.hpp"
+#include "base/units.hpp"
+#include "report/report.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr int result_format = 1;
+
+template <class Value>
+json::value plain_json(const Value& value) {
+  if constexpr (std::is_enum_v<Value>) {
+    return json::string(name_of(value));
+  } else if constexpr (std::is_same_v<Value, Duration>) {
+    return to_seconds(value);
+  } else {
+    return json::value(value);
+  }
+}
+
+template <class Value>
+json::value or_null(const std::optional<Value>& value) {
+  return value ? plain_json(*value) : json::value();
+}
+
+json::value text_or_null(const std::string& text) {
+  return text.empty() ? json::value() : json::value(text);
+}
+
+template <class Value>
+json::array list_json(const std::vector<Value>& values,
+                      json::value (*convert)(const Value&) = plain_json<Value>) {
+  json::array array;
+  for (const Value& value : values) array.push_back(convert(value));
+  return array;
+}
+
+json::value interval_json(const Interval& interval) {
+  return json::object{{"value", interval.value}, {"low", interval.low}, {"high", interval.high}};
+}
+
+json::value finding_json(const Finding& finding) {
+  return json::object{{"stage", name_of(finding.stage)},
+                      {"check", finding.check},
+                      {"status", name_of(finding.status)},
+                      {"summary", finding.summary},
+                      {"next_step", text_or_null(finding.next_step)},
+                      {"area", name_of(finding.area)},
+                      {"figure", finding.figure ? interval_json(*finding.figure) : json::value()},
+                      {"limit", or_null(finding.limit)},
+                      {"unit", text_or_null(finding.unit)},
+                      {"samples", finding.samples},
+                      {"answers", list_json(finding.answers)},
+                      {"load_steps", list_json(finding.steps)},
+                      {"log", text_or_null(finding.log)}};
+}
+
+json::value metrics_json(const std::vector<Figure>& figures) {
+  json::object metrics;
+  for (const Figure& figure : figures) {
+    metrics[figure.metric.id] = json::object{{"value", figure.value},
+                                             {"unit", figure.metric.unit},
+                                             {"basis", name_of(figure.basis)},
+                                             {"label", figure.metric.label},
+                                             {"meaning", figure.metric.meaning},
+                                             {"note", text_or_null(figure.note)}};
+  }
+  return metrics;
+}
+
+json::value drift_json(const DriftRow& row) {
+  return json::object{{"check", row.check},
+                      {"label", row.label},
+                      {"is_slice", row.is_slice},
+                      {"status", name_of(row.status)},
+                      {"drift", row.tokens > 0 ? interval_json(row.drift) : json::value()},
+                      {"floor", or_null(row.floor)},
+                      {"limit", row.limit},
+                      {"prompts", row.prompts},
+                      {"tokens", row.tokens}};
+}
+
+json::value part_json(const PartRow& row) {
+  return json::object{{"part", name_of(row.part)},
+                      {"share_scored", row.share_scored},
+                      {"tokens", row.tokens},
+                      {"drift", or_null(row.drift)}};
+}
+
+json::value percentiles_json(const std::optional<Percentiles>& latency) {
+  if (!latency) return nullptr;
+  return json::object{{"p50", latency->p50}, {"p90", latency->p90}, {"p99", latency->p99}};
+}
+
+json::value step_json(const LoadMeasure& step) {
+  return json::object{{"concurrency", step.streams},
+                      {"confirms", step.confirms},
+                      {"requests", step.requests},
+                      {"failed", step.failed},
+                      {"ttft_s", percentiles_json(step.ttft)},
+                      {"tpot_s", percentiles_json(step.tpot)},
+                      {"requests_per_s", or_null(step.requests_per_s)},
+                      {"output_tokens_per_s", or_null(step.output_tokens_per_s)},
+                      {"mean_prompt_tokens", or_null(step.mean_prompt_tokens)},
+                      {"mean_output_tokens", or_null(step.mean_output_tokens)},
+                      {"client_cpu_share", step.client_cpu}};
+}
+
+json::value capabilities_json(const Plan& plan, const PlatformEvidence& seen) {
+  json::object matrix;
+  for (const auto& [feature, trial] : seen.features) {
+    matrix[name_of(feature)] = json::object{{"support", name_of(trial.support)},
+                                            {"required", is_required(plan, feature)},
+                                            {"detail", text_or_null(trial.detail)}};
+  }
+  return matrix;
+}
+
+json::value profile_json(const std::optional<Profile>& profile) {
+  if (!profile) return nullptr;
+  return json::object{{"model", text_or_null(profile->model)},
+                      {"engine", text_or_null(profile->engine)},
+                      {"version", text_or_null(profile->version)},
+                      {"context", or_null(profile->context)},
+                      {"api", name_of(profile->api)},
+                      {"simulated", profile->simulated},
+                      {"refused_fields", list_json(profile->refused_fields)}};
+}
+
+json::value platform_json(const Evidence& evidence, const PlatformResult& platform) {
+  const PlatformEvidence& seen = evidence.of(platform.name);
+  return json::object{
+      {"role", name_of(platform.role)},
+      {"verdict", or_null(platform.verdict)},
+      {"scope", text_or_null(platform.scope)},
+      {"not_examined", list_json(platform.not_examined)},
+      {"notes", list_json(platform.notes)},
+      {"findings", list_json(platform.findings, finding_json)},
+      {"metrics", metrics_json(platform.figures)},
+      {"correctness", json::object{{"scoring", or_null(platform.scoring)},
+                                   {"conditions", list_json(platform.drift, drift_json)},
+                                   {"parts", list_json(platform.parts, part_json)},
+                                   {"worst_answers", list_json(platform.worst_answers)}}},
+      {"capabilities", capabilities_json(evidence.plan(), seen)},
+      {"load_steps", list_json(platform.ladder, step_json)},
+      {"profile", profile_json(seen.profile)}};
+}
+
+json::value run_json(const RunHeader& run) {
+  return json::object{{"name", run.plan.name},
+                      {"began", format_date(run.began)},
+                      {"program_version", run.program_version},
+                      {"seed", run.plan.seed},
+                      {"quick", run.plan.quick},
+                      {"stages", list_json(run.plan.stages)},
+                      {"unused_keys", list_json(run.plan.unused_keys)}};
+}
+
+json::value workload_json(const RunHeader& run) {
+  return json::object{{"name", text_or_null(run.workload.name)},
+                      {"digest", text_or_null(run.workload.digest)},
+                      {"rows", run.workload.rows},
+                      {"text_rows", run.workload.text_rows},
+                      {"image_rows", run.workload.image_rows},
+                      {"task_rows", run.workload.task_rows},
+                      {"chat_only", run.workload.chat_only},
+                      {"max_tokens", run.plan.workload.max_tokens},
+                      {"demand_per_s", or_null(run.plan.workload.demand)}};
+}
+
+json::value requirements_json(const Requirements& wanted) {
+  json::object latencies;
+  for (const LatencyLimit& each : wanted.latencies)
+    latencies[name_of(each)] = plain_json(each.limit);
+  return json::object{{"correctness", json::object{{"name", wanted.correctness.name},
+                                                   {"drift", wanted.correctness.drift},
+                                                   {"prompts", wanted.correctness.prompts}}},
+                      {"latencies_s", latencies},
+                      {"errors", or_null(wanted.errors)},
+                      {"context", or_null(wanted.context)},
+                      {"features", list_json(wanted.features)},
+                      {"recovery_s", or_null(wanted.recovery)}};
+}
+
+}  // namespace
+
+std::string result_json(const Evidence& evidence, const Result& result) {
+  json::object platforms;
+  for (const PlatformResult& platform : result.platforms) {
+    platforms[platform.name] = platform_json(evidence, platform);
+  }
+  return pretty_json(json::object{{"format", result_format},
+                                  {"verdict", name_of(result.verdict)},
+                                  {"simulated", result.simulated},
+                                  {"notes", list_json(result.notes)},
+                                  {"run", run_json(evidence.run)},
+                                  {"workload", workload_json(evidence.run)},
+                                  {"requirements", requirements_json(evidence.plan().requirements)},
+                                  {"platforms", platforms}});
+}
+
+}  // namespace shakedown

@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "report/report.hpp"
+#include "report/wording.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t screen_columns = 100;
+constexpr std::size_t log_lines_on_screen = 10;
+constexpr std::size_t drift_rows_on_screen = 2;
+constexpr std::string_view continuation = "        ";
+
+// The values are the terminal's codes.
+enum class Ink { plain = 0, red = 31, green = 32, yellow = 33 };
+
+// Scripts search for the verdicts in capitals, so no quoted text may spell one.
+std::string harmless(std::string_view text) {
+  return replace_all(replace_all(printable(text), "QUALIFIED", "qualified"), "INCONCLUSIVE",
+                     "inconclusive");
+}
+
+std::size_t columns_of(std::string_view text) { return code_points(text).size(); }
+
+std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines;
+  while (columns_of(text) > width) {
+    const std::size_t space = text.rfind(' ', width);
+    const bool one_word = space == std::string_view::npos || space == 0;
+    lines.emplace_back(one_word ? whole_characters(text, width) : text.substr(0, space));
+    text = trim(text.substr(lines.back().size()));
+  }
+  lines.emplace_back(text);
+  return lines;
+}
+
+struct Screen {
+  bool color = false;
+  std::string text;
+
+  [[nodiscard]] std::string inked(std::string_view words, Ink ink) const {
+    if (!color || ink == Ink::plain) return std::string(words);
+    return fmt::format("\x1b[1;{}m{}\x1b[0m", static_cast<int>(ink), words);
+  }
+
+  // The body hangs from the end of the lead.
+  void say(std::string_view lead, std::string_view body, Ink ink = Ink::plain) {
+    std::string margin = inked(lead, ink);
+    for (const std::string& line : wrapped(harmless(body), screen_columns - lead.size())) {
+      text += margin + line + "\n";
+      margin.assign(lead.size(), ' ');
+    }
+  }
+};
+
+// The scope stays on the verdict's line however long it is: one must not be read without the other.
+void say_verdict(Screen& screen, const PlatformResult& platform, Verdict verdict) {
+  constexpr auto words =
+      std::to_array<std::string_view>({"QUALIFIED", "INCONCLUSIVE", "NOT QUALIFIED"});
+  constexpr auto inks = std::to_array({Ink::green, Ink::yellow, Ink::red});
+  const auto which = static_cast<std::size_t>(verdict);
+  const std::string name = harmless(platform.name) + ": ";
+  const bool scoped = verdict == Verdict::qualified && !platform.scope.empty();
+  const std::string scope = scoped ? " " + harmless(platform.scope) : "";
+  const std::string counts = tally(platform);
+  const std::size_t used = columns_of(name + scope) + words.at(which).size();
+  const bool fits = used + 4 + counts.size() <= screen_columns;
+  screen.text += name + screen.inked(words.at(which), inks.at(which)) + scope +
+                 (fits ? "    " : "\n  ") + counts + "\n";
+}
+
+void say_finding(Screen& screen, const Finding& finding) {
+  const bool failed = finding.status == Status::fail;
+  screen.say(failed ? "  FAIL  " : "  ?     ", finding.summary, failed ? Ink::red : Ink::yellow);
+  if (!finding.next_step.empty()) screen.say("        Next: ", finding.next_step);
+  for (const std::string& line : last_lines(finding.log, log_lines_on_screen)) {
+    screen.say(std::string(continuation) + "| ", printable(line, 270));
+  }
+}
+
+std::string drift_sentence(const PlatformResult& platform) {
+  std::vector<std::string> parts;
+  for (const DriftRow& row : platform.drift) {
+    if (row.is_slice || row.tokens == 0 || parts.size() == drift_rows_on_screen) continue;
+    parts.push_back(fmt::format("{} {}{} (limit {})", row.label, quantity(row.drift.value, ""),
+                                parts.empty() ? " nats/token" : "", format_number(row.limit)));
+  }
+  return join(parts, "; ");
+}
+
+std::string figure_sentence(const PlatformResult& platform) {
+  std::vector<std::string> parts;
+  for (const Headline& headline : headlines) {
+    const Figure* figure = find_figure(platform, headline.id);
+    if (figure == nullptr) continue;
+    std::vector<std::string> remarks;
+    if (figure->basis != Basis::measured) remarks.emplace_back(name_of(figure->basis));
+    if (is_conditional(platform, *figure)) remarks.emplace_back("if it qualifies");
+    const std::string after = figure->value == 1
+                                  ? replace_all(headline.after, "replicas", "replica")
+                                  : std::string(headline.after);
+    parts.push_back(quantity(figure->value, "") + " " + after +
+                    (remarks.empty() ? "" : " (" + join(remarks) + ")"));
+  }
+  return join(parts);
+}
+
+void say_details(Screen& screen, const PlatformResult& platform) {
+  for (const Finding* finding : deciding_findings(platform)) say_finding(screen, *finding);
+  const std::string drift = drift_sentence(platform);
+  if (platform.verdict && !drift.empty()) screen.say("  Drift ", drift);
+  const std::string figures = figure_sentence(platform);
+  if (!figures.empty()) screen.say("  Load  ", figures);
+}
+
+// What holds for every candidate is said once, at the end.
+using Sentences = std::vector<std::string>;
+Sentences shared_by_candidates(const Result& result, Sentences PlatformResult::* list) {
+  std::optional<Sentences> shared;
+  for (const PlatformResult& platform : result.platforms) {
+    if (!platform.verdict) continue;
+    if (!shared) shared = platform.*list;
+    std::erase_if(*shared, [&](const std::string& sentence) {
+      return std::ranges::count(platform.*list, sentence) == 0;
+    });
+  }
+  return shared.value_or(Sentences{});
+}
+
+Sentences apart_from(Sentences sentences, const Sentences& shared) {
+  std::erase_if(sentences,
+                [&](const std::string& each) { return std::ranges::count(shared, each) > 0; });
+  return sentences;
+}
+
+void say_yardstick(Screen& screen, const PlatformResult& platform) {
+  Screen details{.color = screen.color};
+  say_details(details, platform);
+  for (const std::string& note : platform.notes) details.say("  Note  ", note);
+  if (details.text.empty()) return;
+  screen.say("", fmt::format("{}: the {}", platform.name, name_of(platform.role)));
+  screen.text += details.text;
+}
+
+}  // namespace
+
+std::string terminal_report(const Evidence& /*evidence*/, const Result& result, bool color) {
+  Screen screen{.color = color};
+  if (result.simulated) {
+    screen.say("SIMULATED ", "run: these results say nothing about real hardware.", Ink::yellow);
+  }
+  const Sentences notes = shared_by_candidates(result, &PlatformResult::notes);
+  const Sentences unexamined = shared_by_candidates(result, &PlatformResult::not_examined);
+  for (const PlatformResult& platform : result.platforms) {
+    if (!platform.verdict) continue;
+    say_verdict(screen, platform, *platform.verdict);
+    say_details(screen, platform);
+    for (const std::string& note : apart_from(platform.notes, notes)) screen.say("  Note  ", note);
+    const Sentences own = apart_from(platform.not_examined, unexamined);
+    if (!own.empty()) screen.say("  Not examined here: ", join(own));
+  }
+  for (const PlatformResult& platform : result.platforms) {
+    if (!platform.verdict) say_yardstick(screen, platform);
+  }
+  for (const std::string& note : notes) screen.say("Note: ", note);
+  for (const std::string& note : apart_from(result.notes, notes)) screen.say("Note: ", note);
+  if (!unexamined.empty()) screen.say("Not examined: ", join(unexamined));
+  return screen.text;
+}
+
+}  // namespace shakedown

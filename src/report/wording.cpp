@@ -1,0 +1,88 @@
+#include "report/wording.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace shakedown {
+
+const Figure* find_figure(const PlatformResult& platform, std::string_view id) {
+  for (const Figure& figure : platform.figures) {
+    if (figure.metric.id == id) return &figure;
+  }
+  return nullptr;
+}
+
+bool is_conditional(const PlatformResult& platform, const Figure& figure) {
+  return figure.metric.id.starts_with("cost_") && platform.verdict &&
+         platform.verdict != Verdict::qualified;
+}
+
+std::vector<const Finding*> findings_with(const PlatformResult& platform, Status status) {
+  std::vector<const Finding*> found;
+  for (const Finding& finding : platform.findings) {
+    if (finding.status == status) found.push_back(&finding);
+  }
+  return found;
+}
+
+std::vector<const Finding*> deciding_findings(const PlatformResult& platform) {
+  std::vector<const Finding*> found = findings_with(platform, Status::fail);
+  for (const Finding* open : findings_with(platform, Status::inconclusive)) found.push_back(open);
+  return found;
+}
+
+std::string tally(const PlatformResult& platform) {
+  std::vector<std::string> parts;
+  for (const auto& [status, word] : {std::pair(Status::fail, " failed"),
+                                     {Status::inconclusive, " inconclusive"},
+                                     {Status::pass, " passed"},
+                                     {Status::skipped, " skipped"}}) {
+    const std::size_t count = findings_with(platform, status).size();
+    if (count > 0) parts.push_back(std::to_string(count) + word);
+  }
+  return parts.empty() ? "nothing judged" : join(parts);
+}
+
+std::string spaced(std::string_view name) { return replace_all(name, "_", " "); }
+
+std::string capitalized(std::string_view text) {
+  std::string result(text);
+  if (!result.empty()) {
+    result[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(result[0])));
+  }
+  return result;
+}
+
+std::string quantity(double value, std::string_view unit) {
+  if (std::isnan(value)) return "not measured";
+  if (unit == "s") return format_seconds(value);
+  if (unit.empty() || std::isinf(value)) return format_number(value);
+  if (unit == "share") return format_share(value);
+  if (unit.starts_with("1/")) return format_number(value) + std::string(unit.substr(1));
+  return format_number(value) + " " + std::string(unit);
+}
+
+std::string bounds(const Interval& interval, std::string_view unit) {
+  const bool has_low = std::isfinite(interval.low);
+  const bool has_high = std::isfinite(interval.high);
+  if (!has_low && !has_high) return "unbounded";
+  if (!has_high) return quantity(interval.low, unit) + " or more";
+  if (!has_low) return quantity(interval.high, unit) + " or less";
+  const bool rescaled = unit == "s" || unit == "share";
+  return quantity(interval.low, rescaled ? unit : "") + " to " + quantity(interval.high, unit);
+}
+
+std::vector<std::string> last_lines(std::string_view log, std::size_t most) {
+  std::vector<std::string> lines =
+      split(replace_all(replace_all(log, "\r", "\n"), "\t", "  "), '\n');
+  std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
+  lines.erase(lines.begin(),
+              lines.end() - static_cast<std::ptrdiff_t>(std::min(most, lines.size())));
+  return lines;
+}
+
+}  // namespace shakedown

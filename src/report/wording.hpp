@@ -1,0 +1,52 @@
+// What the terminal and the page say in the same words. All of it is plain text, not yet escaped.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "judge/result.hpp"
+
+namespace shakedown {
+
+struct Headline {
+  std::string_view id;
+  std::string_view label;  // For the row of a figure that no platform has.
+  std::string_view after;  // Follows the number in a sentence.
+};
+
+constexpr std::string_view cost_metric = "cost_per_million_output_tokens";
+
+constexpr auto headlines = std::to_array<Headline>({
+    {"requests_per_s_at_slo", "Requests per second within the limits", "requests/s"},
+    {"output_tokens_per_s_at_slo", "Output tokens per second within the limits", "output tokens/s"},
+    {"replicas_for_demand", "Replicas for the demand", "replicas for the demand"},
+    {cost_metric, "Cost per million output tokens", "per million output tokens"},
+});
+
+const Figure* find_figure(const PlatformResult& platform, std::string_view id);
+
+// A price says little about a candidate that may not do the work.
+bool is_conditional(const PlatformResult& platform, const Figure& figure);
+
+std::vector<const Finding*> findings_with(const PlatformResult& platform, Status status);
+// The failed ones, then the inconclusive ones.
+std::vector<const Finding*> deciding_findings(const PlatformResult& platform);
+
+// "1 failed, 1 inconclusive, 31 passed".
+std::string tally(const PlatformResult& platform);
+
+// "under_load" becomes "under load".
+std::string spaced(std::string_view name);
+std::string capitalized(std::string_view text);
+
+// "250 ms", "11.5/s", "0.21 nats/token".
+std::string quantity(double value, std::string_view unit);
+// "0.17 to 0.25", or "0.17 or more" where the upper bound can't be given.
+std::string bounds(const Interval& interval, std::string_view unit);
+
+// Its last lines that are not blank.
+std::vector<std::string> last_lines(std::string_view log, std::size_t most);
+
+}  // namespace shakedown
