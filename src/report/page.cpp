@@ -14,6 +14,14 @@ struct Section {
 
 constexpr auto section_catalog = std::to_array<Section>({
     {"verdict", "Verdict", verdict_section},
+    {"findings", "Findings", findings_section},
+    {"correctness", "Correctness", correctness_section},
+    {"answers", "Worst answers", answers_section},
+    {"capability", "Capability", capability_section},
+    {"performance", "Performance", performance_section},
+    {"cost", "Cost", cost_section},
+    {"setup", "Setup", setup_section},
+    {"glossary", "Glossary", glossary_section},
 });
 
 Html masthead(const RunHeader& run) {

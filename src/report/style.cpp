@@ -56,6 +56,10 @@ background:var(--open-wash)}
 color:var(--tone);font-size:.82rem;font-weight:600;white-space:nowrap}
 .tag{display:inline-block;padding:0 .4em;border:1px solid var(--rule);border-radius:4px;
 color:var(--muted);font-size:.72rem;font-weight:400;vertical-align:.1em;white-space:nowrap}
+.strong{border-color:var(--ink);color:var(--ink)}
+.differs{background:var(--open-wash)}
+.differs>b{color:var(--open)}
+.claim{font-weight:600}
 .notes{margin:.5rem 0;padding-left:1.1rem;color:var(--muted)}
 :target{outline:2px solid var(--link);outline-offset:2px;scroll-margin-top:1rem}
 )";
@@ -73,7 +77,8 @@ constexpr std::string_view block_rules = R"(
 .facts{display:flex;flex-wrap:wrap;gap:.3rem 1.8rem;margin:.5rem 0}
 .facts dt{color:var(--muted);font-size:.78rem}
 .facts dd{margin:0}
-.terms{display:grid;grid-template-columns:minmax(0,1fr) minmax(0,3.2fr);gap:.35rem 1rem;margin:.5rem 0}
+.terms{margin:.5rem 0}
+.terms>div{display:grid;grid-template-columns:minmax(0,1fr) minmax(0,3.4fr);gap:1rem;margin:.35rem 0}
 .terms dt{font-weight:600}
 .terms dd{margin:0}
 summary{margin:.5rem 0;color:var(--link);cursor:pointer}
@@ -85,12 +90,18 @@ thead>tr>*{border-bottom:2px solid var(--rule);vertical-align:bottom}
 .compare thead td{width:22%}
 .figure{font-size:1.05rem}
 .settled td:first-child{width:6.5rem}
-.settled th{width:24%}
+.settled th{width:28%}
+.settled .facts{gap:0 1rem;margin:0;color:var(--muted);font-size:.78rem}
+.settled .facts div{display:flex;gap:.3rem}
+.settled dt{white-space:nowrap}
+h3 .counts{margin-left:.5rem;font-weight:400}
 .scroll{overflow-x:auto}
 .numbers{overflow-wrap:normal}
 .numbers tr>*{text-align:right}
 .numbers td{white-space:nowrap}
-.numbers tr>:first-child{text-align:left}
+.numbers tbody th,.numbers [rowspan]:first-child{text-align:left;white-space:nowrap}
+.numbers thead [colspan]{border-bottom:0;padding-bottom:0}
+.numbers thead tr+tr th{color:var(--muted);font-weight:400}
 )";
 
 constexpr std::string_view chart_rules = R"(
@@ -116,14 +127,15 @@ gap:0 1.2rem;align-items:center;border-bottom:1px solid var(--rule);font-size:.9
 .plot>div{padding:.25rem 0}
 .plot>svg{width:100%;height:100%;min-height:1.7rem}
 .plot>:last-child{text-align:right}
+.plot:not(.slice,.axis)>:first-child>span{font-weight:600}
 .plot.slice{font-size:.85rem}
 .plot.slice>:first-child{padding-left:1.2rem}
 .plot.axis{color:var(--muted);font-size:.78rem}
 .conditional{fill:var(--tone);fill-opacity:.15;stroke:var(--tone);stroke-dasharray:4 3}
-.prompt{color:var(--muted);unicode-bidi:isolate}
 .tokens{margin:.5rem 0;padding:.6rem .8rem;border-radius:6px;background:var(--panel);
 line-height:1.9;white-space:pre-wrap}
 .tokens span{unicode-bidi:isolate}
+.tokens .tag{font-style:normal}
 .small,.large,.wild{padding:.1em 0;border-radius:3px}
 .small{border-bottom:2px dotted var(--open);background:var(--open-wash)}
 .large{border-bottom:2px solid var(--fail);background:var(--fail-wash);font-weight:700}
@@ -140,9 +152,8 @@ body{padding:1rem .9rem}
 h1{font-size:1.6rem}
 .card{padding:.7rem .8rem}
 .counts{flex-basis:100%}
-.reasons li,.terms,.settled tbody,.settled tr{display:block}
+.reasons li,.terms>div,.settled tbody,.settled tr{display:block}
 .reasons .badge{margin-right:.4rem}
-.terms dd{margin-bottom:.4rem}
 .compare thead{display:none}
 .compare tbody,.compare tr,.compare th{display:block}
 .compare tr,.settled tr{padding:.4rem 0;border-bottom:1px solid var(--rule)}

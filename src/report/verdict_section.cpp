@@ -44,9 +44,7 @@ Html figure_cell(const PlatformResult& platform, std::string_view id) {
   if (figure == nullptr) return not_measured();
   return html(R"(<b class="figure">{}</b> <span class="tag">{}</span>{}{})",
               quantity(figure->value, figure->metric.unit), name_of(figure->basis),
-              is_conditional(platform, *figure)
-                  ? html(R"(<small class="caution">conditional: only if it qualifies</small>)")
-                  : Html{},
+              is_conditional(platform, *figure) ? conditional_remark() : Html{},
               html_if("<small>{}</small>", figure->note));
 }
 

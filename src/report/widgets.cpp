@@ -56,6 +56,19 @@ Html badge(Verdict verdict) {
 
 Html not_measured() { return html(R"(<span class="absent">not measured</span>)"); }
 
+Html conditional_remark() {
+  return html(R"(<small class="caution">conditional: only if it qualifies</small>)");
+}
+
+Html term(std::string_view name, const Html& description) {
+  if (description.empty()) return {};
+  return html("<div><dt>{}</dt><dd>{}</dd></div>", name, description);
+}
+
+Html term(std::string_view name, std::string_view description) {
+  return term(name, escaped(description));
+}
+
 Html bullets(const std::vector<std::string>& sentences) {
   Html items;
   for (const std::string& sentence : sentences) items += html("<li>{}</li>", sentence);

@@ -20,6 +20,10 @@ Html badge(Status status);
 Html badge(Verdict verdict);
 
 Html not_measured();
+Html conditional_remark();
+// A term and its description, for a <dl>. Nothing if the description is empty.
+Html term(std::string_view name, const Html& description);
+Html term(std::string_view name, std::string_view description);
 Html bullets(const std::vector<std::string>& sentences);
 
 // "ascend/answer-12". No platform's name holds a slash.

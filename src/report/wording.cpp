@@ -76,6 +76,11 @@ std::string bounds(const Interval& interval, std::string_view unit) {
   return quantity(interval.low, rescaled ? unit : "") + " to " + quantity(interval.high, unit);
 }
 
+std::string text_tail(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  return "..." + std::string(text.substr(whole_characters(text, text.size() - most_bytes).size()));
+}
+
 std::vector<std::string> last_lines(std::string_view log, std::size_t most) {
   std::vector<std::string> lines =
       split(replace_all(replace_all(log, "\r", "\n"), "\t", "  "), '\n');

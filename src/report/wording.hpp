@@ -46,6 +46,8 @@ std::string quantity(double value, std::string_view unit);
 // "0.17 to 0.25", or "0.17 or more" where the upper bound can't be given.
 std::string bounds(const Interval& interval, std::string_view unit);
 
+// With "..." in place of what is cut off.
+std::string text_tail(std::string_view text, std::size_t most_bytes);
 // Its last lines that are not blank.
 std::vector<std::string> last_lines(std::string_view log, std::size_t most);
 

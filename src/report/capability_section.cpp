@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "report/sections.hpp"
+#include "report/widgets.hpp"
+
+namespace shakedown {
+namespace {
+
+Html support_badge(Support support) {
+  switch (support) {
+    case Support::works:
+      return badge(Status::pass, "works");
+    case Support::refused:
+      return badge(Status::fail, "refused");
+    case Support::ignored:
+      return badge(Status::fail, "silently ignored");
+    case Support::wrong:
+      return badge(Status::fail, "wrong");
+    case Support::crashed:
+      return badge(Status::fail, "crashed the server");
+    case Support::untestable:
+      break;
+  }
+  return badge(Status::skipped, "not testable");
+}
+
+Html support_cell(const PlatformEvidence& seen, Feature feature) {
+  const auto trial = seen.features.find(feature);
+  if (trial == seen.features.end()) return not_measured();
+  return support_badge(trial->second.support) +
+         html_if("<small>{}</small>", escaped(trial->second.detail, 400));
+}
+
+}  // namespace
+
+Html capability_section(const Evidence& evidence, const Result& result) {
+  const std::vector<const PlatformResult*> platforms = reference_first(result);
+  std::vector<ComparisonRow> rows;
+  bool any_tried = false;
+  for (const Feature feature : all_of_enum<Feature>()) {
+    const bool required = is_required(evidence.plan(), feature);
+    const bool tried = std::ranges::any_of(platforms, [&](const PlatformResult* platform) {
+      return evidence.of(platform->name).features.contains(feature);
+    });
+    any_tried = any_tried || tried;
+    if (!tried && !required) continue;
+    ComparisonRow row{
+        html("<code>{}</code>{}", name_of(feature),
+             required ? html(R"( <span class="tag strong">required</span>)") : Html{})};
+    for (const PlatformResult* platform : platforms) {
+      row.cells.push_back(support_cell(evidence.of(platform->name), feature));
+    }
+    rows.push_back(std::move(row));
+  }
+  if (!any_tried) return {};
+  return html(
+      "<p>A feature works only where its effect was seen; a server that accepts the "
+      "request has proved nothing. A required feature that doesn't work fails the "
+      "candidate.</p>{}",
+      comparison(result, rows));
+}
+
+}  // namespace shakedown

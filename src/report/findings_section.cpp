@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "report/sections.hpp"
+#include "report/widgets.hpp"
+#include "report/wording.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t log_lines_on_page = 40;
+constexpr std::size_t most_evidence_links = 8;
+
+std::string check_name(const Finding& finding) {
+  return fmt::format("{}.{}", name_of(finding.stage), finding.check);
+}
+
+void add_link(Html& links, const std::string& target, const std::string& words) {
+  links += html(R"({}<a href="#{}">{}</a>)", links.empty() ? "" : ", ", target, words);
+}
+
+Html evidence_links(const Evidence& evidence, const PlatformResult& platform,
+                    const Finding& finding) {
+  Html links;
+  if (std::ranges::count(platform.drift, finding.check, &DriftRow::check) > 0) {
+    add_link(links, anchor(platform, "drift"), "drift chart");
+  }
+  if (finding.stage == Stage::capability && !evidence.of(platform.name).features.empty()) {
+    add_link(links, "capability", "capability matrix");
+  }
+  for (const int streams : std::set(finding.steps.begin(), finding.steps.end())) {
+    if (std::ranges::count(platform.ladder, streams, &LoadMeasure::streams) == 0) continue;
+    add_link(links, anchor(platform, "step", streams), counted(streams, "stream"));
+  }
+  const std::vector<const Answer*> shown = shown_answers(evidence, platform);
+  std::size_t linked = 0;
+  for (const int number : finding.answers) {
+    if (linked == most_evidence_links) break;
+    if (std::ranges::count(shown, number, &Answer::number) == 0) continue;
+    add_link(links, anchor(platform, "answer", number), fmt::format("answer {}", number));
+    ++linked;
+  }
+  if (const std::size_t rest = finding.answers.size() - linked; rest > 0) {
+    links += html("{}{} in result.json", links.empty() ? "" : "; ",
+                  counted(static_cast<int>(rest), linked > 0 ? "more answer" : "answer"));
+  }
+  return links;
+}
+
+Html finding_facts(const Finding& finding) {
+  Html facts;
+  if (const auto& figure = finding.figure) {
+    facts += term("Figure", quantity(figure->value, finding.unit));
+    if (figure->low != figure->high) facts += term("Interval", bounds(*figure, finding.unit));
+  }
+  if (finding.limit) facts += term("Limit", quantity(*finding.limit, finding.unit));
+  if (finding.samples > 0) facts += term("Samples", std::to_string(finding.samples));
+  return facts;
+}
+
+Html log_tail(const Finding& finding) {
+  Html lines;
+  for (const std::string& line : last_lines(finding.log, log_lines_on_page)) {
+    lines += html("{}\n", escaped(line, 500));
+  }
+  return html_if("<small>The end of the server's log</small><pre>{}</pre>", lines);
+}
+
+Html finding_card(const Finding& finding, const Html& links) {
+  const Html facts = finding_facts(finding) + term("Likely area", spaced(name_of(finding.area))) +
+                     term("Evidence", links);
+  return html(R"(<article class="card finding {}"><div class="head">{}<code>{}</code></div>)"
+              "<p class=\"claim\">{}</p><dl class=\"facts\">{}</dl>{}{}</article>\n",
+              tone_of(finding.status), badge(finding.status), check_name(finding), finding.summary,
+              facts, html_if("<p><b>Next step:</b> {}</p>", finding.next_step), log_tail(finding));
+}
+
+Html settled_row(const Finding& finding, const Html& links) {
+  return html(
+      "<tr><td>{}</td><th scope=\"row\"><code>{}</code></th><td>{}{}{}</td></tr>\n",
+      badge(finding.status), check_name(finding), finding.summary,
+      html_if("<small>{}</small>", finding.next_step),
+      html_if(R"(<dl class="facts">{}</dl>)", finding_facts(finding) + term("Evidence", links)));
+}
+
+Html platform_findings(const Evidence& evidence, const PlatformResult& platform) {
+  Html cards;
+  for (const Finding* finding : deciding_findings(platform)) {
+    cards += finding_card(*finding, evidence_links(evidence, platform, *finding));
+  }
+  Html rows;
+  for (const Status status : {Status::pass, Status::skipped}) {
+    for (const Finding* finding : findings_with(platform, status)) {
+      rows += settled_row(*finding, evidence_links(evidence, platform, *finding));
+    }
+  }
+  return html(R"(<h3 id="{}">{} <span class="counts">{}</span></h3>{}{})",
+              anchor(platform, "findings"), platform_title(platform), tally(platform), cards,
+              html_if("<details><summary>Checks that passed or were skipped</summary>"
+                      "<table class=\"settled\">{}</table></details>\n",
+                      rows));
+}
+
+}  // namespace
+
+Html findings_section(const Evidence& evidence, const Result& result) {
+  Html candidates;
+  Html others;
+  for (const PlatformResult& platform : result.platforms) {
+    if (platform.findings.empty()) continue;
+    (platform.verdict ? candidates : others) += platform_findings(evidence, platform);
+  }
+  return candidates + others;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,130 @@
+#include "report/line_chart.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/axis.hpp"
+#include "report/widgets.hpp"
+#include "report/wording.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t series_colors = 8;
+
+constexpr auto marker_shapes = std::to_array<std::string_view>({
+    "m-3.8 0a3.8 3.8 0 1 0 7.6 0a3.8 3.8 0 1 0-7.6 0",  // Circle.
+    "m-3.4-3.4h6.8v6.8h-6.8z",                          // Square.
+    "m0-4.8l4.6 8h-9.2z",                               // Triangle.
+    "m0-4.8l4.8 4.8-4.8 4.8-4.8-4.8z",                  // Diamond.
+    "m0 4.8l4.6-8h-9.2z",                               // Triangle, point down.
+    "m-1.5-4.5h3v3h3v3h-3v3h-3v-3h-3v-3h3z",            // Cross.
+    "m-4-4l8 8v-8l-8 8z",                               // Bow tie.
+});
+
+// The plotting area within a view of 340 by 240.
+struct Frame {
+  static constexpr double left = 50;
+  static constexpr double right = 328;
+  static constexpr double top = 14;
+  static constexpr double bottom = 200;
+
+  Axis across;
+  Axis up;
+
+  [[nodiscard]] double x(double streams) const {
+    return std::lerp(left + 10, right - 6, across.share(streams));
+  }
+  [[nodiscard]] double y(double value) const { return std::lerp(bottom, top, up.share(value)); }
+};
+
+Html marker(const Pen& pen, double x, double y) {
+  return html(R"(<path class="mark" d="M{} {}{}"/>)", x, y,
+              marker_shapes.at(pen.shape % marker_shapes.size()));
+}
+
+Html level_line(std::string_view style, double y) {
+  return html(R"(<path class="{}" d="M{} {}H{}"/>)", style, Frame::left, y, Frame::right);
+}
+
+Html draw_frame(const Frame& frame, const std::string& unit) {
+  Html svg;
+  for (const double tick : frame.up.ticks) {
+    svg += level_line("grid", frame.y(tick));
+    svg += html(R"(<text x="{}" y="{}" text-anchor="end">{}</text>)", Frame::left - 6,
+                frame.y(tick) + 4, quantity(tick, tick == 0 ? "" : unit));
+  }
+  for (const double tick : frame.across.ticks) {
+    svg += html(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", frame.x(tick),
+                Frame::bottom + 17, quantity(tick, ""));
+  }
+  return svg + html(R"(<text x="{}" y="{}" text-anchor="middle">concurrent streams</text>)",
+                    (Frame::left + Frame::right) / 2, Frame::bottom + 34);
+}
+
+Html draw_line(const Frame& frame, const ChartLine& line) {
+  Html path;
+  Html marks;
+  for (const ChartPoint& point : line.points) {
+    const double x = frame.x(point.streams);
+    const double y = frame.y(point.value);
+    marks += marker(line.pen, x, y);
+    if (point.repeat) {
+      marks += html(R"(<circle class="hollow" cx="{}" cy="{}" r="7.5"/>)", x, y);
+    } else {
+      path += html("{},{} ", x, y);
+    }
+  }
+  return html(R"(<g class="{}"><polyline class="trace" points="{}"/>{}</g>)", line.pen.tone, path,
+              marks);
+}
+
+}  // namespace
+
+Pen pen_of(const Result& result, const PlatformResult& platform) {
+  if (platform.role == Role::reference) return {"yardstick", 0};
+  std::size_t before = 0;
+  for (const PlatformResult& other : result.platforms) {
+    if (other.name == platform.name) break;
+    if (other.role != Role::reference) ++before;
+  }
+  return {"s" + std::to_string(before % series_colors), before + 1};
+}
+
+Html legend_entry(const Pen& pen, const Html& name) {
+  return html(R"(<span><svg class="{}" width="28" height="12"><path class="trace" d="M0 6h28"/>)"
+              "{}</svg>{}</span>",
+              pen.tone, marker(pen, 14, 6), name);
+}
+
+Html draw(LineChart chart) {
+  std::vector<double> counts;
+  std::vector<double> values;
+  for (ChartLine& line : chart.lines) {
+    std::erase_if(line.points, [](const ChartPoint& point) { return !std::isfinite(point.value); });
+    std::ranges::stable_sort(line.points, {}, &ChartPoint::streams);
+    for (const ChartPoint& point : line.points) {
+      counts.push_back(point.streams);
+      values.push_back(point.value);
+    }
+  }
+  if (values.empty()) {
+    return html("<figure><figcaption>{}</figcaption>{}</figure>", chart.title, not_measured());
+  }
+  for (const ChartLimit& limit : chart.limits) values.push_back(limit.value);
+  const Frame frame{count_axis(counts), value_axis(values)};
+  Html svg = draw_frame(frame, chart.unit);
+  for (const ChartLine& line : chart.lines) svg += draw_line(frame, line);
+  for (const ChartLimit& limit : chart.limits) {
+    svg += level_line("limit", frame.y(limit.value));
+    svg += html(R"(<text class="limit-label" x="{}" y="{}">{}</text>)", Frame::left + 2,
+                frame.y(limit.value) - 5, limit.label);
+  }
+  return html(R"(<figure><figcaption>{0}{1}</figcaption><svg viewBox="0 0 340 240" role="img" )"
+              "aria-label=\"{0} against concurrency; the tables below have the figures\">{2}</svg>"
+              "</figure>\n",
+              chart.title, frame.up.logarithmic ? html(R"( <span class="tag">log</span>)") : Html{},
+              svg);
+}
+
+}  // namespace shakedown

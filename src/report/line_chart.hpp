@@ -1,0 +1,47 @@
+// Figures against concurrency, one line for each platform.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "judge/result.hpp"
+#include "report/html.hpp"
+
+namespace shakedown {
+
+// A platform's look in every chart. Shapes differ as well as colors.
+struct Pen {
+  std::string tone;  // A style class.
+  std::size_t shape = 0;
+};
+
+Pen pen_of(const Result& result, const PlatformResult& platform);
+Html legend_entry(const Pen& pen, const Html& name);
+
+struct ChartPoint {
+  int streams = 1;
+  double value = 0;
+  bool repeat = false;  // Drawn in a ring, off the line.
+};
+
+struct ChartLine {
+  Pen pen;
+  std::vector<ChartPoint> points;
+};
+
+struct ChartLimit {
+  std::string label;
+  double value = 0;
+};
+
+struct LineChart {
+  std::string title;
+  std::string unit;
+  std::vector<ChartLine> lines;
+  std::vector<ChartLimit> limits;
+};
+
+// Points that are not finite are left out. A chart with none says "not measured".
+Html draw(LineChart chart);
+
+}  // namespace shakedown

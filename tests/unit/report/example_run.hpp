@@ -1,0 +1,129 @@
+// A judged run with invented figures: a reference, a sound candidate and a faulty one.
+#pragma once
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "judge/result.hpp"
+
+namespace shakedown::report_test {
+
+// A position where the reference put `token` this far below `expected`.
+inline Position scored_token(const std::string& token, double margin = 0,
+                             const std::string& expected = "") {
+  return {.token = {.text = token, .logprob = -0.5 - margin},
+          .top = {{.text = margin > 0 ? expected : token, .logprob = -0.5}}};
+}
+
+inline Answer answer_of(int number, const std::vector<Position>& positions) {
+  Answer answer{.number = number,
+                .asked = {.condition = Condition::under_load,
+                          .streams = 5,
+                          .prompt = plain_prompt("What is the capital of France?")},
+                .score = Score{.level = Level::prompt_logprobs, .positions = positions}};
+  for (const Position& position : positions) answer.reply.text += position.token.text;
+  return answer;
+}
+
+inline std::vector<LoadMeasure> example_ladder(double slowness) {
+  std::vector<LoadMeasure> ladder;
+  for (const int streams : {1, 4, 16, 64}) {
+    const double ttft = 0.05 * slowness * std::sqrt(streams);
+    const double tpot = 0.01 * slowness * (1 + streams / 32.0);
+    ladder.push_back({.streams = streams,
+                      .requests = 20 * streams,
+                      .ttft = Percentiles{ttft, 1.5 * ttft, 2 * ttft},
+                      .tpot = Percentiles{tpot, 1.1 * tpot, 1.2 * tpot},
+                      .requests_per_s = streams / (100 * tpot),
+                      .output_tokens_per_s = streams / tpot,
+                      .mean_prompt_tokens = 420,
+                      .mean_output_tokens = 100,
+                      .client_cpu = 0.04});
+  }
+  return ladder;
+}
+
+inline std::vector<Figure> example_figures(double requests, double cost) {
+  return {
+      {{"requests_per_s_at_slo", "Requests per second", "1/s", "Within the limits."}, requests},
+      {{"cost_per_million_output_tokens", "Cost per million output tokens", "", "Rent."}, cost}};
+}
+
+struct ExampleRun {
+  Evidence evidence;
+  Result result{.verdict = Verdict::not_qualified};
+
+  ExampleRun() {
+    evidence.run.program_version = "1.2.3";
+    Plan& plan = evidence.run.plan;
+    plan.name = "support-chat";
+    plan.reference = "trusted";
+    plan.requirements.latencies = {{Latency::ttft, 99, 2s}};
+    plan.requirements.features = {Feature::tools};
+    add_platform("trusted", std::nullopt, 1);
+    add_platform("sound", Verdict::qualified, 1.4);
+    add_platform("faulty", Verdict::not_qualified, 3);
+    break_faulty();
+  }
+
+  PlatformResult& sound() { return result.platforms.at(1); }
+  PlatformResult& faulty() { return result.platforms.at(2); }
+
+  void add_platform(const std::string& name, std::optional<Verdict> verdict, double slowness) {
+    evidence.run.plan.platforms.push_back({.name = name, .url = "http://" + name + ".example"});
+    PlatformEvidence& seen = evidence.platforms[name];
+    seen.profile = Profile{.model = "toy", .engine = "vllm", .version = "0.9", .context = 8192};
+    seen.features[Feature::tools] = {Feature::tools, Support::works};
+    PlatformResult platform{.name = name,
+                            .role = verdict ? Role::candidate : Role::reference,
+                            .verdict = verdict,
+                            .figures = example_figures(21 / slowness, 2 * slowness),
+                            .ladder = example_ladder(slowness)};
+    if (verdict) {
+      platform.scope = "for numerics and speed, on built-in prompts";
+      platform.not_examined = {"training", "storage"};
+      platform.findings = {{.check = "alone", .status = Status::pass, .summary = "right alone"}};
+      platform.scoring = Level::prompt_logprobs;
+      platform.drift = {
+          {"alone", "alone", false, Status::pass, {0, 0, 0.009}, 0.0, 0.015, 64, 2048}};
+      platform.parts = {{Part::answer, 0.98, 2048, 0.001}};
+    }
+    result.platforms.push_back(platform);
+  }
+
+  void break_faulty() {
+    const Interval drift{0.21, 0.17, HUGE_VAL};
+    faulty().findings.push_back({.stage = Stage::performance,
+                                 .check = "ttft_p99",
+                                 .status = Status::inconclusive,
+                                 .summary = "120 requests cannot show a p99",
+                                 .steps = {16}});
+    faulty().findings.push_back({.check = "under_load",
+                                 .status = Status::fail,
+                                 .summary = "right alone, wrong under load",
+                                 .next_step = "Turn graph mode off.",
+                                 .figure = drift,
+                                 .limit = 0.015,
+                                 .unit = "nats/token",
+                                 .samples = 16,
+                                 .answers = {7},
+                                 .log = "loading\nkernel fell back\n"});
+    faulty().drift.push_back(
+        {"under_load", "under load", false, Status::fail, drift, 0.0004, 0.015, 16, 512});
+    faulty().drift.push_back(
+        {"under_load", "5 streams", true, Status::fail, {0.3, 0.1, 0.5}, {}, 0.015, 8, 256});
+    PlatformEvidence& seen = evidence.platforms["faulty"];
+    seen.features[Feature::tools] = {Feature::tools, Support::ignored, "it answered in prose"};
+    seen.answers = {answer_of(7, {scored_token("It"), scored_token(" is", 0.2, " was"),
+                                  scored_token(" Lyon", 4.5, " Paris"), scored_token(".")})};
+  }
+};
+
+inline int occurrences(std::string_view text, std::string_view part) {
+  int count = 0;
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
+}  // namespace shakedown::report_test
