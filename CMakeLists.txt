@@ -35,7 +35,8 @@ function(compile_by_folder target)
   get_target_property(files ${target} SOURCES)
   foreach(file IN LISTS files)
     cmake_path(GET file PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    cmake_path(RELATIVE_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
@@ -47,15 +48,18 @@ target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC VALIJSON_USE_EXCEPTIONS=1)
 target_link_libraries(core PUBLIC Boost::json Boost::url fmt::fmt-header-only OpenSSL::SSL
                       PkgConfig::RE2 SQLite::SQLite3 Threads::Threads yaml-cpp ZLIB::ZLIB)
-target_precompile_headers(core PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
-                          <optional> <set> <string> <variant> <vector> <fmt/format.h>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(shakedown ${cli_sources})
 target_link_libraries(shakedown PRIVATE core CLI11::CLI11)
-target_precompile_headers(shakedown REUSE_FROM core)
 set_source_files_properties(src/cli/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHAKEDOWN_VERSION="${PROJECT_VERSION}")
+
+# Other build types compile each file apart, which makes small changes quick to try.
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  compile_by_folder(core)
+  compile_by_folder(shakedown)
+endif()
 
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
 foreach(source IN LISTS benchmarks)
