@@ -20,6 +20,7 @@ struct LoadStep {
   bool confirms = false;  // A longer repeat on fresh requests, to bound the latencies.
   double client_cpu = 0;  // The share of one core that shakedown's own loop took.
   std::vector<Timing> timings;
+  std::optional<Outage> death;  // If the server no longer generated afterwards.
 };
 
 // The reference's try at a workload row that failed on a candidate.
@@ -38,6 +39,8 @@ struct FeatureTrial {
   Feature feature = Feature::streaming;
   Support support = Support::untestable;
   std::string detail;
+  int length = 0;        // For `context`: the tokens that were tried.
+  std::string log_tail;  // After a crash of a launched server.
 };
 
 struct Scored {

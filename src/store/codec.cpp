@@ -51,9 +51,9 @@ BOOST_DESCRIBE_STRUCT(Position, (), (token, top, alternative, own_top, part, is_
 BOOST_DESCRIBE_STRUCT(Score, (), (level, from_stored_run, positions, bytes, prompt_tokens, problem))
 BOOST_DESCRIBE_STRUCT(Answer, (), (number, asked, outcome, reply, chunk_bytes, score))
 BOOST_DESCRIBE_STRUCT(Scored, (), (answer, score))
-BOOST_DESCRIBE_STRUCT(LoadStep, (), (streams, confirms, client_cpu))
+BOOST_DESCRIBE_STRUCT(LoadStep, (), (streams, confirms, client_cpu, death))
 BOOST_DESCRIBE_STRUCT(RowControl, (), (row, outcome))
-BOOST_DESCRIBE_STRUCT(FeatureTrial, (), (feature, support, detail))
+BOOST_DESCRIBE_STRUCT(FeatureTrial, (), (feature, support, detail, length, log_tail))
 BOOST_DESCRIBE_STRUCT(StageDone, (), (stage))
 // clang-format on
 

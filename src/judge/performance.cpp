@@ -1,0 +1,99 @@
+#include "judge/performance.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace shakedown {
+namespace {
+
+// Rows that the reference could not serve either. A bad key or address is no fault of a row.
+std::set<int> bad_rows(const PlatformEvidence& reference) {
+  std::set<int> rows;
+  for (const auto& [row, outcome] : reference.row_controls) {
+    const bool about_the_body =
+        outcome.status == 400 || outcome.status == 413 || outcome.status == 422;
+    if ((outcome.refused() && about_the_body) || outcome.ending == Ending::empty) rows.insert(row);
+  }
+  return rows;
+}
+
+Ladder ladder_of(const Evidence& evidence, const Platform& platform, const std::set<int>& excused) {
+  Ladder ladder{.plan = evidence.plan(),
+                .platform = platform,
+                .shared = is_shared(evidence.plan(), platform),
+                .steps = without_excused(evidence.of(platform.name).steps, excused)};
+  ladder.rungs = rungs_of(ladder.steps, ladder.plan.requirements);
+  return ladder;
+}
+
+// A failure that rests on refused rows which the reference never tried may be the workload's.
+void doubt_untried_rows(const Evidence& evidence, const Platform& platform,
+                        std::vector<Finding>& findings) {
+  std::set<int> rows = refused_rows(evidence.of(platform.name).steps);
+  std::erase_if(rows, [&](int row) { return evidence.reference().row_controls.contains(row); });
+  if (rows.empty()) return;
+  const std::string doubt =
+      fmt::format("; no reference tried the {} that it refused", counted(std::ssize(rows), "row"));
+  rows.merge(bad_rows(evidence.reference()));
+  const std::vector<Finding> lenient = load_findings(ladder_of(evidence, platform, rows));
+  for (std::size_t place = 0; place < findings.size(); ++place) {
+    Finding& finding = findings[place];
+    if (finding.status != Status::fail || lenient[place].status == Status::fail) continue;
+    finding.status = Status::inconclusive;
+    finding.summary += doubt;
+    finding.next_step = "Run with a live reference, or take the refused rows out of the workload.";
+  }
+}
+
+void note_left_out(const std::vector<LoadStep>& steps, const std::set<int>& excused,
+                   PlatformResult& result) {
+  int on_bad_rows = 0;
+  int own_faults = 0;
+  for (const LoadStep& step : steps) {
+    for (const Timing& timing : step.timings) {
+      if (timing.outcome.ending == Ending::client_fault) {
+        ++own_faults;
+      } else if (!timing.outcome.ok() && excused.contains(timing.row)) {
+        ++on_bad_rows;
+      }
+    }
+  }
+  if (on_bad_rows > 0) {
+    result.notes.push_back(fmt::format(
+        "The load figures leave out {} on workload rows that the reference can't serve either.",
+        counted(on_bad_rows, "failure")));
+  }
+  if (own_faults > 0) {
+    result.notes.push_back(
+        fmt::format("The load figures leave out {} that shakedown's own host could not send.",
+                    counted(own_faults, "request")));
+  }
+}
+
+}  // namespace
+
+void judge_performance(const Evidence& evidence, const Platform& platform, PlatformResult& result) {
+  const PlatformEvidence& own = evidence.of(platform.name);
+  const std::set<int> excused = bad_rows(evidence.reference());
+  const Ladder ladder = ladder_of(evidence, platform, excused);
+  for (const LoadStep& step : ladder.steps) result.ladder.push_back(measure_load(step));
+
+  std::vector<Finding> findings = load_findings(ladder);
+  doubt_untried_rows(evidence, platform, findings);
+  const bool candidate = role_of(ladder.plan, platform) == Role::candidate;
+  for (Finding& finding : findings) {
+    // A shared reference gets too few requests on purpose.
+    if (!candidate && ladder.shared && finding.status == Status::inconclusive)
+      finding.status = Status::skipped;
+    result.findings.push_back(std::move(finding));
+  }
+
+  add_load_figures(ladder, result);
+  add_load_notes(ladder, result);
+  note_left_out(own.steps, excused, result);
+  if (platform.name != ladder.plan.reference) note_unequal_work(own, evidence.reference(), result);
+}
+
+}  // namespace shakedown
