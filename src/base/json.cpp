@@ -39,17 +39,6 @@ void write_pretty(std::string& out, const json::value& value, const std::string&
 
 }  // namespace
 
-std::optional<json::value> parse_json(std::string_view text, std::string* error) {
-  json::parse_options options;
-  options.max_depth = 100;
-  options.allow_invalid_utf8 = true;
-  json::error_code code;
-  json::value value = json::parse(text, code, {}, options);
-  if (!code) return value;
-  if (error != nullptr) *error = code.message();
-  return std::nullopt;
-}
-
 json::object parse_object(std::string_view text) {
   auto value = parse_json(text);
   return value && value->is_object() ? std::move(value->get_object()) : json::object{};

@@ -67,7 +67,7 @@ std::string format_number(double value) {
   std::string text = fmt::format("{:.{}f}", value, std::clamp(2 - magnitude, 0, 6));
   if (contains(text, ".")) text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
-  return text;
+  return text == "-0" ? "0" : text;
 }
 
 std::string format_seconds(double seconds) {
