@@ -116,6 +116,10 @@ std::string Field::text() const {
   return std::string(trim(node_->Scalar()));
 }
 
+std::string Field::text_or_empty() const {
+  return node_->IsScalar() && node_->Scalar().empty() ? "" : text();
+}
+
 template <class Value>
 Value Field::expect(const std::optional<Value>& value, const char* what,
                     const char* example) const {

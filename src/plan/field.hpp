@@ -38,6 +38,7 @@ class Field {
   [[nodiscard]] std::vector<Field> list() const;
 
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string text_or_empty() const;  // Takes "" too.
   [[nodiscard]] bool flag() const;
   [[nodiscard]] int count(int least, int most) const;
   [[nodiscard]] double number() const;

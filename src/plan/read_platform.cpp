@@ -44,7 +44,7 @@ void read_env(const Field& field, std::map<std::string, std::string>& env) {
     if (!is_name(variable.key(), "_")) {
       variable.refuse("this is not a variable's name", "Use letters, digits and _.");
     }
-    env[variable.key()] = variable.text();
+    env[variable.key()] = variable.text_or_empty();
   }
 }
 

@@ -13,7 +13,7 @@ std::span<const Dialect* const> dialects() {
 
 const Dialect* tokenizer_of(const Profile& profile) {
   for (const Dialect* dialect : dialects()) {
-    if (dialect->name == profile.tokenizer) return dialect;
+    if (dialect->name == profile.tokenizer && dialect->tokenize != nullptr) return dialect;
   }
   return nullptr;
 }

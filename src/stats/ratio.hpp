@@ -28,7 +28,8 @@ double lower_bound(const Ratio& ratio, double alpha);
 double chance_above(const Ratio& ratio, double limit);
 
 // A t bound collapses when a sample happens to hold only zeros. This one assumes one more event
-// of size `unseen` than was observed, as gamma intervals for weighted Poisson counts do.
+// of size `unseen` than was observed, as gamma intervals for weighted Poisson counts do. It holds
+// its level only if `unseen` is near the largest event: their mean size is too little.
 double upper_bound(const Ratio& ratio, double unseen, double alpha);
 
 }  // namespace shakedown

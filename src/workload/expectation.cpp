@@ -50,6 +50,9 @@ std::string normalized(std::string_view text) {
 // An object may have more keys than were expected.
 bool includes(const json::value& actual, const json::value& expected) {
   if (expected.is_number()) return number_of(actual) == number_of(expected);
+  if (expected.is_array()) {
+    return actual.is_array() && std::ranges::equal(items(actual), items(expected), includes);
+  }
   if (!expected.is_object()) return actual == expected;
   return actual.is_object() && std::ranges::all_of(expected.get_object(), [&](const auto& entry) {
            return includes(member(actual, entry.key()), entry.value());

@@ -1,5 +1,6 @@
 #include "workload/prompt.hpp"
 
+#include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include "base/json.hpp"
@@ -46,7 +47,7 @@ Prompt freshened(Prompt prompt, std::string_view tag) {
 }
 
 std::string image_url(std::string_view bytes) {
-  std::string type = "jpeg";
+  std::string_view type = "jpeg";
   if (bytes.starts_with("\x89PNG")) type = "png";
   if (bytes.starts_with("GIF")) type = "gif";
   if (bytes.starts_with("RIFF")) type = "webp";
@@ -54,7 +55,7 @@ std::string image_url(std::string_view bytes) {
   encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
                                  reinterpret_cast<const unsigned char*>(bytes.data()),
                                  static_cast<int>(bytes.size())));
-  return "data:image/" + type + ";base64," + encoded;
+  return fmt::format("data:image/{};base64,{}", type, encoded);
 }
 
 }  // namespace shakedown

@@ -22,7 +22,8 @@ const json::value& column(const json::value& row, std::initializer_list<std::str
       if (!value.is_null() && lowercase(trim(key)) == name) return value;
     }
   }
-  return member(row, "");
+  static const json::value null;
+  return null;
 }
 
 json::array one_or_many(const json::value& value) {
@@ -138,18 +139,26 @@ void read_options(const json::value& row, const std::string& where, Prompt& prom
   }
 }
 
+// The letter of the choice that `answer` names, by its letter or by its text.
+json::value lettered(const json::value& answer, const json::array& choices) {
+  const auto letter = [](std::size_t index) {
+    return std::string(1, static_cast<char>('A' + index));
+  };
+  const std::string_view given = text_of(answer);
+  std::optional<std::size_t> named;
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (given == letter(i)) return answer;
+    if (choices[i] == answer || (!named && given == lowercase(letter(i)))) named = i;
+  }
+  return named ? json::value(letter(*named)) : answer;
+}
+
 void read_expected(const json::value& row, const std::string& where, Prompt& prompt) {
-  json::value expected = column(row, {"expected", "answer"});
-  const std::size_t choices = items(column(row, {"choices", "options"})).size();
-  if (choices > 0 && expected.is_number()) {
+  const json::array& choices = items(column(row, {"choices", "options"}));
+  const json::value expected = lettered(column(row, {"expected", "answer"}), choices);
+  if (!choices.empty() && column(row, {"expected", "answer"}).is_number()) {
     throw UsageError(where, "the answer is a number, which may count the choices from 0 or from 1",
                      "Give its letter, like \"B\".");
-  }
-  for (std::size_t i = 0; i < choices; ++i) {
-    const bool letter = text_of(expected).size() == 1;
-    if (!letter && items(column(row, {"choices", "options"}))[i] == expected) {
-      expected = std::string(1, static_cast<char>('A' + i));
-    }
   }
   if (!expected.is_null()) prompt.expected = read_expectation(json::serialize(expected), where);
 }

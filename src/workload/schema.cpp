@@ -20,20 +20,39 @@ constexpr auto newer_keywords = std::to_array<std::string_view>(
     {"prefixItems", "unevaluatedItems", "unevaluatedProperties", "dependentRequired",
      "dependentSchemas", "minContains", "maxContains", "$dynamicRef", "$recursiveRef"});
 
-void refuse_newer_keywords(const json::value& schema, const std::string& where) {
-  for (const json::value& item : items(schema)) refuse_newer_keywords(item, where);
+// valijson recurses without end on a reference to another file, or on a ring of references.
+void check_reference(const json::value* schema, const json::value& root) {
+  for (int steps = 0; schema != nullptr && member(*schema, "$ref").is_string(); ++steps) {
+    const std::string_view target = text_of(member(*schema, "$ref"));
+    if (!target.starts_with('#') || steps > 100) {
+      throw std::invalid_argument(fmt::format("the reference {} can't be followed", target));
+    }
+    json::error_code ignored;
+    schema = root.find_pointer(target.substr(1), ignored);
+  }
+}
+
+void check_pattern(std::string_view pattern) {
+  try {
+    const std::regex compiled(pattern.begin(), pattern.end());
+  } catch (const std::regex_error&) {
+    throw std::invalid_argument(fmt::format("the pattern {} can't be read", pattern));
+  }
+}
+
+void check_keywords(const json::value& schema, const json::value& root) {
+  for (const json::value& item : items(schema)) check_keywords(item, root);
   if (!schema.is_object()) return;
+  check_reference(&schema, root);
   for (const auto& [key, value] : schema.get_object()) {
     if (std::ranges::count(newer_keywords, std::string_view(key)) > 0) {
-      throw UsageError(
-          where, fmt::format("the schema uses `{}`, which can't be checked", std::string(key)),
-          "Write the schema in JSON Schema draft 7.");
+      throw std::invalid_argument(fmt::format("`{}` is newer than draft 7", std::string(key)));
     }
+    if (key == "pattern") check_pattern(text_of(value));
     if (key == "properties" && value.is_object()) {
-      for (const auto& property : value.get_object())
-        refuse_newer_keywords(property.value(), where);
+      for (const auto& property : value.get_object()) check_keywords(property.value(), root);
     } else if (key != "enum" && key != "const" && key != "default" && key != "examples") {
-      refuse_newer_keywords(value, where);
+      check_keywords(value, root);
     }
   }
 }
@@ -46,12 +65,13 @@ void compile(std::string_view text, valijson::Schema& schema) {
 }  // namespace
 
 void check_schema(std::string_view schema, const std::string& where) {
-  refuse_newer_keywords(parse_object(schema), where);
   try {
+    const json::value root = parse_object(schema);
+    check_keywords(root, root);
     valijson::Schema compiled;
     compile(schema, compiled);
   } catch (const std::exception& error) {
-    throw UsageError(where, fmt::format("the schema is not valid: {}", error.what()),
+    throw UsageError(where, fmt::format("the schema can't be checked: {}", error.what()),
                      "Write it in JSON Schema draft 7, with references inside the schema only.");
   }
 }

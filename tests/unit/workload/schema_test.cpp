@@ -1,0 +1,46 @@
+#include "workload/schema.hpp"
+
+#include <gmock/gmock.h>
+
+#include "refusal.hpp"
+
+namespace shakedown {
+namespace {
+
+TEST(Schema, ChecksWhatPydanticWrites) {
+  const std::string schema = R"({"type": "object", "additionalProperties": false,
+    "$defs": {"Label": {"enum": ["good", "bad"]}}, "required": ["label"],
+    "properties": {"label": {"$ref": "#/$defs/Label"}, "minContains": {"pattern": "^a+$"},
+                   "score": {"anyOf": [{"type": "integer", "maximum": 5}, {"type": "null"}]}}})";
+  EXPECT_EQ(refusal_of([&] { check_schema(schema, ""); }), "");
+  EXPECT_TRUE(fits_schema(R"({"label": "good", "score": 5, "minContains": "aa"})", schema));
+  EXPECT_TRUE(fits_schema(R"({"label": "bad", "score": null})", schema));
+  for (const char* wrong :
+       {"", "{}", "[]", R"({"label": "fine"})", R"({"label": "good"} and so on)",
+        R"({"label": "good", "score": 6})", R"({"label": "good", "score": "5"})",
+        R"({"label": "good", "minContains": "b"})", R"({"label": "good", "x": 1})"}) {
+    EXPECT_FALSE(fits_schema(wrong, schema)) << wrong;
+  }
+}
+
+TEST(Schema, MayDescribeATree) {
+  const std::string schema = R"({"$ref": "#/$defs/Node",
+    "$defs": {"Node": {"type": "array", "items": {"$ref": "#/$defs/Node"}}}})";
+  EXPECT_EQ(refusal_of([&] { check_schema(schema, ""); }), "");
+  EXPECT_TRUE(fits_schema("[[], [[]]]", schema));
+  EXPECT_FALSE(fits_schema("[[], [1]]", schema));
+}
+
+TEST(Schema, RefusesWhatItCouldNotCheck) {
+  for (const char* schema :
+       {R"({"type": "strnig"})", R"({"$ref": "other.json"})", R"({"$ref": "#/$defs/Gone"})",
+        R"({"$ref": "#"})", R"({"pattern": "[a"})",
+        R"({"properties": {"a": {"unevaluatedProperties": false}}})"}) {
+    EXPECT_THAT(refusal_of([&] { check_schema(schema, "w:1"); }),
+                testing::StartsWith("w:1: the schema"))
+        << schema;
+  }
+}
+
+}  // namespace
+}  // namespace shakedown
