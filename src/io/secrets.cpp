@@ -27,8 +27,11 @@ void remember(std::string_view secret) {
   secrets.insert(replace_all(secret, "/", "\\/"));
 }
 
+constexpr std::string_view secret_name =
+    R"((?i)[\w-]*(?:(?:authorization|cookie|secret|passw|credential)[\w-]*|key|token|auth))";
+
 bool sounds_secret(const std::string& name) {
-  static const RE2 pattern("(?i)authorization|cookie|secret|passw|credential|(?:key|token|auth)$");
+  static const RE2 pattern(fmt::format("{}$", secret_name));
   return RE2::PartialMatch(name, pattern);
 }
 
@@ -62,14 +65,15 @@ void remember_spelled_out(const Platform& platform) {
       if (sounds_secret(name) && !contains(value, "${")) remember(value);
     }
   }
-  static const RE2 assignment(R"(([\w-]+)(?:=| +)['"]?([^\s'"$-][^\s'"]*))");
+  // NAME=value or --name value, where the value is no variable and no further flag.
+  static const RE2 assignment(
+      fmt::format(R"re((?:{0}=|(?:^|\s)-{0}\s+)(?:'([^']+)'|"([^"$]+)"|([^\s'"$-][^\s'";&]*)))re",
+                  secret_name));
   const std::string line = platform.launch + " " + platform.url;
-  for (const std::string& word :
-       split(replace_all(replace_all(line, " -", "\n-"), "&", "\n"), '\n')) {
-    re2::StringPiece rest(word);
-    for (std::string name, value; RE2::FindAndConsume(&rest, assignment, &name, &value);) {
-      if (sounds_secret(name)) remember(value);
-    }
+  re2::StringPiece rest(line);
+  for (std::string single, twice, bare;
+       RE2::FindAndConsume(&rest, assignment, &single, &twice, &bare);) {
+    remember(single + twice + bare);
   }
 }
 

@@ -69,6 +69,7 @@ pid_t start_shell(const std::string& command) {
 
 int supervise(const std::string& command) {
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  catch_signals();
   const pid_t shell = start_shell(command);
   int status = 0;
   // A shell that ends well may have left the server running behind it.

@@ -4,10 +4,12 @@
 #include <boost/describe/class.hpp>
 #include <boost/describe/members.hpp>
 #include <boost/mp11/algorithm.hpp>
+#include <cmath>
 #include <cstring>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "io/secrets.hpp"
 #include "store/sqlite.hpp"
 
 namespace shakedown {
@@ -75,14 +77,19 @@ void for_each_member(Visit visit) {
 
 template <class Value>
 json::value pack(const Value& value) {
-  if constexpr (std::is_arithmetic_v<Value>) {
+  if constexpr (std::is_floating_point_v<Value>) {
+    // JSON has no number for these, so they go as "inf", "-inf" and "nan".
+    return std::isfinite(value) ? json::value(value) : json::value(std::to_string(value));
+  } else if constexpr (std::is_arithmetic_v<Value>) {
     return value;
   } else if constexpr (std::is_enum_v<Value>) {
     return json::string(name_of(value));
   } else if constexpr (std::is_same_v<Value, std::string>) {
+    // Keys are masked here, before escaping: in the JSON text one could match a number or a name.
+    const std::string text = redacted(value);
     // A token may be part of a character, and the file should stay valid JSON for other tools.
-    if (is_utf8(value)) return json::string(value);
-    return pack(std::vector<unsigned char>(value.begin(), value.end()));
+    if (is_utf8(text)) return json::string(text);
+    return pack(std::vector<unsigned char>(text.begin(), text.end()));
   } else if constexpr (std::is_same_v<Value, Duration>) {
     return value.count();
   } else if constexpr (std::is_same_v<Value, Instant>) {
@@ -112,6 +119,9 @@ void unpack(const json::value& source, Value& value) {
   if (source.is_null()) return;
   if constexpr (std::is_same_v<Value, bool>) {
     value = source.as_bool();
+  } else if constexpr (std::is_floating_point_v<Value>) {
+    value =
+        source.is_string() ? std::stod(std::string(text_of(source))) : source.to_number<Value>();
   } else if constexpr (std::is_arithmetic_v<Value>) {
     value = source.to_number<Value>();
   } else if constexpr (std::is_enum_v<Value>) {
@@ -140,7 +150,9 @@ template <class Value>
 Value decode(std::string_view text) {
   try {
     Value value;
-    unpack(parse_json(text).value(), value);
+    const json::value source = parse_json(text).value();
+    if (!source.is_object()) throw std::invalid_argument("not an object");
+    unpack(source, value);
     return value;
   } catch (const std::exception&) {
     throw StoreError("evidence.sqlite: a record is damaged");

@@ -1,5 +1,5 @@
 // Evidence as JSON and back. Decoding throws StoreError; a missing field keeps its default, so
-// that a later version can add fields and still open this format.
+// that a later version can add fields and still open this format. Encoding masks keys.
 #pragma once
 
 #include <string>

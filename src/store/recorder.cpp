@@ -47,6 +47,9 @@ void Recorder::create(const std::filesystem::path& folder, const RunHeader& head
     throw UsageError(folder, "it holds a run already",
                      "Choose another --out, or add --resume to finish that run.");
   }
+  // SQLite would replay the log of a killed run, whose main file was deleted, into this one.
+  for (const char* suffix : {"-wal", "-shm"})
+    std::filesystem::remove(file.string() + suffix, ignored);
   // Under its real name the file appears whole or not at all.
   const std::filesystem::path partial = file.string() + ".partial";
   if (!Descriptor(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)).valid()) {
@@ -135,10 +138,11 @@ void Recorder::keep(std::int64_t unit, Exchange exchange) {
     const Usage& usage = kept.reply.usage;
     insert_exchange_
         .with({unit, kept.row, ticks(kept.due), ticks(kept.sent), ticks(kept.ended),
-               name_of(kept.outcome.ending), kept.outcome.status, valid_utf8(kept.outcome.error),
-               usage.prompt_tokens, usage.output_tokens, usage.cached_tokens,
-               Blob{encode(kept.deltas, kept.sent)}, name_of(kept.request.route),
-               redacted(valid_utf8(kept.request.body)), redacted(encode(kept.reply))})
+               name_of(kept.outcome.ending), kept.outcome.status,
+               redacted(valid_utf8(kept.outcome.error)), usage.prompt_tokens, usage.output_tokens,
+               usage.cached_tokens, Blob{encode(kept.deltas, kept.sent)},
+               name_of(kept.request.route), redacted(valid_utf8(kept.request.body)),
+               encode(kept.reply)})
         .step();
   });
 }
@@ -147,7 +151,7 @@ void Recorder::finish_unit(std::int64_t unit, std::vector<Entry> entries) {
   enqueue([this, unit, kept = std::move(entries), ended = ticks(now())] {
     Statement insert = database_.prepare("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)");
     for (const auto& [platform, record] : kept) {
-      insert.with({unit, platform, kind_of(record), redacted(encode(record))}).step();
+      insert.with({unit, platform, kind_of(record), encode(record)}).step();
     }
     database_.prepare("UPDATE units SET ended = ? WHERE id = ?").with({ended, unit}).step();
   });
@@ -169,9 +173,8 @@ void Recorder::copy_from(const std::filesystem::path& other,
         " instr(?2, '/' || platform || '/'))",
         "INSERT INTO records SELECT NULL, unit + ?1, platform, kind, body FROM other.records"
         " WHERE instr(?2, '/' || platform || '/') ORDER BY id",
-        "INSERT INTO exchanges SELECT NULL, unit + ?1, row, due, sent, ended, ending, status, "
-        "error,"
-        " prompt_tokens, output_tokens, cached_tokens, deltas, route, request, reply FROM"
+        "INSERT INTO exchanges SELECT NULL, unit + ?1, row, due, sent, ended, ending, status,"
+        " error, prompt_tokens, output_tokens, cached_tokens, deltas, route, request, reply FROM"
         " other.exchanges WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id"}) {
     database_.prepare(sql).with({last_unit_.load(), chosen}).step();
   }
