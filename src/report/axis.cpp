@@ -9,19 +9,6 @@ namespace {
 constexpr double widest_linear_ratio = 100;
 constexpr double least_tick_gap = 0.09;
 
-Axis linear_axis(double highest) {
-  if (highest <= 0) highest = 1;
-  const double power = std::pow(10, std::floor(std::log10(highest / 5)));
-  double step = 10 * power;
-  for (const double factor : {5, 2, 1}) {
-    if (5 * factor * power >= highest) step = factor * power;
-  }
-  const int steps = static_cast<int>(std::ceil(highest / step));
-  Axis axis{.high = steps * step};
-  for (int i = 0; i <= steps; ++i) axis.ticks.push_back(i * step);
-  return axis;
-}
-
 Axis decade_axis(double lowest, double highest) {
   const int first = static_cast<int>(std::floor(std::log10(lowest)));
   const int last = static_cast<int>(std::ceil(std::log10(highest)));
@@ -39,6 +26,19 @@ double Axis::share(double value) const {
   if (std::isnan(value)) return 0;
   const auto place = [this](double at) { return logarithmic ? std::log(at + offset) : at; };
   return (place(std::clamp(value, low, high)) - place(low)) / (place(high) - place(low));
+}
+
+Axis linear_axis(double highest) {
+  if (highest <= 0) highest = 1;
+  const double power = std::pow(10, std::floor(std::log10(highest / 5)));
+  double step = 10 * power;
+  for (const double factor : {5, 2, 1}) {
+    if (5 * factor * power >= highest) step = factor * power;
+  }
+  const int steps = static_cast<int>(std::ceil(highest / step));
+  Axis axis{.high = steps * step};
+  for (int i = 0; i <= steps; ++i) axis.ticks.push_back(i * step);
+  return axis;
 }
 
 Axis value_axis(const std::vector<double>& values) {

@@ -17,8 +17,10 @@ struct Axis {
   [[nodiscard]] double share(double value) const;
 };
 
-// From zero to a round number, or by powers of ten where the values lie far apart. All of them
-// must be finite.
+// From zero to a round number.
+Axis linear_axis(double highest);
+
+// Linear, or by powers of ten where the values lie far apart. All of them must be finite.
 Axis value_axis(const std::vector<double>& values);
 
 // Logarithmic, with ticks at those of the counts that leave room for their labels.

@@ -21,13 +21,13 @@ Html cost_line(const Result& result, const PlatformResult& platform, const Axis&
   Html figure = not_measured();
   if (cost != nullptr) {
     const bool conditional = is_conditional(platform, *cost);
-    bar = html(R"(<svg class="{}" aria-hidden="true"><rect class="{}" y="20%" width="{}%" )"
-               R"(height="60%" rx="3"/></svg>)",
+    bar = html(R"(<svg class="{}" aria-hidden="true"><rect class="{}" y="50%" width="{}%" )"
+               R"x(height="18" rx="3" transform="translate(0 -9)"/></svg>)x",
                pen_of(result, platform).tone, conditional ? "conditional" : "mark",
                100 * axis.share(cost->value));
     figure =
-        html(R"(<b class="figure">{}</b> <span class="tag">{}</span>{})", quantity(cost->value, ""),
-             name_of(cost->basis), conditional ? conditional_remark() : Html{});
+        html(R"({}<b class="figure">{}</b> <span class="tag">{}</span>{})", bound_prefix(*cost),
+             price(cost->value), name_of(cost->basis), conditional ? conditional_remark() : Html{});
   }
   return html("<div class=\"plot\"><div><span>{}</span></div>{}<div>{}</div><div>{}</div></div>\n",
               platform_title(platform), bar.empty() ? html("<svg></svg>") : bar, figure,

@@ -102,7 +102,7 @@ Html draw(LineChart chart) {
   std::vector<double> values;
   for (ChartLine& line : chart.lines) {
     std::erase_if(line.points, [](const ChartPoint& point) { return !std::isfinite(point.value); });
-    std::ranges::stable_sort(line.points, {}, &ChartPoint::streams);
+    std::ranges::sort(line.points, {}, &ChartPoint::streams);
     for (const ChartPoint& point : line.points) {
       counts.push_back(point.streams);
       values.push_back(point.value);
@@ -112,7 +112,9 @@ Html draw(LineChart chart) {
     return html("<figure><figcaption>{}</figcaption>{}</figure>", chart.title, not_measured());
   }
   for (const ChartLimit& limit : chart.limits) values.push_back(limit.value);
-  const Frame frame{count_axis(counts), value_axis(values)};
+  // Latency soars past saturation, whereas a logarithm would only flatten gaps in throughput.
+  const Frame frame{count_axis(counts),
+                    chart.unit == "s" ? value_axis(values) : linear_axis(std::ranges::max(values))};
   Html svg = draw_frame(frame, chart.unit);
   for (const ChartLine& line : chart.lines) svg += draw_line(frame, line);
   for (const ChartLimit& limit : chart.limits) {

@@ -34,7 +34,6 @@ h3{font-size:1.08rem;margin:1.8rem 0 .5rem}
 h4{font-size:1rem;margin:0}
 #verdict h2{margin-top:1.5rem}
 p{margin:.45rem 0}
-section>p{max-width:52rem}
 a{color:var(--link);text-underline-offset:.15em}
 code,pre,.tokens{font:.85rem/1.5 ui-monospace,Menlo,Consolas,"Liberation Mono",monospace}
 pre{margin:.5rem 0 0;padding:.6rem .8rem;background:var(--panel);border-radius:6px;
@@ -87,6 +86,7 @@ th,td{padding:.42rem .6rem;border-bottom:1px solid var(--rule);text-align:left;v
 th{font-weight:600}
 thead>tr>*{border-bottom:2px solid var(--rule);vertical-align:bottom}
 .compare{table-layout:fixed}
+.compare .badge{white-space:normal}
 .compare thead td{width:22%}
 .figure{font-size:1.05rem}
 .settled td:first-child{width:6.5rem}
@@ -96,11 +96,12 @@ thead>tr>*{border-bottom:2px solid var(--rule);vertical-align:bottom}
 .settled dt{white-space:nowrap}
 h3 .counts{margin-left:.5rem;font-weight:400}
 .scroll{overflow-x:auto}
-.numbers{overflow-wrap:normal}
-.numbers tr>*{text-align:right}
+.numbers{overflow-wrap:normal;font-size:.85rem}
+.numbers tr>*{padding:.3rem .5rem;text-align:right}
 .numbers td{white-space:nowrap}
 .numbers tbody th,.numbers [rowspan]:first-child{text-align:left;white-space:nowrap}
-.numbers thead [colspan]{border-bottom:0;padding-bottom:0}
+.numbers thead [colspan]{border-bottom-width:1px;text-align:center}
+.numbers thead [colspan]:nth-child(odd){background:var(--panel)}
 .numbers thead tr+tr th{color:var(--muted);font-weight:400}
 )";
 
@@ -122,10 +123,10 @@ svg .limit-label{fill:var(--ink);paint-order:stroke;stroke:var(--page);stroke-wi
 figcaption{font-weight:600}
 .legend{display:flex;flex-wrap:wrap;gap:.2rem 1.3rem;margin:.7rem 0;font-size:.88rem}
 .legend svg{margin-right:.35rem;vertical-align:middle}
-.plot{display:grid;grid-template-columns:minmax(0,3fr) minmax(0,6fr) minmax(0,3fr) 7.5rem;
+.plot{display:grid;grid-template-columns:minmax(0,3fr) minmax(0,6fr) minmax(0,3.6fr) 8rem;
 gap:0 1.2rem;align-items:center;border-bottom:1px solid var(--rule);font-size:.92rem}
 .plot>div{padding:.25rem 0}
-.plot>svg{width:100%;height:100%;min-height:1.7rem}
+.plot>svg{width:100%;height:1.7rem;min-height:100%}
 .plot>:last-child{text-align:right}
 .plot:not(.slice,.axis)>:first-child>span{font-weight:600}
 .plot.slice{font-size:.85rem}
@@ -162,8 +163,14 @@ h1{font-size:1.6rem}
 .compare td::before{content:attr(data-of);color:var(--muted)}
 .settled tr>*{display:inline;margin-right:.4rem}
 .settled td:last-child{display:block}
-.plot{grid-template-columns:minmax(0,1fr) minmax(0,1fr) 7rem;gap:0 .5rem}
-.plot>svg{grid-area:2/1/3/4;width:calc(100% - 1rem);height:1.7rem;margin:0 .5rem}
+.plot{grid-template-columns:minmax(0,1fr) auto;gap:0 .5rem;padding-top:.4rem}
+.plot>div{padding:0}
+.plot small{display:inline-block;margin-left:.5rem}
+.plot>:nth-child(3){grid-area:2/1/3/3}
+.plot>:last-child{grid-area:1/2}
+.plot.slice>:nth-child(3){padding-left:1.2rem}
+.plot.axis>:first-child{display:none}
+.plot>svg{grid-area:3/1/4/3;width:calc(100% - 1rem);height:1.7rem;margin:0 .5rem}
 }
 @page{margin:14mm}
 @media print{

@@ -99,11 +99,11 @@ std::string figure_sentence(const PlatformResult& platform) {
     std::vector<std::string> remarks;
     if (figure->basis != Basis::measured) remarks.emplace_back(name_of(figure->basis));
     if (is_conditional(platform, *figure)) remarks.emplace_back("if it qualifies");
-    const std::string after = figure->value == 1
-                                  ? replace_all(headline.after, "replicas", "replica")
-                                  : std::string(headline.after);
-    parts.push_back(quantity(figure->value, "") + " " + after +
-                    (remarks.empty() ? "" : " (" + join(remarks) + ")"));
+    const std::string amount = headline.id == cost_metric
+                                   ? fmt::format("cost {}{} {}", bound_prefix(*figure),
+                                                 price(figure->value), headline.unit)
+                                   : bound_prefix(*figure) + quantity(figure->value, headline.unit);
+    parts.push_back(amount + (remarks.empty() ? "" : " (" + join(remarks) + ")"));
   }
   return join(parts);
 }

@@ -95,8 +95,7 @@ Html marked_part(Positions positions, std::string_view returned) {
   const std::size_t first =
       std::min(middle - std::min(middle, count / 2), positions.size() - count);
   const std::size_t after = positions.size() - first - count;
-  const Html marked =
-      left_out(first) + marked_tokens(positions.subspan(first, count)) + left_out(after);
+  Html marked = left_out(first) + marked_tokens(positions.subspan(first, count)) + left_out(after);
 
   std::string scored;
   for (const Position* position : positions) scored += position->is_end ? "" : position->token.text;

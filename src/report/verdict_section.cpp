@@ -42,10 +42,11 @@ Html verdict_card(const PlatformResult& platform, Verdict verdict) {
 Html figure_cell(const PlatformResult& platform, std::string_view id) {
   const Figure* figure = find_figure(platform, id);
   if (figure == nullptr) return not_measured();
-  return html(R"(<b class="figure">{}</b> <span class="tag">{}</span>{}{})",
-              quantity(figure->value, figure->metric.unit), name_of(figure->basis),
-              is_conditional(platform, *figure) ? conditional_remark() : Html{},
-              html_if("<small>{}</small>", figure->note));
+  return html(
+      R"({}<b class="figure">{}</b> <span class="tag">{}</span>{}{})", bound_prefix(*figure),
+      id == cost_metric ? price(figure->value) : quantity(figure->value, figure->metric.unit),
+      name_of(figure->basis), is_conditional(platform, *figure) ? conditional_remark() : Html{},
+      html_if("<small>{}</small>", figure->note));
 }
 
 // The headline figures have a row even where nobody has them, so that their absence shows.

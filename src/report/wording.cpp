@@ -1,5 +1,6 @@
 #include "report/wording.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
 #include <cmath>
@@ -19,6 +20,13 @@ const Figure* find_figure(const PlatformResult& platform, std::string_view id) {
 bool is_conditional(const PlatformResult& platform, const Figure& figure) {
   return figure.metric.id.starts_with("cost_") && platform.verdict &&
          platform.verdict != Verdict::qualified;
+}
+
+std::string bound_prefix(const Figure& figure) {
+  for (const std::string words : {"at least", "at most"}) {
+    if (contains(figure.note, words + ":")) return words + " ";
+  }
+  return "";
 }
 
 std::vector<const Finding*> findings_with(const PlatformResult& platform, Status status) {
@@ -63,7 +71,15 @@ std::string quantity(double value, std::string_view unit) {
   if (unit.empty() || std::isinf(value)) return format_number(value);
   if (unit == "share") return format_share(value);
   if (unit.starts_with("1/")) return format_number(value) + std::string(unit.substr(1));
+  const bool one_thing =
+      value == 1 && unit.ends_with('s') && !contains(unit, "/") && !contains(unit, " ");
+  if (one_thing) unit.remove_suffix(1);
   return format_number(value) + " " + std::string(unit);
+}
+
+std::string price(double amount) {
+  if (!std::isfinite(amount)) return quantity(amount, "");
+  return amount < 0.1 ? format_number(amount) : fmt::format("{:.{}f}", amount, amount < 1 ? 3 : 2);
 }
 
 std::string bounds(const Interval& interval, std::string_view unit) {

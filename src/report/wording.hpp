@@ -13,15 +13,15 @@ namespace shakedown {
 struct Headline {
   std::string_view id;
   std::string_view label;  // For the row of a figure that no platform has.
-  std::string_view after;  // Follows the number in a sentence.
+  std::string_view unit;   // As it follows the number in a sentence.
 };
 
 constexpr std::string_view cost_metric = "cost_per_million_output_tokens";
 
 constexpr auto headlines = std::to_array<Headline>({
-    {"requests_per_s_at_slo", "Requests per second within the limits", "requests/s"},
-    {"output_tokens_per_s_at_slo", "Output tokens per second within the limits", "output tokens/s"},
-    {"replicas_for_demand", "Replicas for the demand", "replicas for the demand"},
+    {"requests_per_s_at_slo", "Requests per second", "requests/s"},
+    {"output_tokens_per_s_at_slo", "Output tokens per second", "output tokens/s"},
+    {"replicas_for_demand", "Replicas for the demand", "replicas"},
     {cost_metric, "Cost per million output tokens", "per million output tokens"},
 });
 
@@ -29,6 +29,9 @@ const Figure* find_figure(const PlatformResult& platform, std::string_view id);
 
 // A price says little about a candidate that may not do the work.
 bool is_conditional(const PlatformResult& platform, const Figure& figure);
+
+// "at least " or "at most " where the figure's note says that it is only a bound.
+std::string bound_prefix(const Figure& figure);
 
 std::vector<const Finding*> findings_with(const PlatformResult& platform, Status status);
 // The failed ones, then the inconclusive ones.
@@ -43,6 +46,8 @@ std::string capitalized(std::string_view text);
 
 // "250 ms", "11.5/s", "0.21 nats/token".
 std::string quantity(double value, std::string_view unit);
+// With its cents, and more digits where it is small. The plan names no currency.
+std::string price(double amount);
 // "0.17 to 0.25", or "0.17 or more" where the upper bound can't be given.
 std::string bounds(const Interval& interval, std::string_view unit);
 

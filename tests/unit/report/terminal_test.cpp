@@ -19,7 +19,7 @@ TEST(TerminalReport, GivesTheAnswerTheReasonAndTheNextStep) {
   EXPECT_EQ(on_screen(ExampleRun{}),
             R"(sound: QUALIFIED for numerics and speed, on built-in prompts    1 passed
   Drift alone 0 nats/token (limit 0.015)
-  Load  15 requests/s, 2.8 per million output tokens
+  Load  15 requests/s, cost 2.80 per million output tokens
 faulty: NOT QUALIFIED    1 failed, 1 inconclusive, 1 passed
   FAIL  right alone, wrong under load
         Next: Turn graph mode off.
@@ -27,9 +27,9 @@ faulty: NOT QUALIFIED    1 failed, 1 inconclusive, 1 passed
         | kernel fell back
   ?     120 requests cannot show a p99
   Drift alone 0 nats/token (limit 0.015); under load 0.21 (limit 0.015)
-  Load  7 requests/s, 6 per million output tokens (if it qualifies)
+  Load  7 requests/s, cost 6.00 per million output tokens (if it qualifies)
 trusted: the reference
-  Load  21 requests/s, 2 per million output tokens
+  Load  21 requests/s, cost 2.00 per million output tokens
 Not examined: training, storage
 )");
 }
@@ -37,6 +37,13 @@ Not examined: training, storage
 TEST(TerminalReport, ACandidateWithoutEvidenceShowsNoFigure) {
   const Result result{.platforms = {{.name = "new", .verdict = Verdict::inconclusive}}};
   EXPECT_EQ(terminal_report({}, result, false), "new: INCONCLUSIVE    nothing judged\n");
+}
+
+TEST(TerminalReport, SaysWhenAFigureIsABoundOrWasNotMeasuredHere) {
+  ExampleRun run;
+  run.sound().figures[0].note = "at least: the ladder ended first";
+  run.sound().figures.push_back({{.id = "replicas_for_demand"}, 1, Basis::projected});
+  EXPECT_THAT(on_screen(run), HasSubstr("at least 15 requests/s, 1 replica (projected), cost"));
 }
 
 TEST(TerminalReport, SaysFirstThatARunIsSimulated) {
