@@ -1,0 +1,48 @@
+// HTTP/1.1 on the server's side, with no socket in sight.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shakedown::sim {
+
+struct HttpRequest {
+  std::string method;
+  std::string path;  // Without the query.
+  std::string authorization;
+  std::string body;
+  bool keep_alive = false;
+};
+
+class RequestParser {
+ public:
+  RequestParser();
+  ~RequestParser();
+
+  // Removes what it reads from `input`. Throws Refusal for a malformed or oversized request.
+  std::optional<HttpRequest> read(std::string& input);
+
+ private:
+  struct Framing;
+  std::unique_ptr<Framing> framing_;
+};
+
+// One response on its way out. The connection takes bytes from the front as it sends them.
+struct Response {
+  int socket = -1;
+  bool keep_alive = false;
+  std::string bytes;
+  bool streaming = false;
+  bool finished = false;
+
+  void whole(int status, std::string_view body);
+  // The first event brings the headers.
+  void event(std::string_view data);
+  void end_events();
+  // Closes the connection after what has been written.
+  void cut();
+};
+
+}  // namespace shakedown::sim

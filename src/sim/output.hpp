@@ -1,0 +1,56 @@
+// Turns generated tokens into what a reply shows: reasoning, content and tool calls.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/logits.hpp"
+
+namespace shakedown::sim {
+
+struct CallText {
+  std::string name;  // Only in the piece where the call begins.
+  std::string arguments;
+};
+
+// All of one choice, or the part of it that one event carries.
+struct Piece {
+  std::string reasoning;
+  std::string content;
+  std::map<int, CallText> calls;
+  std::vector<Scored> tokens;
+  std::string finish_reason;
+};
+
+struct OutputRules {
+  bool parse_reasoning = false;
+  bool parse_calls = false;
+  std::vector<std::string> stops;
+  bool keep_stop = false;
+};
+
+class OutputParser {
+ public:
+  explicit OutputParser(OutputRules rules) : rules_(std::move(rules)) {}
+
+  // Adds to the piece whatever is now certain. `last` says that no more tokens may follow.
+  void push(int id, bool last, Piece& piece);
+  // Takes up a message that the prompt began.
+  void resume(const std::string& prefill);
+
+ private:
+  enum class Part { content, reasoning, call_name, call_arguments };
+
+  [[nodiscard]] Part part_after(int id) const;
+  void release(bool all, Piece& piece);
+  void release_content(bool all, Piece& piece);
+  std::string take(std::size_t bytes);
+
+  OutputRules rules_;
+  Part part_ = Part::content;
+  std::string held_;
+  int calls_ = 0;
+};
+
+}  // namespace shakedown::sim

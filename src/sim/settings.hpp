@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "sim/faults.hpp"
+
+namespace shakedown::sim {
+
+enum class Dialect { vllm, llama, ollama, text };
+constexpr auto names_of(Dialect /*tag*/) {
+  return std::to_array<std::string_view>({"vllm", "llama", "ollama", "text"});
+}
+
+struct Settings {
+  std::string host = "127.0.0.1";
+  int port = 0;
+  std::string model = "sim";
+  Dialect dialect = Dialect::vllm;
+  int slots = 64;
+  Duration ttft{};
+  Duration tpot{};
+  int context = 8192;
+  std::uint64_t seed = 1;
+  std::string api_key;
+  bool reasoning = false;
+  std::vector<Fault> faults;
+};
+
+// Between the model's ids and those on the wire, in either direction.
+inline int wire_id(const Settings& settings, int id) {
+  if (!active(settings.faults, Effect::tokenizer, {})) return id;
+  return id % 2 == 0 ? id + 1 : id - 1;
+}
+
+}  // namespace shakedown::sim

@@ -1,0 +1,139 @@
+#include "sim/task.hpp"
+
+#include <algorithm>
+
+#include "sim/vocabulary.hpp"
+#include "sim/wire.hpp"
+
+namespace shakedown::sim {
+
+Task::Task(Job job, const Settings& settings, Situation situation,
+           std::shared_ptr<Response> response, Instant at)
+    : job_(std::move(job)),
+      settings_(settings),
+      now_(std::move(situation)),
+      response_(std::move(response)),
+      envelope_(envelope(job_, settings, now_.earlier_requests, at)) {
+  OutputParser parser({.parse_reasoning = job_.chat && !is_wrong(Feature::reasoning),
+                       .parse_calls = job_.chat,
+                       .stops = job_.stops,
+                       .keep_stop = is_wrong(Feature::stop)});
+  parser.resume(job_.prefill);
+  const Piece start = opening();
+  for (int index = 0; index < job_.choices; ++index) {
+    choices_.push_back({Decoder(job_, settings, now_, index), parser, start});
+  }
+}
+
+bool Task::is_on(Effect effect) const { return active(settings_.faults, effect, now_).has_value(); }
+
+bool Task::is_wrong(Feature feature) const {
+  return active(settings_.faults, Effect::wrong, feature, now_);
+}
+
+bool Task::under_way() const { return now_.tokens_made >= std::min(2, job_.max_tokens - 1); }
+
+void Task::switch_to(const std::vector<int>& prompt) {
+  for (Choice& choice : choices_) choice.decoder.switch_to(prompt);
+}
+
+void Task::force(const std::string& text) {
+  for (Choice& choice : choices_) choice.decoder.force(text);
+}
+
+// What a choice repeats of its prompt.
+Piece Task::opening() const {
+  if (!job_.echo) return {.content = settings_.dialect == Dialect::llama ? job_.prefill : ""};
+  Piece piece{.content = detokenize(job_.prompt)};
+  if (job_.logprobs) piece.tokens = score_prompt(job_, *job_.logprobs, settings_, now_);
+  return piece;
+}
+
+std::string Task::prompt_members() const {
+  std::string members;
+  if (job_.token_ids) members += ",\"prompt_token_ids\":" + ids_json(job_.prompt, settings_);
+  if (job_.prompt_logprobs) {
+    const auto scores = score_prompt(job_, *job_.prompt_logprobs, settings_, now_);
+    members += ",\"prompt_logprobs\":" + prompt_logprobs_json(scores, settings_);
+  }
+  return members;
+}
+
+std::string Task::usage_member() const {
+  if (!job_.usage) return "";
+  const int output = is_wrong(Feature::usage) ? (2 * output_tokens_) + 7 : output_tokens_;
+  const auto prompt = static_cast<int>(job_.prompt.size());
+  return ",\"usage\":" + usage_json(prompt, output, std::min(now_.cached_tokens, prompt - 1));
+}
+
+bool Task::fails_now() {
+  if (under_way() && is_on(Effect::cut)) {
+    response_->cut();
+    return true;
+  }
+  const bool inside_200 = under_way() && is_on(Effect::stream_error);
+  if (!inside_200 && !is_on(Effect::error)) return false;
+  const std::string error = error_json(500, "the engine failed");
+  if (response_->streaming || (inside_200 && job_.streamed)) {
+    response_->event(error);
+    response_->end_events();
+  } else {
+    response_->whole(inside_200 ? 200 : 500, error);
+  }
+  return true;
+}
+
+void Task::advance(Choice& choice) {
+  if (job_.max_tokens == 0) {
+    choice.piece.finish_reason = "length";
+  } else if (is_on(Effect::empty)) {
+    choice.piece.finish_reason = "stop";
+  } else {
+    Scored token = choice.decoder.next(now_);
+    choice.parser.push(token.id, now_.tokens_made + 1 >= job_.max_tokens, choice.piece);
+    if (job_.logprobs || job_.token_ids) choice.piece.tokens.push_back(std::move(token));
+    ++output_tokens_;
+  }
+  choice.finished = !choice.piece.finish_reason.empty();
+  if (now_.tokens_made % 3 == 1 && is_wrong(Feature::streaming)) choice.piece.content.clear();
+}
+
+void Task::write_event(const Piece& piece, int index) {
+  const bool first = now_.tokens_made == 0;
+  const std::string more = first ? prompt_members() : "";
+  response_->event(envelope_ + "\"choices\":[" +
+                   choice_json(piece, index, first, job_.chat ? "" : more, job_, settings_) + "]" +
+                   (job_.chat ? more : "") + "}");
+}
+
+void Task::write_end() {
+  if (job_.streamed) {
+    if (job_.usage) response_->event(envelope_ + "\"choices\":[]" + usage_member() + "}");
+    if (settings_.dialect != Dialect::text) response_->event("[DONE]");
+    response_->end_events();
+    return;
+  }
+  // Chat has the prompt's members beside the choices, and completions inside.
+  const std::string more = prompt_members();
+  std::string body = envelope_ + "\"choices\":[";
+  for (int index = 0; const Choice& choice : choices_) {
+    if (index > 0) body += ',';
+    body += choice_json(choice.piece, index++, true, job_.chat ? "" : more, job_, settings_);
+  }
+  response_->whole(200, body + "]" + (job_.chat ? more : "") + usage_member() + "}");
+}
+
+void Task::step() {
+  if (fails_now()) return;
+  for (int index = 0; Choice & choice : choices_) {
+    if (!choice.finished) {
+      advance(choice);
+      if (job_.streamed) write_event(std::exchange(choice.piece, {}), index);
+    }
+    ++index;
+  }
+  ++now_.tokens_made;
+  if (std::ranges::all_of(choices_, &Choice::finished)) write_end();
+}
+
+}  // namespace shakedown::sim

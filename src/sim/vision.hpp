@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace shakedown::sim {
+
+// What the model sees of an image URL, between image markers: the color of an inline RGB PNG's
+// first pixel, then a digest of the URL. Nothing is ever fetched.
+std::string image_text(std::string_view url);
+
+}  // namespace shakedown::sim
