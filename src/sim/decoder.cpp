@@ -84,7 +84,7 @@ std::string Decoder::constrained_answer(const Situation& now) const {
     text = fit_schema(any_object, "", sequence_.hash());
   }
   if (active(settings_.faults, Effect::wrong, Feature::json_schema, now)) return R"({"other": 0})";
-  if (active(settings_.faults, Effect::wrong, Feature::json_mode, now)) text.pop_back();
+  if (active(settings_.faults, Effect::wrong, Feature::json_mode, now)) return R"({"answer": )";
   return text;
 }
 

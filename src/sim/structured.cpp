@@ -1,7 +1,9 @@
 #include "sim/structured.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "base/json.hpp"
 #include "base/random.hpp"
@@ -44,11 +46,12 @@ std::string fill_array(const json::value& schema, Filling& filling) {
   return "[" + join(elements) + "]";
 }
 
-std::string fill_number(const json::value& schema, const json::value& preferred) {
-  double value = number_of(preferred).value_or(3);
-  value = std::min(value, std::floor(number_of(member(schema, "maximum")).value_or(value)));
-  value = std::max(value, std::ceil(number_of(member(schema, "minimum")).value_or(value)));
-  return std::to_string(std::llround(value));
+std::string fill_number(const json::value& schema, const json::value& preferred, bool whole) {
+  const double wanted = number_of(preferred).value_or(3);
+  const double least = number_of(member(schema, "minimum")).value_or(-HUGE_VAL);
+  const double most = number_of(member(schema, "maximum")).value_or(HUGE_VAL);
+  if (!whole) return fmt::format("{}", std::max(least, std::min(wanted, most)));
+  return fmt::format("{}", std::max(std::ceil(least), std::floor(std::min(wanted, most))));
 }
 
 std::string fill(const json::value& schema, const json::value& preferred, Filling& filling) {
@@ -64,7 +67,9 @@ std::string fill(const json::value& schema, const json::value& preferred, Fillin
     return fill_object(schema, preferred, filling);
   }
   if (type == "array") return fill_array(schema, filling);
-  if (type == "integer" || type == "number") return fill_number(schema, preferred);
+  if (type == "integer" || type == "number") {
+    return fill_number(schema, preferred, type == "integer");
+  }
   if (type == "boolean") return filling.seed % 2 == 0 ? "true" : "false";
   if (type == "null") return "null";
   const std::string_view text = preferred.is_string() ? text_of(preferred) : filling.text;
