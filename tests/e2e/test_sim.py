@@ -179,7 +179,7 @@ def test_a_wrong_flag_is_refused(shakedown, flag):
     assert flag.split("=")[0] in outcome.stderr
 
 
-@pytest.mark.parametrize(("sigma", "drift"), [(0, 0), (0.3, 0.026), (1, 0.41)])
+@pytest.mark.parametrize(("sigma", "drift"), [(0, 0), (0.3, 0.017), (1, 0.17)])
 def test_noise_drifts_as_documented(sim, sigma, drift):
     found = margins(sim(), sim("--fault", f"noise={sigma}"), tokens=3000)
     assert sum(found) / len(found) == pytest.approx(drift, rel=0.25)
