@@ -56,6 +56,12 @@ Html drift_plot(const DriftRow& row, bool measured) {
               measured ? drift_marks(row) : Html{});
 }
 
+// A slice or a screen may pass on a sample that is too small to bound it by the limit.
+Html drift_badge(const DriftRow& row) {
+  const bool screened = row.status == Status::pass && row.drift.high > row.limit;
+  return screened ? badge(Status::pass, "screened") : badge(row.status);
+}
+
 Html drift_line(const DriftRow& row) {
   const bool measured = row.tokens > 0 && !std::isnan(row.drift.value);
   const Html figure =
@@ -66,10 +72,7 @@ Html drift_line(const DriftRow& row) {
               row.is_slice ? " slice" : "", row.label, counted(row.prompts, "prompt"),
               counted(row.tokens, "token"), drift_plot(row, measured), figure,
               format_number(row.limit), row.floor ? format_number(*row.floor) : "not measured",
-              // A slice that is too small to decide holds up no verdict.
-              row.is_slice && row.status == Status::inconclusive
-                  ? badge(Status::skipped, "undecided")
-                  : badge(row.status));
+              drift_badge(row));
 }
 
 Html drift_chart(const PlatformResult& platform) {
@@ -80,7 +83,7 @@ Html drift_chart(const PlatformResult& platform) {
                   format_number(tick));
   }
   Html chart = html(R"(<div class="plot axis"><div>Condition</div><svg aria-hidden="true">{}</svg>)"
-                    "<div>Drift, nats per token</div><div></div></div>\n",
+                    "<div>Drift in nats per token</div><div></div></div>\n",
                     ticks);
   for (const DriftRow& row : platform.drift) chart += drift_line(row);
   return chart;
@@ -101,8 +104,9 @@ Html drift_introduction() {
   return html(
       "<p>Each platform answered under each condition, and the reference scored those answers. "
       "<b>Drift</b> is how much less likely the reference found the platform's tokens than its own "
-      "choices: 0 is full agreement. A condition passes when its whole interval is below the "
-      "limit, and fails when all of it is above. Each step on the axis is a factor of ten.</p>"
+      "choices: 0 is full agreement. A condition fails when its whole interval is above the "
+      "limit, and passes when all of it is below. <b>Screened</b> means that a smaller sample "
+      "showed no fault, though one within the interval could be missed.</p>"
       R"(<div class="legend"><span><svg class="yardstick" width="28" height="14">)"
       R"(<path class="range" d="M0 7h28"/><circle class="mark" cx="14" cy="7" r="5"/></svg>)"
       R"(drift and its interval</span><span><svg width="6" height="16">)"

@@ -26,7 +26,7 @@ Html reasons_for(const PlatformResult& platform) {
 Html verdict_card(const PlatformResult& platform, Verdict verdict) {
   const Html scope = verdict == Verdict::qualified
                          ? html_if(R"(<p class="scope">Qualified {}.</p>)", platform.scope)
-                         : html_if(R"(<p class="muted">Examined {}.</p>)", platform.scope);
+                         : html_if(R"(<p class="muted">Judged {}.</p>)", platform.scope);
   const Html counts =
       platform.findings.empty()
           ? escaped(tally(platform))

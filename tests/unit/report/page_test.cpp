@@ -73,6 +73,13 @@ TEST(Page, FailedFindingsComeFirstWithTheirFigures) {
   EXPECT_THAT(cards[1], HasSubstr("#faulty/step-16"));
 }
 
+TEST(Page, APassThatIsNotBoundedByTheLimitIsCalledScreened) {
+  ExampleRun run;
+  EXPECT_EQ(occurrences(section_of(run, "correctness"), " screened<"), 0);
+  run.sound().drift[0].drift.high = 0.08;
+  EXPECT_EQ(occurrences(section_of(run, "correctness"), " screened<"), 1);
+}
+
 TEST(Page, EveryLinkLeadsToOnePlaceOnThePage) {
   ExampleRun run;
   Finding& finding = run.faulty().findings.back();
