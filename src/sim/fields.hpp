@@ -1,13 +1,16 @@
 // Strict reading of a request's JSON. Each function throws Refusal, naming the field.
 #pragma once
 
-#include <boost/json/fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sim/settings.hpp"
+
+namespace boost::json {
+class value;
+}
 
 namespace shakedown::sim {
 

@@ -13,7 +13,7 @@ namespace {
 constexpr double below_tail = 16;
 
 void sort_head(Logits& logits) {
-  std::ranges::stable_sort(logits.head, std::greater{}, &Candidate::value);
+  std::ranges::sort(logits.head, std::greater{}, &Candidate::value);
 }
 
 int tail_size(const Logits& logits) {

@@ -114,7 +114,8 @@ Logits Sequence::prose() const {
     if (rank > 1) each.value -= slope * std::log(static_cast<double>(rank) + random.uniform());
   }
   logits.tail = logits.head.back().value - tail_below_head;
-  if (is_prose_word(last_)) logits.head[random.below(8)].id = random.chance(0.6) ? '.' : ',';
+  if (is_prose_word(last_))
+    logits.head[random.below(8)].id = random.chance(0.6) ? int{'.'} : int{','};
   return logits;
 }
 
