@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
+#include "io/descriptor.hpp"
 #include "io/progress.hpp"
 #include "sim/server.hpp"
 
@@ -71,7 +72,7 @@ sim::Settings sim_settings(const SimFlags& flags) {
 int run_sim(const SimFlags& flags) {
   const sim::Exit exit = sim::serve(sim_settings(flags), [](const std::string& url) {
     fmt::print("listening on {}\n", url);
-    std::fflush(stdout);
+    checked(std::fflush(stdout), "fflush");
   });
   if (exit == sim::Exit::signaled) return exit_code::success;
   say("The crash fault was triggered.");
