@@ -23,7 +23,7 @@ std::string with_nulls_for_nan(std::string_view text) {
       if (!quoted && text.starts_with(word)) bare = word.size();
     }
     const std::string_view taken = text.substr(0, quoted && text.front() == '\\' ? 2 : 1);
-    quoted ^= taken == "\"";
+    if (taken == "\"") quoted = !quoted;
     result += bare > 0 ? "null" : taken;
     text.remove_prefix(bare > 0 ? bare : taken.size());
   }

@@ -34,7 +34,7 @@ void check_reference(const json::value* schema, const json::value& root) {
 
 void check_pattern(std::string_view pattern) {
   try {
-    const std::regex compiled(pattern.begin(), pattern.end());
+    std::ignore = std::regex(pattern.begin(), pattern.end());
   } catch (const std::regex_error&) {
     throw std::invalid_argument(fmt::format("the pattern {} can't be read", pattern));
   }
