@@ -14,7 +14,7 @@ def main() -> None:
     found = [
         f"{name}={platform['verdict']}"
         for name, platform in platforms.items()
-        if platform.get("verdict") and platform.get("role", "candidate") == "candidate"
+        if platform["role"] == "candidate"
     ]
     if sorted(found) != sorted(args.expected):
         raise SystemExit(f"error: expected {', '.join(args.expected)}; got {', '.join(found)}")
