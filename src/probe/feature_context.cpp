@@ -118,7 +118,7 @@ Sighting probe_context_refusal(const FeatureBench& bench) {
     return {Support::works, fmt::format("HTTP {} beyond {} tokens", outcome.status, *stated)};
   if (outcome.completed())
     return {Support::ignored, fmt::format("it answered a prompt beyond its {} tokens", *stated)};
-  const Sighting failure = sighting_of(outcome);
+  Sighting failure = sighting_of(outcome);
   if (failure.support == Support::untestable) return failure;
   return {Support::wrong, "no clean 4xx, but " + failure.detail};
 }

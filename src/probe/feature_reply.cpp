@@ -128,7 +128,7 @@ Sighting probe_prompt_logprobs(const FeatureBench& bench) {
   Profile bare = bench.link.profile;
   bare.api = Api::completions;
   const Platform& platform = bench.link.platform;
-  const Sighting direct =
+  Sighting direct =
       sight_prompt_picks(bench, build_request(generation, platform, bare), "prompt_logprobs");
   if (direct.support == Support::works || direct.support == Support::wrong) return direct;
   generation.extra = R"({"echo": true})";

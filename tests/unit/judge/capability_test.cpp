@@ -6,8 +6,7 @@
 namespace shakedown {
 namespace {
 
-class CapabilityJudge : public testing::Test {
- protected:
+struct CapabilityJudge : testing::Test {
   CapabilityJudge() {
     plan.reference = "old";
     plan.platforms = {{.name = "old"}, {.name = "new"}};

@@ -11,8 +11,7 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 
-class PerformanceJudge : public testing::Test {
- protected:
+struct PerformanceJudge : testing::Test {
   PerformanceJudge() {
     plan.reference = "old";
     plan.platforms = {{.name = "old"}, {.name = "new"}};

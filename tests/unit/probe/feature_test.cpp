@@ -10,8 +10,7 @@ namespace shakedown {
 namespace {
 
 // A server is a function from a request's body to its reply.
-class FeatureProbes : public testing::Test {
- protected:
+struct FeatureProbes : testing::Test {
   using Server = std::function<Reply(const json::value& body)>;
 
   Support support_of(Feature feature, const Server& server) {
