@@ -42,6 +42,7 @@ struct Case {
   int max_tokens = short_answer_tokens;
   bool logprobs = true;
   std::string code_word;
+  bool warm = false;  // The platform has just seen the start of this prompt.
 };
 
 struct Position {
@@ -60,7 +61,8 @@ struct Score {
   std::vector<Position> positions;
   std::array<int, 3> bytes{};        // What there was to score, by Part.
   std::optional<int> prompt_tokens;  // The reference's count.
-  std::string problem;               // Why scoring ended early, if it did.
+  bool reference_failed = false;
+  std::string problem;  // Why scoring ended early, if it did.
 };
 
 struct Answer {
@@ -71,6 +73,9 @@ struct Answer {
   std::vector<int> chunk_bytes;  // How the answer's text was divided in the stream.
   std::optional<Score> score;
 };
+
+// Equal for a case and the reference's try at it.
+std::string identity(const Case& asked);
 
 Answer answer_to(const Case& asked, const Exchange& exchange);
 

@@ -10,14 +10,16 @@ struct Adder {
 
   void operator()(Profile& profile) const {
     to.profile = std::move(profile);
-    to.outage.reset();
+    if (to.outage && !to.outage->died) to.outage.reset();
   }
   void operator()(Methods& methods) const { to.methods = std::move(methods); }
   void operator()(Outage& outage) const { to.outage = std::move(outage); }
   void operator()(Answer& answer) const { to.answers.push_back(std::move(answer)); }
   void operator()(Scored& scored) const {
-    const auto answer = std::ranges::find(to.answers, scored.answer, &Answer::number);
-    if (answer != to.answers.end()) answer->score = std::move(scored.score);
+    // From the back, since the reference's numbers start again in each run of a merged one.
+    const auto answer =
+        std::ranges::find(to.answers.rbegin(), to.answers.rend(), scored.answer, &Answer::number);
+    if (answer != to.answers.rend()) answer->score = std::move(scored.score);
   }
   void operator()(LoadStep& step) const { to.steps.push_back(std::move(step)); }
   void operator()(RowControl& control) const { to.row_controls[control.row] = control.outcome; }
@@ -26,6 +28,10 @@ struct Adder {
 };
 
 }  // namespace
+
+std::string identity(const Case& asked) {
+  return std::string(name_of(asked.condition)) + (asked.warm ? "+" : "-") + identity(asked.prompt);
+}
 
 Answer answer_to(const Case& asked, const Exchange& exchange) {
   Answer answer{.asked = asked, .outcome = exchange.outcome, .reply = exchange.reply};

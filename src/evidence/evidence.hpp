@@ -60,7 +60,7 @@ struct PlatformEvidence {
   std::optional<Profile> profile;
   std::optional<Methods> methods;
   std::optional<Outage> outage;
-  std::vector<Answer> answers;  // In order of their numbers.
+  std::vector<Answer> answers;  // In the order in which they were asked for.
   std::vector<LoadStep> steps;
   std::map<int, Outcome> row_controls;
   std::map<Feature, FeatureTrial> features;

@@ -19,6 +19,7 @@ struct Rendering {
 
 struct Profile {
   std::string model;
+  std::vector<std::string> listed_models;
   std::string engine;
   std::string version;
   bool simulated = false;
@@ -44,7 +45,8 @@ constexpr auto names_of(Carrier /*tag*/) {
 struct Method {
   Level level = Level::text_agreement;
   Carrier carrier = Carrier::chat;
-  bool echo = false;  // Prompt logprobs by `echo`, instead of `prompt_logprobs`.
+  bool echo = false;      // Prompt logprobs by `echo`, instead of `prompt_logprobs`.
+  bool continues = true;  // The reference can go on from the start of another platform's answer.
 };
 
 // The ways of scoring that reproduced the reference's own answer, best first.
@@ -57,6 +59,7 @@ struct Methods {
 struct Outage {
   std::string cause;
   std::string log_tail;
+  bool died = false;  // A candidate was up, and the run brought it down. No restart undoes that.
 };
 
 }  // namespace shakedown

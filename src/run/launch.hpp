@@ -23,8 +23,14 @@ std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform,
                                  const std::filesystem::path& folder,
                                  const std::optional<Profile>& known);
 
+// Refuses a platform that could never be brought up, without contacting it.
+void check_settings(const Plan& plan, const Platform& platform);
+
 // Whether it generates, now or within a few seconds. A health route would prove nothing.
 bool generates(const Server& server);
+
+// The cause, with how a launched server ended and the end of its log.
+Outage outage_of(const Server& server, std::string cause);
 
 // For a server that has stopped generating: launches it again, or gives one that is not ours a
 // little time to come back. Throws Down.

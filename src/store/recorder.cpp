@@ -158,7 +158,8 @@ void Recorder::finish_unit(std::int64_t unit, std::vector<Entry> entries) {
 }
 
 void Recorder::copy_from(const std::filesystem::path& other,
-                         const std::vector<std::string>& platforms) {
+                         const std::vector<std::string>& platforms,
+                         const std::string& without_steps) {
   flush();
   const std::lock_guard writing(database_mutex_);
   database_.prepare("ATTACH ? AS other")
@@ -178,6 +179,10 @@ void Recorder::copy_from(const std::filesystem::path& other,
         " other.exchanges WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id"}) {
     database_.prepare(sql).with({last_unit_.load(), chosen}).step();
   }
+  database_
+      .prepare("DELETE FROM main.records WHERE unit > ? AND platform = ? AND kind = 'load_step'")
+      .with({last_unit_.load(), without_steps})
+      .step();
   database_.execute("COMMIT; DETACH other");
   last_unit_ = highest_unit(database_);
 }

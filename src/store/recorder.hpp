@@ -39,7 +39,9 @@ class Recorder {
   // Only now does the unit count as evidence.
   void finish_unit(std::int64_t unit, std::vector<Entry> entries);
   // Takes in the other run's units on these platforms, with their records and exchanges.
-  void copy_from(const std::filesystem::path& other, const std::vector<std::string>& platforms);
+  // One platform's load steps may be left out, so that it doesn't get two ladders.
+  void copy_from(const std::filesystem::path& other, const std::vector<std::string>& platforms,
+                 const std::string& without_steps = "");
   void flush();
 
  private:

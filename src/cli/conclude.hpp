@@ -1,0 +1,17 @@
+// What the commands share: reading a plan, and ending with the verdict.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "evidence/evidence.hpp"
+
+namespace shakedown {
+
+// With `need_workload` false, the workload's file may be on another machine.
+Plan load_plan(const std::string& file, bool need_workload);
+
+// Judges, writes result.json and report.html, and prints the verdict. Returns the exit code.
+int conclude(const std::filesystem::path& folder, const Evidence& evidence);
+
+}  // namespace shakedown

@@ -1,0 +1,182 @@
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <algorithm>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/url.hpp"
+#include "cli/command.hpp"
+#include "cli/conclude.hpp"
+#include "io/clock.hpp"
+#include "io/files.hpp"
+#include "io/progress.hpp"
+#include "io/secrets.hpp"
+#include "probe/cases.hpp"
+#include "run/pilot.hpp"
+#include "store/load.hpp"
+#include "workload/read_workload.hpp"
+
+namespace shakedown {
+namespace {
+
+struct RunFlags {
+  std::string plan, reference, candidate, model, workload, out;
+  std::vector<std::string> only, platforms;
+  bool quick = false;
+  bool dry_run = false;
+  bool resume = false;
+};
+
+Plan plan_from(const RunFlags& flags) {
+  if (!flags.plan.empty()) {
+    if (!(flags.reference + flags.candidate + flags.model + flags.workload).empty()) {
+      throw UsageError(
+          "", "--reference, --candidate, --model and --workload are for a run without a plan",
+          "Put these settings in " + flags.plan + ".");
+    }
+    return load_plan(flags.plan, true);
+  }
+  if (flags.reference.empty() || flags.candidate.empty()) {
+    throw UsageError("", "there is nothing to compare",
+                     "Give a plan, or both --reference URL and --candidate URL.");
+  }
+  Plan plan{.folder = std::filesystem::current_path(),
+            .workload = {.file = flags.workload},
+            .reference = "reference"};
+  for (const auto& [name, url] : {std::pair<std::string, std::string>{"reference", flags.reference},
+                                  {"candidate", flags.candidate}}) {
+    parse_url(url, "--" + name);
+    plan.platforms.push_back(
+        {.name = name, .where = "--" + name, .url = url, .model = flags.model});
+  }
+  return plan;
+}
+
+// The names in a flag that takes lists, each checked.
+std::set<std::string> chosen(const std::string& flag, const std::vector<std::string>& values,
+                             const std::vector<std::string>& known) {
+  std::set<std::string> names;
+  for (const std::string& value : values) {
+    for (const std::string& item : split(value, ',')) {
+      const std::string name(trim(item));
+      if (std::ranges::count(known, name) == 0) {
+        throw UsageError(flag, fmt::format("\"{}\" is not one of {}", name, join(known)),
+                         fmt::format("Did you mean `{}`?", nearest(name, known)));
+      }
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
+std::vector<std::string> platforms_to_run(const Plan& plan, const RunFlags& flags) {
+  std::vector<std::string> names;
+  for (const Role role : all_of_enum<Role>()) {
+    for (const Platform& platform : plan.platforms) {
+      const bool is_stored = role == Role::reference && !plan.reference_run.empty();
+      if (role_of(plan, platform) == role && !is_stored) names.push_back(platform.name);
+    }
+  }
+  const std::set<std::string> wanted = chosen("--platform", flags.platforms, names);
+  if (!wanted.empty())
+    std::erase_if(names, [&](const std::string& name) { return !wanted.contains(name); });
+  return names;
+}
+
+Workload load_workload(const std::string& file) {
+  if (file.empty()) return {};
+  const auto read_beside = [&](const std::string& path, const std::string& where) {
+    return read_file(std::filesystem::path(file).parent_path() / path, 64 << 20, where);
+  };
+  return read_workload(read_file(file, std::size_t{2} << 30U), file, read_beside);
+}
+
+std::filesystem::path unused_folder(const Plan& plan, Instant began) {
+  std::string name = plan.name.substr(0, 60);
+  std::ranges::replace_if(
+      name, [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) == 0; }, '-');
+  const auto seconds =
+      std::chrono::duration_cast<std::chrono::seconds>(began.time_since_epoch()).count();
+  const std::string stem = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", name, fmt::gmtime(seconds));
+  std::string folder = stem;
+  for (int copy = 2; std::filesystem::exists(folder); ++copy)
+    folder = fmt::format("{}-{}", stem, copy);
+  return folder;
+}
+
+Pilot pilot_from(const RunFlags& flags) {
+  if (flags.resume && flags.out.empty())
+    throw UsageError("--resume", "it is not said which run", "Add --out DIR.");
+  Plan plan = plan_from(flags);
+  plan.quick = flags.quick;
+  if (const auto only = chosen("--only", flags.only, all_names<Stage>()); !only.empty()) {
+    plan.stages = all_of_enum<Stage>();
+    std::erase_if(plan.stages,
+                  [&](Stage stage) { return !only.contains(std::string(name_of(stage))); });
+  }
+  Pilot pilot{.plan = plan,
+              .workload = load_workload(plan.workload.file),
+              .platforms = platforms_to_run(plan, flags),
+              .resume = flags.resume};
+  pilot.header = {program_version(), now(), without_secrets(plan), facts_of(pilot.workload)};
+  pilot.folder = flags.out.empty() ? unused_folder(plan, pilot.header.began)
+                                   : std::filesystem::path(flags.out);
+  if (pilot.header.workload.chat_only && plan.workload.api == Api::completions) {
+    throw UsageError(
+        plan.workload.file,
+        "it has rows with messages, tools or images, which the completions API can't carry",
+        "Take `api` out of the plan.");
+  }
+  return pilot;
+}
+
+int run(const RunFlags& flags) {
+  const Pilot pilot = pilot_from(flags);
+  if (flags.dry_run) {
+    for (const std::string& line : describe_pilot(pilot)) fmt::print("{}\n", printable(line));
+    return exit_code::success;
+  }
+  try {
+    run_pilot(pilot);
+  } catch (const Interrupted&) {
+    if (std::filesystem::exists(pilot.folder / "evidence.sqlite")) {
+      conclude(pilot.folder, load_evidence(pilot.folder));
+      say("To go on, run the same command with: --resume --out " +
+          shell_word(pilot.folder.string()));
+    }
+    throw;
+  }
+  // From the file, as `judge` does, so that the two can't differ.
+  return conclude(pilot.folder, load_evidence(pilot.folder));
+}
+
+}  // namespace
+
+Subcommand run_command() {
+  const auto flags = std::make_shared<RunFlags>();
+  return {
+      "run",
+      "Run a pilot, judge it and write the report",
+      "  shakedown run plan.yaml\n"
+      "  shakedown run --reference http://gpu:8000 --candidate http://npu:8000 --quick\n"
+      "Keys come from SHAKEDOWN_REFERENCE_API_KEY and SHAKEDOWN_CANDIDATE_API_KEY, or "
+      "`api_key_env`.\n"
+      "Exit codes: 0 qualified, 1 not qualified, 2 inconclusive, 64 wrong input, 70 internal "
+      "error.",
+      {{"PLAN", "", "The plan, a YAML file", &flags->plan},
+       {"--reference", "URL", "The trusted server, for a run without a plan", &flags->reference},
+       {"--candidate", "URL", "The server on trial, for a run without a plan", &flags->candidate},
+       {"--model", "NAME", "Default: the one that each server lists", &flags->model},
+       {"--workload", "FILE", "Your prompts; default: built-in ones", &flags->workload},
+       {"--out", "DIR", "The run's directory; default: a new one under runs/", &flags->out},
+       {"--only", "STAGE,...", "Run only these stages", &flags->only},
+       {"--platform", "NAME", "Contact only this platform; see `score` and `merge`",
+        &flags->platforms},
+       {"--quick", "", "Cap the effort; clear cases are still decided", &flags->quick},
+       {"--dry-run", "", "Say what would be sent and run, and do nothing", &flags->dry_run},
+       {"--resume", "", "Finish the run in --out, keeping what is done", &flags->resume}},
+      [flags] { return run(*flags); }};
+}
+
+}  // namespace shakedown

@@ -1,0 +1,37 @@
+// The platform's own logprobs against the reference's. They can be wrong while the text is right.
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "judge/inquiry.hpp"
+#include "measure/margin.hpp"
+
+namespace shakedown {
+
+void check_logprob_agreement(Inquiry& inquiry) {
+  const Ratio divergence = divergence_of(completed(inquiry.own()));
+  if (divergence.clusters == 0) {
+    inquiry.add("logprob_agreement", Area::observability, Status::skipped,
+                "there are no logprobs from both sides to compare");
+    return;
+  }
+  // Drift is 0.8 to 2.1 times KL, so at this much the drift would be past its limit too. The
+  // reference's own figure covers what two of its routes disagree on.
+  const double limit =
+      (2 * inquiry.yardstick.limit) +
+      divergence_of(completed(inquiry.evidence.reference(), Condition::under_load)).value();
+  Status status = divergence.value() <= limit ? Status::pass : Status::inconclusive;
+  if (chance_above(divergence, limit) < fail_alpha / 10) status = Status::fail;
+  if (!inquiry.yardstick.problem.empty()) status = Status::inconclusive;
+  Finding& finding = inquiry.add(
+      "logprob_agreement", Area::observability, status,
+      fmt::format("its logprobs are {} nats/token from the reference's (KL), limit {}",
+                  format_number(divergence.value()), format_number(limit)),
+      "If the text is right, check that it returns raw logprobs over the whole vocabulary.");
+  finding.figure = {divergence.value(), lower_bound(divergence, pass_alpha),
+                    upper_bound(divergence, margin_clip, pass_alpha)};
+  finding.limit = limit;
+  finding.unit = "nats/token";
+  finding.samples = divergence.clusters;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,141 @@
+// From every stage's findings to a verdict, and how far that verdict reaches.
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "judge/result.hpp"
+
+namespace shakedown {
+namespace {
+
+struct StageJudge {
+  Stage stage;
+  void (*judge)(const Evidence&, const Platform&, PlatformResult&);
+};
+
+constexpr std::array stage_judges{StageJudge{Stage::correctness, judge_correctness},
+                                  StageJudge{Stage::performance, judge_performance},
+                                  StageJudge{Stage::capability, judge_capability}};
+
+void judge_completeness(const Evidence& evidence, PlatformResult& result) {
+  const PlatformEvidence& own = evidence.of(result.name);
+  if (own.outage) {
+    result.findings.insert(result.findings.begin(),
+                           {.stage = own.outage->died ? Stage::correctness : Stage::capability,
+                            .check = "availability",
+                            .status = Status::fail,
+                            .area = Area::operator_support,
+                            .summary = own.outage->cause,
+                            .next_step = "Read the server's log.",
+                            .log = own.outage->log_tail});
+    if (!selected(evidence.plan(), result.findings.front().stage))
+      result.findings.front().stage = evidence.plan().stages.front();
+  }
+  for (const Stage stage : all_of_enum<Stage>()) {
+    const std::string name(name_of(stage));
+    if (own.finished.contains(stage) && selected(evidence.plan(), stage)) continue;
+    if (!selected(evidence.plan(), stage) || own.outage) {
+      result.not_examined.push_back(name);
+      continue;
+    }
+    const bool exists = std::ranges::count(stage_judges, stage, &StageJudge::stage) > 0;
+    result.findings.push_back({stage, "finished", Status::inconclusive, Area::observability,
+                               exists ? fmt::format("the {} stage did not finish", name)
+                                      : fmt::format("this version has no {} stage", name),
+                               exists ? "Run again with --resume." : "Leave it out with --only."});
+  }
+}
+
+// What a pass would vouch for.
+std::vector<std::string> claims_of(const Plan& plan) {
+  const Requirements& needs = plan.requirements;
+  std::vector<std::string> claims;
+  if (selected(plan, Stage::correctness)) claims.emplace_back("numerics");
+  if (selected(plan, Stage::performance) && !needs.latencies.empty())
+    claims.emplace_back("latency");
+  if (selected(plan, Stage::performance) && needs.errors) claims.emplace_back("the error rate");
+  if (selected(plan, Stage::capability) && !needs.features.empty())
+    claims.emplace_back("the required features");
+  if (selected(plan, Stage::capability) && needs.context)
+    claims.emplace_back("the required context");
+  return claims;
+}
+
+std::string scope_of(const Evidence& evidence, const Platform& platform,
+                     const PlatformResult& result) {
+  const Plan& plan = evidence.plan();
+  std::vector<std::string> claims = claims_of(plan);
+  const WorkloadFacts& workload = evidence.run.workload;
+  std::string scope = workload.name.empty() ? "on built-in prompts" : "on " + workload.name;
+  if (!claims.empty()) {
+    const std::string last = claims.back();
+    claims.pop_back();
+    scope = claims.empty() ? fmt::format("for {} only, {}", last, scope)
+                           : fmt::format("for {} and {}, {}", join(claims), last, scope);
+  }
+  const auto& profile = evidence.of(platform.name).profile;
+  if (profile && profile->api == Api::completions) scope += ", through the completions API";
+  if (result.scoring == Level::text_agreement) scope += ", by text alone";
+  if (!plan.reference_run.empty()) scope += ", against a stored run";
+  if (is_reference_again(plan, platform)) scope += ", against itself";
+  return scope;
+}
+
+Verdict verdict_of(const Plan& plan, PlatformResult& result) {
+  const auto any = [&](Status status) {
+    return std::ranges::count(result.findings, status, &Finding::status) > 0;
+  };
+  if (any(Status::fail)) return Verdict::not_qualified;
+  if (!any(Status::inconclusive) && (claims_of(plan).empty() || !any(Status::pass))) {
+    result.findings.push_back(
+        {plan.stages.empty() ? Stage::correctness : plan.stages.front(), "requirements",
+         Status::inconclusive, Area::observability,
+         "nothing was required of the stages that ran, so there is nothing to qualify",
+         "Add requirements to the plan, or run the correctness stage."});
+  }
+  return any(Status::inconclusive) ? Verdict::inconclusive : Verdict::qualified;
+}
+
+PlatformResult judge_platform(const Evidence& evidence, const Platform& platform) {
+  const Plan& plan = evidence.plan();
+  const PlatformEvidence& own = evidence.of(platform.name);
+  PlatformResult result{.name = platform.name, .role = role_of(plan, platform)};
+  for (const auto& [stage, judge_stage] : stage_judges) {
+    if (selected(plan, stage) && own.profile) judge_stage(evidence, platform, result);
+  }
+  if (own.profile && !own.profile->listed_models.empty() &&
+      std::ranges::count(own.profile->listed_models, own.profile->model) == 0) {
+    result.notes.push_back(fmt::format("It answers to the name {}, but lists {}.",
+                                       own.profile->model, join(own.profile->listed_models)));
+  }
+  if (result.role != Role::candidate) {
+    if (own.outage) result.notes.push_back("It is down: " + own.outage->cause);
+    return result;
+  }
+  judge_completeness(evidence, result);
+  result.verdict = verdict_of(plan, result);
+  result.scope = scope_of(evidence, platform, result);
+  return result;
+}
+
+}  // namespace
+
+Result judge(const Evidence& evidence) {
+  const Plan& plan = evidence.plan();
+  Result result;
+  std::optional<Verdict> worst;
+  for (const Platform& platform : plan.platforms) {
+    worst =
+        std::max(worst, result.platforms.emplace_back(judge_platform(evidence, platform)).verdict);
+    result.simulated |= evidence.of(platform.name).profile.value_or(Profile{}).simulated;
+  }
+  result.verdict = worst.value_or(Verdict::inconclusive);
+  if (selected(plan, Stage::correctness) && plan.baseline.empty() && !plan.reference.empty()) {
+    result.notes.emplace_back(
+        "There is no baseline, so drift from quantization and drift from the platform are not "
+        "separated.");
+  }
+  return result;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,17 @@
+// Ways in which an answer is plainly bad to look at. Weak models do all of them by themselves, so
+// only a comparison with the reference means anything.
+#pragma once
+
+#include "evidence/answer.hpp"
+
+namespace shakedown {
+
+enum class Flaw { loop, empty, stray_script, cut_short };
+constexpr auto names_of(Flaw /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"loop", "are empty", "hold a stray script", "are cut short"});
+}
+
+bool has_flaw(const Answer& answer, Flaw flaw);
+
+}  // namespace shakedown

@@ -1,0 +1,49 @@
+// Drift: the mean clipped margin of a platform's tokens, as the reference sees them.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "evidence/answer.hpp"
+#include "stats/ratio.hpp"
+
+namespace shakedown {
+
+using Answers = std::vector<const Answer*>;
+
+// Which positions of each answer count.
+struct Window {
+  int from = 0;
+  int to = std::numeric_limits<int>::max();
+  std::optional<Part> part;
+};
+
+struct Drift {
+  Ratio low;   // Toward a fail. Its clusters are the prompts that had a scored position.
+  Ratio high;  // Toward a pass.
+  int tokens = 0;
+};
+
+// Positions that no rounding could change would dilute the mean, so the divisor is the tokens or
+// 2.5 times the open positions, whichever is less.
+Drift drift_of(const Answers& answers, const Window& window = {});
+
+// The answer's clipped margins added up; 0 if it has no score.
+double summed_margin(const Answer& answer);
+
+// The answers that have any margin, worst first.
+std::vector<int> worst_of(const Answers& answers, std::size_t most);
+
+// Whether it holds a wild token, or so many wrong ones that a short list of rivals hides how wild.
+bool is_wild(const Answer& answer);
+
+// KL from the reference's distribution to the platform's own logprobs, per token, over the tokens
+// that both list and one bucket for the rest.
+Ratio divergence_of(const Answers& answers);
+
+// Of the bytes of one kind of output, those that were not scored.
+Ratio unscored_of(const Answers& answers, Part part);
+
+}  // namespace shakedown

@@ -1,0 +1,16 @@
+// Whether an answer does what the workload's row asks of it.
+#pragma once
+
+#include <optional>
+
+#include "evidence/answer.hpp"
+
+namespace shakedown {
+
+// Each gives nothing for a row that asks no such thing. A failed request does none of them.
+std::optional<bool> gives_expected(const Answer& answer);
+std::optional<bool> gives_valid_json(const Answer& answer);
+// Calls the expected tool if the row names one; otherwise any offered tool, with JSON arguments.
+std::optional<bool> calls_tool(const Answer& answer);
+
+}  // namespace shakedown

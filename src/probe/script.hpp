@@ -1,0 +1,48 @@
+// An answer as the model wrote it, as far as that can be told from the reply. Servers strip
+// reasoning delimiters, rewrite tool calls and trim spaces, so the reply's text may not be it.
+#pragma once
+
+#include <array>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "evidence/answer.hpp"
+
+namespace shakedown {
+
+// A stretch of the text that came as one token or one chunk.
+struct Piece {
+  std::size_t begin = 0;
+  Token token;
+  std::vector<Token> top;  // The platform's own.
+};
+
+struct Script {
+  std::string text;
+  std::vector<Part> parts;  // One for each byte of `text`.
+  std::vector<Piece> pieces;
+  bool exact = false;           // The pieces are the model's tokens, not a guess.
+  std::set<std::size_t> seams;  // Where the server took out text that the model wrote.
+  bool ends = false;            // The model chose to stop after it.
+  int max_tokens = 0;
+  std::array<int, 3> bytes{};  // By Part, with any output that is missing from `text`.
+};
+
+Script script_of(const Answer& answer);
+
+// Null if no piece begins there.
+const Piece* piece_at(const Script& script, std::size_t at);
+
+// A control token: one that is printed as nothing, or like <|im_end|> or [TOOL_CALLS].
+bool is_markup(std::string_view token);
+bool is_ascii(std::string_view text);
+
+// The next word with the space before it, or else the next character.
+std::string_view next_word(std::string_view text);
+
+// Whether the model stopped of its own accord. Some servers say "stop" at the limit too.
+bool chose_to_stop(const Reply& reply, int max_tokens);
+
+}  // namespace shakedown

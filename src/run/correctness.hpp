@@ -1,0 +1,22 @@
+// The two halves of the correctness stage. pilot.cpp alternates them until the checks are content.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "run/journal.hpp"
+#include "run/sampling.hpp"
+#include "run/server.hpp"
+
+namespace shakedown {
+
+// Puts the cases to a platform, one unit of work a batch. Throws Down.
+void gather(Journal& journal, const Server& server, const std::vector<Batch>& batches);
+
+// Has the reference score every answer that lacks a score, and give its own controls. Throws Down.
+void score_pending(Journal& journal, const Server& reference, const Pool& pool);
+
+// The platform's answers that are fit to be scored and have not been.
+std::vector<const Answer*> unscored_answers(const PlatformEvidence& evidence);
+
+}  // namespace shakedown

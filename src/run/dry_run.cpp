@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "probe/cases.hpp"
+#include "run/launch.hpp"
+#include "run/pilot.hpp"
+#include "run/sampling.hpp"
+#include "run/stages.hpp"
+
+namespace shakedown {
+namespace {
+
+// Sizes the sample that a platform would get at once, were its context and logprobs ample.
+Forecast forecast_correctness(const Pilot& pilot, const Platform& platform) {
+  Evidence evidence{.run = pilot.header};
+  evidence.platforms[platform.name].profile = Profile{.context = 1 << 24, .top_logprobs = 1};
+  const Pool pool = pool_of(pilot.workload, pilot.plan.seed);
+  Forecast forecast;
+  int longest = 0;
+  int streams = 1;
+  for (const Batch& batch : next_batches(evidence, pool, platform, true)) {
+    for (const Case& asked : batch) {
+      ++forecast.most_requests;
+      longest = std::max(longest, asked.length);
+      streams = std::max(streams, asked.streams);
+      forecast.seconds += assumed_token_seconds * asked.max_tokens / std::min(asked.streams, 4);
+    }
+  }
+  const Role role = role_of(pilot.plan, platform);
+  forecast.fewest_requests = role == Role::baseline ? forecast.most_requests : 8;
+  forecast.what = fmt::format("greedy answers at up to {}, stopping once the result is clear",
+                              counted(streams, "stream"));
+  if (longest > 0) forecast.what += fmt::format("; prompts of up to {} tokens", longest);
+  if (role != Role::reference) return forecast;
+  const int others = static_cast<int>(pilot.plan.platforms.size()) - 1;
+  return {fmt::format("scores the others' answers, {} at a time, and gives some of its own",
+                      is_shared(pilot.plan, platform) ? shared_streams : 4),
+          32 * others, 4 * forecast.most_requests * others, forecast.seconds * others};
+}
+
+}  // namespace
+
+std::vector<std::string> describe_pilot(const Pilot& pilot) {
+  const Plan& plan = pilot.header.plan;
+  const WorkloadFacts& workload = pilot.header.workload;
+  std::vector<std::string> lines{
+      fmt::format("Workload: {}, with answers of up to {} tokens",
+                  workload.name.empty()
+                      ? "built-in prompts"
+                      : fmt::format("{} from {}", counted(workload.rows, "row"), workload.name),
+                  plan.workload.max_tokens)};
+  double seconds = 0;
+  for (const std::string& name : pilot.platforms) {
+    const Platform& platform = *find_platform(plan, name);
+    check_settings(pilot.plan, *find_platform(pilot.plan, name));
+    lines.push_back(fmt::format(
+        "{} ({}{})", name, name_of(role_of(plan, platform)),
+        is_shared(plan, platform)
+            ? fmt::format("; shared, so at most {} streams and no risky probe", shared_streams)
+            : ""));
+    if (!platform.launch.empty()) lines.push_back("  runs: " + launch_line(platform, "{port}"));
+    lines.push_back("  contacts: " +
+                    (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
+    for (const Stage stage : plan.stages) {
+      std::optional<Forecast> forecast;
+      if (stage == Stage::capability) forecast = forecast_capability(plan, platform);
+      if (stage == Stage::correctness && !plan.reference.empty())
+        forecast = forecast_correctness(pilot, platform);
+      if (stage == Stage::performance) forecast = forecast_performance(plan, platform);
+      seconds += forecast ? forecast->seconds : 0;
+      lines.push_back(
+          forecast ? fmt::format("  {}: about {} to {} requests: {}", name_of(stage),
+                                 forecast->fewest_requests, forecast->most_requests, forecast->what)
+                   : fmt::format("  {}: can't run, so the verdict would be inconclusive",
+                                 name_of(stage)));
+    }
+  }
+  lines.push_back(fmt::format("Time: roughly {} at {} a token, plus launches",
+                              format_seconds(seconds), format_seconds(assumed_token_seconds)));
+  lines.push_back(
+      fmt::format("It would write to {}. Nothing was sent or started.", pilot.folder.string()));
+  return lines;
+}
+
+}  // namespace shakedown

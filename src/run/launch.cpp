@@ -1,0 +1,204 @@
+#include "run/launch.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "io/clock.hpp"
+#include "io/progress.hpp"
+#include "io/secrets.hpp"
+#include "probe/handshake.hpp"
+#include "run/work.hpp"
+
+namespace shakedown {
+namespace {
+
+// How long a server that is not ours may be busy or loading, and one of ours may answer with
+// errors after it has begun to listen.
+constexpr Duration patience = 10s;
+constexpr Duration patience_after_launch = 60s;
+
+Command launch_command(const Plan& plan, const Platform& platform, const std::string& port,
+                       const std::filesystem::path& folder) {
+  return {launch_line(platform, port), plan.folder, platform.env,
+          folder / "logs" / (platform.name + ".log")};
+}
+
+std::string address_of(const Server& server) {
+  const Url& url = server.endpoint.url;
+  return fmt::format("{}://{}{}", url.tls ? "https" : "http", authority(url), url.root);
+}
+
+void start_process(const Plan& plan, const std::filesystem::path& folder, Server& server) {
+  const Platform& platform = server.platform;
+  const std::string port = std::to_string(free_port());
+  const std::string url =
+      platform.url.empty() ? "http://127.0.0.1:" + port : replace_all(platform.url, "{port}", port);
+  server.endpoint = make_endpoint(platform, url, plan.timeouts);
+  if (platform.launch.empty()) return;
+  // Otherwise the verdict would be about whatever is there already.
+  if (Client(server.endpoint).ask({.route = Route::models}).outcome.status != 0) {
+    throw UsageError(platform.where,
+                     fmt::format("{}: a server answers at {} before the launch", platform.name,
+                                 address_of(server)),
+                     "Stop it, choose another port, or take out `launch` to use it as it is.");
+  }
+  server.process = std::make_unique<Process>(launch_command(plan, platform, port, folder));
+}
+
+// The list of models is optional. It also shows whether the API is under /v1.
+Outcome list_models(Server& server) {
+  Client client(server.endpoint);
+  Exchange listing = client.ask({.route = Route::models});
+  if (listing.outcome.status == 404 && !server.profile.unversioned) {
+    const std::string version = std::exchange(server.endpoint.url.version, "");
+    Exchange bare = client.ask({.route = Route::models});
+    read_models(bare.reply.body, server.profile);
+    server.profile.unversioned = !server.profile.listed_models.empty();
+    if (server.profile.unversioned) listing = std::move(bare);
+    if (!server.profile.unversioned) server.endpoint.url.version = version;
+  }
+  read_models(listing.reply.body, server.profile);
+  const std::vector<std::string>& models = server.profile.listed_models;
+  if (server.profile.model.empty() && models.size() > 1) {
+    throw UsageError(
+        server.platform.where,
+        fmt::format("{} serves several models: {}", server.platform.name, join(models)),
+        "Name one with --model, or with `model` in the plan.");
+  }
+  if (server.profile.model.empty() && !models.empty()) server.profile.model = models.front();
+  return listing.outcome;
+}
+
+Outcome try_contact(const Plan& plan, bool known, Server& server) {
+  if (server.profile.unversioned) server.endpoint.url.version.clear();
+  const Link link = open_link(server, {});
+  if (known) return greet(link).outcome;
+  const Outcome listing = list_models(server);
+  if (listing.status == 0 && !listing.timed_out()) return listing;
+  const std::vector<Api> apis =
+      plan.workload.api ? std::vector{*plan.workload.api} : all_of_enum<Api>();
+  return negotiate(link, apis, server.profile);
+}
+
+// Throws if the failure is one that the user's own address, key or model explains.
+void refuse_if_mistaken(const Server& server, const Outcome& outcome) {
+  const Platform& platform = server.platform;
+  const Profile& profile = server.profile;
+  const auto refuse = [&](const std::string& fix) {
+    throw UsageError(platform.where,
+                     fmt::format("{} at {}: {}", platform.name, address_of(server),
+                                 printable(describe(outcome), 300)),
+                     fix);
+  };
+  if (outcome.status == 401 || outcome.status == 403)
+    refuse(fmt::format("Export a valid key as {}.", key_variable(platform)));
+  if (outcome.ending == Ending::untrusted)
+    refuse(
+        "Check that it is https and that the certificate names this host. Give a private authority "
+        "as `ca_file`, or in SSL_CERT_FILE.");
+  const auto& listed = profile.listed_models;
+  if (outcome.refused() && !listed.empty() && std::ranges::count(listed, profile.model) == 0)
+    refuse(fmt::format("It serves {}. Name one of those as the model.", join(listed)));
+  if (server.process) return;
+  if (outcome.ending == Ending::unreachable)
+    refuse("Check the URL, and that the server is running.");
+  if (outcome.status / 100 == 3) refuse("Redirects are not followed. Give the final URL.");
+  const bool foreign = outcome.status == 0 ? !outcome.timed_out()
+                                           : outcome.refused() || outcome.status == 501 ||
+                                                 outcome.ending == Ending::malformed;
+  if (foreign && listed.empty())
+    refuse(
+        "Check that the URL is that of an OpenAI-compatible API, with the right scheme, and name "
+        "the model with --model.");
+  if (outcome.refused() && !platform.extra_body.empty()) refuse("Check `extra_body`.");
+}
+
+void wait_until_generating(const Plan& plan, bool known, Server& server) {
+  const Instant began = now();
+  Instant deadline = began + (server.process ? plan.timeouts.launch : patience);
+  for (Duration wait = 20ms;; wait = std::min<Duration>(wait * 3 / 2, 1s)) {
+    server.endpoint.timeouts.first_token =
+        server.process ? std::clamp<Duration>(deadline - now(), 1s,
+                                              std::max<Duration>(1s, plan.timeouts.first_token))
+                       : plan.timeouts.first_token;
+    const Outcome outcome = try_contact(plan, known, server);
+    server.endpoint.timeouts = plan.timeouts;
+    if (outcome.completed()) return;
+    if (!known) refuse_if_mistaken(server, outcome);
+    if (server.process && server.process->exit_status()) {
+      const Outage outage = outage_of(server, "it failed to start");
+      const int status = server.process->exit_status().value_or(0);
+      if (status != 126 && status != 127) throw Down(outage);
+      throw UsageError(server.platform.where,
+                       server.platform.name + ": the launch command can't be run",
+                       outage.log_tail + "\nCheck `launch`.");
+    }
+    if (outcome.status != 0 && !outcome.shed() && outcome.status != 502 && outcome.status != 404)
+      deadline = std::min(deadline, now() + patience_after_launch);
+    if (now() >= deadline)
+      throw Down(outage_of(
+          server, fmt::format("it generated nothing in {}: {}",
+                              format_seconds(to_seconds(now() - began)), describe(outcome))));
+    pause_for(wait);
+  }
+}
+
+}  // namespace
+
+void check_settings(const Plan& plan, const Platform& platform) {
+  headers_of(platform);
+  std::string program;
+  if (!platform.launch.empty() && !can_start(launch_command(plan, platform, "0", {}), program)) {
+    throw UsageError(
+        platform.where, fmt::format("{}: the program {} is not found", platform.name, program),
+        "Install it, or give its path in `launch`. A relative path starts at the plan's folder.");
+  }
+}
+
+std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform,
+                                 const std::filesystem::path& folder,
+                                 const std::optional<Profile>& known) {
+  const Progress progress(
+      platform.name + (platform.launch.empty() ? ": checking that it generates" : ": launching"),
+      0);
+  auto server = std::make_unique<Server>(Server{platform, is_shared(plan, platform),
+                                                known.value_or(Profile{.model = platform.model})});
+  start_process(plan, folder, *server);
+  wait_until_generating(plan, known.has_value(), *server);
+  if (!known) learn_profile(open_link(*server, {}), server->profile);
+  return server;
+}
+
+bool generates(const Server& server) {
+  const Link link = open_link(server, {});
+  for (Duration wait = 250ms;; wait *= 2) {
+    const Outcome outcome = greet(link).outcome;
+    if (outcome.completed()) return true;
+    // One that is only busy gets longer to work off its queue.
+    const bool exited = server.process && server.process->exit_status();
+    if (exited || outcome.timed_out() || wait > (outcome.shed() ? 8s : 1s)) return false;
+    pause_for(wait);
+  }
+}
+
+Outage outage_of(const Server& server, std::string cause) {
+  Outage outage{std::move(cause)};
+  if (!server.process) return outage;
+  const std::optional<int> status = server.process->exit_status();
+  if (status) outage.cause += fmt::format("; the server exited with status {}", *status);
+  if (status) server.process->stop();
+  outage.log_tail = server.process->log_tail();
+  return outage;
+}
+
+void revive(Journal& journal, Server& server) {
+  const Progress progress(server.platform.name + ": waiting for it to come back", 0);
+  server.process.reset();
+  start_process(journal.plan(), journal.folder, server);
+  wait_until_generating(journal.plan(), true, server);
+}
+
+}  // namespace shakedown

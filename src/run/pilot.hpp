@@ -1,0 +1,31 @@
+// The order of a run's work.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "evidence/evidence.hpp"
+#include "workload/prompt.hpp"
+
+namespace shakedown {
+
+struct Pilot {
+  Plan plan;  // As the user wrote it; `header` has it without secrets.
+  RunHeader header;
+  Workload workload;
+  std::vector<std::string> platforms;  // Those to contact, with the reference first.
+  std::filesystem::path folder;
+  bool resume = false;
+};
+
+// Gathers the evidence into the folder. Throws UsageError, and Interrupted.
+void run_pilot(const Pilot& pilot);
+
+// Has `reference` score the answers in a stored run, and give its controls.
+void score_run(const std::filesystem::path& folder, const Platform& reference);
+
+// What run_pilot would do, in lines of text. It contacts nothing and runs nothing.
+std::vector<std::string> describe_pilot(const Pilot& pilot);
+
+}  // namespace shakedown
