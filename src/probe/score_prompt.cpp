@@ -46,7 +46,8 @@ void name_tokens_by_id(std::span<Pick> picks, const std::vector<int>& ids) {
 // The model may have begun with a space that the server trimmed; scoring by output can tell.
 bool start_is_in_doubt(const Script& script, const Pick& first) {
   if (script.exact || first.top.empty() || first.top.front().text == first.token.text) return false;
-  return first.top.front().text.find_first_of(" \n\t") == 0;
+  return first.top.front().text.find_first_of(" \n\t") == 0 &&
+         script.text.find_first_of(" \n\t") != 0;
 }
 
 }  // namespace

@@ -107,6 +107,27 @@ void warm_up(Journal& journal, const Server& server) {
   work.finish({});
 }
 
+}  // namespace
+
+void run_performance(Journal& journal, Server& server) {
+  const auto next = [&] {
+    return next_step(journal.plan(), server.shared,
+                     journal.evidence.of(server.platform.name).steps);
+  };
+  if (next()) warm_up(journal, server);
+  while (const std::optional<StepOrder> order = next()) {
+    const std::string key =
+        fmt::format("performance/{}/{}", order->confirms ? "confirm" : "step", order->streams);
+    const Work work(journal, server, key);
+    LoadStep step = send_step(journal, server, *order, work, key);
+    step.death = death_after(step, server);
+    const bool died = step.death.has_value();
+    // The death is on record before the revival, which may throw.
+    work.finish({std::move(step)});
+    if (died) revive(journal, server);
+  }
+}
+
 // Rows whose failure may lie in the row itself, the refused ones first.
 std::vector<int> rows_to_control(const Evidence& evidence) {
   std::set<std::pair<bool, int>> suspects;
@@ -129,27 +150,6 @@ std::vector<int> rows_to_control(const Evidence& evidence) {
     if (!known && rows.size() < most_row_controls) rows.push_back(row);
   }
   return rows;
-}
-
-}  // namespace
-
-void run_performance(Journal& journal, Server& server) {
-  const auto next = [&] {
-    return next_step(journal.plan(), server.shared,
-                     journal.evidence.of(server.platform.name).steps);
-  };
-  if (next()) warm_up(journal, server);
-  while (const std::optional<StepOrder> order = next()) {
-    const std::string key =
-        fmt::format("performance/{}/{}", order->confirms ? "confirm" : "step", order->streams);
-    const Work work(journal, server, key);
-    LoadStep step = send_step(journal, server, *order, work, key);
-    step.death = death_after(step, server);
-    const bool died = step.death.has_value();
-    // The death is on record before the revival, which may throw.
-    work.finish({std::move(step)});
-    if (died) revive(journal, server);
-  }
 }
 
 void run_row_controls(Journal& journal, Server& reference) {

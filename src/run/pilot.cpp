@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include ""
 #include "base/error.hpp"
 #include "run/correctness.hpp"
 #include "run/fleet.hpp"

@@ -13,6 +13,7 @@ void run_capability(Journal& journal, Server& server);
 void run_performance(Journal& journal, Server& server);
 // After all ladders: tries the rows that failed under load, to learn whose fault that was.
 void run_row_controls(Journal& journal, Server& reference);
+std::vector<int> rows_to_control(const Evidence& evidence);
 
 // What a stage would send to one platform, for a dry run.
 struct Forecast {
