@@ -21,10 +21,10 @@ constexpr auto feature_catalog = std::to_array<FeatureProbe>({
     {Feature::ignore_eos,      probe_ignore_eos,      false, false, false, 2, 4,     50},
     {Feature::json_mode,       probe_json_mode,       false, false, false, 1, 2,     40},
     {Feature::json_schema,     probe_json_schema,     false, false, false, 1, 1,     16},
-    {Feature::tools,           probe_tools,           true,  false, true,  1, 2,     32},
-    {Feature::tools_streamed,  probe_tools_streamed,  true,  false, true,  1, 2,     32},
-    {Feature::tools_parallel,  probe_tools_parallel,  true,  false, true,  1, 2,     48},
-    {Feature::tools_forced,    probe_tools_forced,    true,  false, false, 1, 3,     32},
+    {Feature::tools,           probe_tools,           true,  false, true,  2, 4,     32},
+    {Feature::tools_streamed,  probe_tools_streamed,  true,  false, true,  2, 4,     32},
+    {Feature::tools_parallel,  probe_tools_parallel,  true,  false, true,  2, 4,     48},
+    {Feature::tools_forced,    probe_tools_forced,    true,  false, false, 2, 7,     32},
     {Feature::reasoning,       probe_reasoning,       true,  false, false, 1, 1,     16},
     {Feature::prefix_caching,  probe_prefix_caching,  false, false, false, 2, 12,    24},
     {Feature::n,               probe_n,               false, true,  false, 1, 1,     8},
@@ -32,7 +32,7 @@ constexpr auto feature_catalog = std::to_array<FeatureProbe>({
     {Feature::context,         probe_context,         false, true,  false, 1, 3,     64},
     {Feature::context_refusal, probe_context_refusal, false, true,  false, 1, 1,     4},
     {Feature::images,          probe_images,          true,  true,  true,  1, 4,     24},
-    {Feature::prompt_logprobs, probe_prompt_logprobs, false, true,  false, 1, 2,     4},
+    {Feature::prompt_logprobs, probe_prompt_logprobs, false, true,  false, 2, 3,     12},
 });
 // clang-format on
 static_assert(feature_catalog.size() == names_of(Feature{}).size());

@@ -43,13 +43,13 @@ std::optional<Crowd> send_crowd(const FeatureBench& bench, int streams, int toke
 
 // Nothing if no crowd that can be afforded had to wait.
 std::optional<Crowd> fill_slots(const FeatureBench& bench) {
-  int tokens = 12;
+  int tokens = 8;
   for (int streams = 6; streams <= (bench.quick ? 96 : 384);) {
     const std::optional<Crowd> crowd = send_crowd(bench, streams, tokens);
     if (!crowd) return std::nullopt;
     // Answers so brief that one ends while others are still being read in look like a queue.
     const double answer_seconds = crowd->token_seconds * tokens;
-    const bool too_brief = answer_seconds < 0.1 && tokens < 192;
+    const bool too_brief = answer_seconds < 0.1 && tokens < 128;
     if (crowd->slots < streams && !too_brief) return crowd;
     if (crowd->seconds > (bench.quick ? 2 : 15)) return std::nullopt;
     (crowd->slots < streams ? tokens : streams) *= 4;
@@ -77,7 +77,7 @@ double wait_after_hanging_up(const FeatureBench& bench, Request request, int slo
 Sighting probe_cancellation(const FeatureBench& bench) {
   const std::optional<Crowd> crowd = fill_slots(bench);
   if (!crowd) return {Support::untestable, "no queue was seen, so freed capacity would not show"};
-  const double wanted_seconds = std::max(1.5, 6 * crowd->first_wait);
+  const double wanted_seconds = std::max(1.0, 4 * crowd->first_wait);
   const double room = std::min(bench.link.profile.context.value_or(2048) / 2, 4096);
   const auto tokens =
       static_cast<int>(std::min(room, 2 + (wanted_seconds / std::max(crowd->token_seconds, 1e-6))));

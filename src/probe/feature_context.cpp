@@ -61,7 +61,7 @@ Sighting probe_prefix_caching(const FeatureBench& bench) {
 }
 
 int context_to_try(const FeatureBench& bench) {
-  const int modest = bench.quick ? 1024 : 8192;
+  const int modest = bench.quick ? 512 : 8192;
   return bench.required_context.value_or(
       std::min(bench.link.profile.context.value_or(modest), modest));
 }

@@ -10,6 +10,8 @@
 namespace shakedown {
 namespace {
 
+constexpr int greedy_tail = 8;
+
 // All of a slow reply arrived in its last moment, as through a proxy that buffers.
 bool was_held_back(const Exchange& exchange) {
   const Duration wait = exchange.deltas.back().at - exchange.sent;
@@ -43,20 +45,27 @@ bool has_logprobs(const std::vector<Pick>& picks) {
   return std::ranges::count_if(picks, known) >= 4;
 }
 
-Sighting sight_prompt_picks(const FeatureBench& bench, Request request, const std::string& way) {
-  request.prompt_picks_wanted = 8;
+bool is_near_the_top(const Pick& pick) {
+  if (pick.top.empty() || !pick.token.logprob || *pick.token.logprob > 1e-3) return false;
+  return pick.top.front().logprob.value_or(0) - *pick.token.logprob < 0.5;
+}
+
+// `request` ends in the text of `greedy`, so its last tokens must rank first or nearly so.
+Sighting sight_prompt_picks(const FeatureBench& bench, Request request, const Reply& greedy,
+                            const std::string& way) {
+  request.prompt_picks_wanted = greedy_tail;
   const Exchange exchange = ask_patiently(bench, request);
   if (!exchange.outcome.completed()) return sighting_of(exchange.outcome);
   const Reply& reply = exchange.reply;
   const std::vector<Pick>& picks = reply.prompt_picks.empty() ? reply.picks : reply.prompt_picks;
   if (!has_logprobs(picks)) return {Support::ignored, "no logprobs came for the prompt"};
-  const auto logprob = [](const Pick& pick) { return pick.token.logprob.value_or(-1e-9); };
-  // No model is sure of every word of a random text.
-  if (logprob(std::ranges::max(picks, {}, logprob)) > 1e-3 ||
-      logprob(std::ranges::min(picks, {}, logprob)) > -1e-3) {
-    return {Support::wrong, "the prompt's logprobs are not those of a model"};
-  }
-  return {Support::works, "by " + way};
+  if (2 * std::ranges::count_if(picks, is_near_the_top) > std::ssize(picks) + 1)
+    return {Support::works, "by " + way};
+  const Usage& before = greedy.usage;
+  const bool same_tokens = before.prompt_tokens && before.output_tokens == greedy_tail &&
+                           reply.usage.prompt_tokens == *before.prompt_tokens + greedy_tail;
+  if (!same_tokens) return {Support::untestable, "the model's text reads back as other tokens"};
+  return {Support::wrong, "they rank the model's own greedy tokens low"};
 }
 
 }  // namespace
@@ -121,19 +130,22 @@ Sighting probe_logprobs(const FeatureBench& bench) {
 }
 
 Sighting probe_prompt_logprobs(const FeatureBench& bench) {
-  Generation generation =
-      probe_request(plain_prompt(filler(16, 2)), 1, R"({"prompt_logprobs": 1})");
-  generation.streamed = false;
-  // Bare text, since a chat template ends in tokens that are all but certain.
+  // Bare text, since a chat template would put its own tokens after the model's.
   Profile bare = bench.link.profile;
   bare.api = Api::completions;
-  const Platform& platform = bench.link.platform;
-  Sighting direct =
-      sight_prompt_picks(bench, build_request(generation, platform, bare), "prompt_logprobs");
+  const Link link{bench.link.platform, bare, bench.link.ask, bench.link.ask_all};
+  const std::string opening = filler(14, 2);
+  Generation generation = probe_request(plain_prompt(opening), greedy_tail);
+  generation.streamed = false;
+  const Reply greedy = ask_control({.link = link}, generation).reply;
+  generation.prefill = greedy.text;
+  generation.max_tokens = 1;
+  generation.extra = R"({"prompt_logprobs": 1})";
+  Sighting direct = sight_prompt_picks(bench, link.request(generation), greedy, "prompt_logprobs");
   if (direct.support == Support::works || direct.support == Support::wrong) return direct;
   generation.extra = R"({"echo": true})";
   generation.top_logprobs = 1;
-  return sight_prompt_picks(bench, build_request(generation, platform, bare), "echo");
+  return sight_prompt_picks(bench, link.request(generation), greedy, "echo");
 }
 
 Sighting probe_reasoning(const FeatureBench& bench) {

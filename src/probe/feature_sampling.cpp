@@ -66,8 +66,9 @@ Sighting probe_top_k(const FeatureBench& bench) {
   if (limited.size() >= samples - 1) return {Support::ignored, "samples still vary with top_k 1"};
   for (int sample = 0; sample < samples; ++sample)
     free.insert(said_in(ask_control(bench, free_sample(6, ""))));
-  if (free.size() < samples) return {Support::untestable, "samples vary too little without it"};
-  if (limited.size() > 2) return {Support::untestable, "samples vary less, but still vary"};
+  if (free.size() + 1 < samples) return {Support::untestable, "samples vary too little without it"};
+  if (limited.size() + 3 > free.size())
+    return {Support::untestable, "samples vary less, but still vary"};
   return {Support::works, "top_k 1 ends the variety of samples"};
 }
 

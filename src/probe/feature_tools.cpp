@@ -49,15 +49,40 @@ std::optional<Sighting> malformed_call(const Reply& reply) {
   return std::nullopt;
 }
 
+// The tools take dozens of tokens in any template.
+bool tools_were_dropped(const FeatureBench& bench, const Generation& asked, const Reply& reply) {
+  if (!reply.usage.prompt_tokens) return false;
+  Generation bare = probe_request(asked.prompt, 1);
+  bare.streamed = false;
+  const std::optional<int> without = ask_control(bench, bare).reply.usage.prompt_tokens;
+  return without && *reply.usage.prompt_tokens - *without < 12;
+}
+
+// A model that never saw the tools talks until max_tokens, so a short try comes first.
+Exchange ask_with_tools(const FeatureBench& bench, const Generation& asked) {
+  Generation brief = asked;
+  brief.max_tokens = 8;
+  Exchange start = ask_patiently(bench, bench.link.request(brief));
+  const Reply& reply = start.reply;
+  const bool prose = start.outcome.ok() && reply.tool_calls.empty() && !trim(reply.text).empty() &&
+                     reply.text.find_first_of("<[{") == std::string::npos;
+  if (start.outcome.timed_out()) return start;
+  if (prose && tools_were_dropped(bench, asked, reply)) return start;
+  return ask_patiently(bench, bench.link.request(asked));
+}
+
+Reply reply_with_tools(const FeatureBench& bench, const Generation& asked) {
+  Exchange exchange = ask_with_tools(bench, asked);
+  if (!exchange.outcome.completed()) throw ProbeEnded(sighting_of(exchange.outcome));
+  return std::move(exchange.reply);
+}
+
 Sighting sight_no_call(const FeatureBench& bench, const Generation& asked, const Reply& reply) {
   if (reply.finish_reason != "length" && contains(reply.text, "\"get_weather\"") &&
       contains(reply.text, "\"Paris\"")) {
     return {Support::wrong, "the call is left in the text: " + excerpt_of(reply.text)};
   }
-  Generation bare = probe_request(asked.prompt, 1);
-  bare.streamed = false;
-  const std::optional<int> without = ask_control(bench, bare).reply.usage.prompt_tokens;
-  if (without && without == reply.usage.prompt_tokens)
+  if (tools_were_dropped(bench, asked, reply))
     return {Support::ignored, "the tools never reached the model: the prompt did not grow"};
   return {Support::untestable, "the model called no tool"};
 }
@@ -72,7 +97,7 @@ Sighting sight_call(const FeatureBench& bench, const Generation& asked, const Re
 }
 
 Sighting sight_forced(const FeatureBench& bench, const Generation& asked, std::string_view name) {
-  const Exchange exchange = ask_patiently(bench, bench.link.request(asked));
+  const Exchange exchange = ask_with_tools(bench, asked);
   if (!exchange.outcome.completed()) return sighting_of(exchange.outcome);
   const Reply& reply = exchange.reply;
   if (reply.tool_calls.empty()) {
@@ -90,13 +115,13 @@ Sighting sight_forced(const FeatureBench& bench, const Generation& asked, std::s
 
 Sighting probe_tools(const FeatureBench& bench) {
   const Generation asked = with_tools(bench, weather_question);
-  return sight_call(bench, asked, ask_feature(bench, asked).reply);
+  return sight_call(bench, asked, reply_with_tools(bench, asked));
 }
 
 Sighting probe_tools_streamed(const FeatureBench& bench) {
   Generation asked = with_tools(bench, weather_question);
   asked.streamed = true;
-  const Reply reply = ask_feature(bench, asked).reply;
+  const Reply reply = reply_with_tools(bench, asked);
   if (!reply.streamed) return {Support::ignored, "the reply came as one document"};
   return sight_call(bench, asked, reply);
 }
@@ -105,7 +130,7 @@ Sighting probe_tools_parallel(const FeatureBench& bench) {
   Generation asked = with_tools(bench, "what is the weather in Paris and Tokyo?",
                                 R"(, "parallel_tool_calls": true)");
   asked.max_tokens += 32;
-  const Reply reply = ask_feature(bench, asked).reply;
+  const Reply reply = reply_with_tools(bench, asked);
   Sighting one = sight_call(bench, asked, reply);
   if (one.support != Support::works) return one;
   if (reply.tool_calls.size() >= 2 && asks_about(reply, "tokyo"))

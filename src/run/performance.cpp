@@ -45,9 +45,12 @@ double share_done(const StepOrder& order, const StepCount& count, double seconds
   return std::min(ended / order.fewest, of_usual);
 }
 
-bool is_breached(const LoadStep& step, const Requirements& requirements) {
-  const std::vector<LoadStep> steps{step};
-  return rungs_of(without_excused(steps, refused_rows(steps)), requirements).front().broken();
+bool is_breached(std::vector<LoadStep> steps, const LoadStep& step,
+                 const Requirements& requirements) {
+  steps.push_back(step);
+  return std::ranges::any_of(
+      rungs_of(without_excused(steps, refused_rows(steps)), requirements),
+      [&](const Rung& rung) { return rung.measure.streams == step.streams && rung.broken(); });
 }
 
 LoadStep send_step(const Journal& journal, const Server& server, const StepOrder& order,
@@ -76,7 +79,8 @@ LoadStep send_step(const Journal& journal, const Server& server, const StepOrder
     progress.set(share_done(order, count, to_seconds(now() - began)));
     // Looking takes time from the streams, so it is done rarely and only early on.
     if (order.confirms && count.ended == next_look && next_look <= 1024) {
-      count.breached = is_breached(step, journal.plan().requirements);
+      count.breached = is_breached(journal.evidence.of(server.platform.name).steps, step,
+                                   journal.plan().requirements);
       next_look *= 2;
     }
   };

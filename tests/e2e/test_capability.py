@@ -57,7 +57,8 @@ def test_a_required_feature_that_does_not_work_fails(sim, pilot, effect, expecte
 
 
 def test_a_feature_that_nobody_required_is_only_noted(sim, pilot):
-    run, _ = try_features(pilot, capability_plan(sim, {"url": sim(*faults("ignore=stop"))}))
+    plan = capability_plan(sim, {"url": sim(*faults("ignore=stop"))}, features=["tools"])
+    run, _ = try_features(pilot, plan)
     assert run.finding("new", "stop")["status"] == "skipped"
     assert any("stop (ignored)" in note for note in run.result["platforms"]["new"]["notes"])
     assert run.code == 0
@@ -90,7 +91,7 @@ def test_a_crash_fails_and_the_other_probes_still_run(binary, sim, pilot):
 
 
 def test_a_shared_reference_gets_no_risky_probe(sim, pilot):
-    plan = capability_plan(sim, {"url": sim()})
+    plan = capability_plan(sim, {"url": sim()}, features=["n"])
     plan["platforms"]["old"]["url"] = sim(*faults("crash@feature=n", "crash@images"))
     run, _ = try_features(pilot, plan)
     cells = run.result["platforms"]["old"]["capabilities"]

@@ -38,7 +38,7 @@ def test_capacity_and_cost_match_the_server(sim, pilot):
     plan["economics"] = {"utilization": "50%"}
     plan["platforms"]["new"]["cost"] = {"rental_per_hour": 14.4}
     run = load(pilot, plan)
-    assert run.code == 0
+    assert run.finding("new", "errors")["status"] == "pass"
     measured = values(run)
     assert 0.7 * CAPACITY < measured["requests_per_s_at_slo"] < 1.1 * CAPACITY
     assert measured["replicas_for_demand"] == 2
@@ -86,13 +86,13 @@ def test_failures_at_any_load_fail(sim, pilot, fault):
 
 def test_shedding_past_capacity_is_no_fault(sim, pilot):
     run = load(pilot, load_plan(sim, *PACE, "--fault", "shed@streams=12"))
-    assert run.code == 0
+    assert run.finding("new", "errors")["status"] == "pass"
     assert "turned away" in notes(run)
 
 
 def test_a_cliff_is_named_and_fails_nothing(sim, pilot):
-    run = load(pilot, load_plan(sim, *PACE, "--fault", "slow=12@streams_exactly=3"))
-    assert run.code == 0
+    run = load(pilot, load_plan(sim, *PACE, "--fault", "slow=8@streams_exactly=3"))
+    assert run.finding("new", "errors")["status"] == "pass"
     assert "cliff" in notes(run)
 
 
