@@ -6,7 +6,7 @@
 namespace shakedown {
 namespace {
 
-constexpr double widest_linear_ratio = 100;
+constexpr double widest_linear_ratio = 50;
 constexpr double least_tick_gap = 0.09;
 
 Axis decade_axis(double lowest, double highest) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "report/sections.hpp"
 #include "report/widgets.hpp"
@@ -24,11 +25,25 @@ Html support_badge(Support support) {
   return badge(Status::skipped, "not testable");
 }
 
-Html support_cell(const PlatformEvidence& seen, Feature feature) {
+Html detail_line(const std::string& detail) {
+  return html_if("<small>{}</small>", escaped(detail, 400));
+}
+
+// Empty unless every platform has the same, which is then said once.
+std::string common_detail(const Evidence& evidence, const Result& result, Feature feature) {
+  std::set<std::string> details;
+  for (const PlatformResult& platform : result.platforms) {
+    const auto& trials = evidence.of(platform.name).features;
+    details.insert(trials.contains(feature) ? trials.at(feature).detail : "");
+  }
+  return details.size() == 1 ? *details.begin() : "";
+}
+
+Html support_cell(const PlatformEvidence& seen, Feature feature, bool with_detail) {
   const auto trial = seen.features.find(feature);
   if (trial == seen.features.end()) return not_measured();
   return support_badge(trial->second.support) +
-         html_if("<small>{}</small>", escaped(trial->second.detail, 400));
+         (with_detail ? detail_line(trial->second.detail) : Html{});
 }
 
 }  // namespace
@@ -44,11 +59,13 @@ Html capability_section(const Evidence& evidence, const Result& result) {
     });
     any_tried = any_tried || tried;
     if (!tried && !required) continue;
+    const std::string common = common_detail(evidence, result, feature);
     ComparisonRow row{
         html("<code>{}</code>{}", name_of(feature),
-             required ? html(R"( <span class="tag strong">required</span>)") : Html{})};
+             required ? html(R"( <span class="tag strong">required</span>)") : Html{}) +
+        detail_line(common)};
     for (const PlatformResult* platform : platforms) {
-      row.cells.push_back(support_cell(evidence.of(platform->name), feature));
+      row.cells.push_back(support_cell(evidence.of(platform->name), feature, common.empty()));
     }
     rows.push_back(std::move(row));
   }

@@ -48,7 +48,7 @@ Html drift_plot(const DriftRow& row, bool measured) {
   Html plot;
   for (const double tick : drift_axis().ticks) plot += upright("grid", tick);
   plot += upright("limit", row.limit);
-  if (row.floor) {
+  if (row.floor && !row.is_slice) {
     plot += html(R"(<svg x="{}%" y="100%"><path class="floor" d="M-5 0l5-8 5 8z"/></svg>)",
                  drift_percent(*row.floor));
   }
@@ -67,12 +67,15 @@ Html drift_line(const DriftRow& row) {
   const Html figure =
       measured ? html("<b>{}</b> ({})", quantity(row.drift.value, ""), bounds(row.drift, ""))
                : not_measured();
-  return html(R"(<div class="plot{}"><div><span>{}</span><small>{}, {}</small></div>{})"
-              "<div>{}<small>limit {}, floor {}</small></div><div>{}</div></div>\n",
-              row.is_slice ? " slice" : "", row.label, counted(row.prompts, "prompt"),
-              counted(row.tokens, "token"), drift_plot(row, measured), figure,
-              format_number(row.limit), row.floor ? format_number(*row.floor) : "not measured",
-              drift_badge(row));
+  const std::string prompts = counted(row.prompts, "prompt");
+  const Html sample =
+      row.is_slice ? html("({})", prompts) : html("{}, {}", prompts, counted(row.tokens, "token"));
+  const Html yardstick = html("<small>limit {}, floor {}</small>", format_number(row.limit),
+                              row.floor ? format_number(*row.floor) : "not measured");
+  return html(R"(<div class="plot{}"><div><span>{}</span> <small>{}</small></div>{})"
+              "<div>{}{}</div><div>{}</div></div>\n",
+              row.is_slice ? " slice" : "", row.label, sample, drift_plot(row, measured), figure,
+              row.is_slice ? Html{} : yardstick, drift_badge(row));
 }
 
 Html drift_chart(const PlatformResult& platform) {
@@ -106,7 +109,9 @@ Html drift_introduction() {
       "<b>Drift</b> is how much less likely the reference found the platform's tokens than its own "
       "choices: 0 is full agreement. A condition fails when its whole interval is above the "
       "limit, and passes when all of it is below. <b>Screened</b> means that a smaller sample "
-      "showed no fault, though one within the interval could be missed.</p>"
+      "showed no fault, though one within the interval could be missed. "
+      "Indented rows are slices of a condition; since there are many, one needs stronger evidence "
+      "to fail.</p>"
       R"(<div class="legend"><span><svg class="yardstick" width="28" height="14">)"
       R"(<path class="range" d="M0 7h28"/><circle class="mark" cx="14" cy="7" r="5"/></svg>)"
       R"(drift and its interval</span><span><svg width="6" height="16">)"

@@ -55,7 +55,8 @@ Html finding_facts(const Finding& finding) {
     if (figure->low != figure->high) facts += term("Interval", bounds(*figure, finding.unit));
   }
   if (finding.limit) facts += term("Limit", quantity(*finding.limit, finding.unit));
-  if (finding.samples > 0) facts += term("Samples", std::to_string(finding.samples));
+  if (finding.samples > (finding.figure ? 0 : 1))
+    facts += term("Samples", std::to_string(finding.samples));
   return facts;
 }
 

@@ -26,7 +26,7 @@ constexpr auto marker_shapes = std::to_array<std::string_view>({
 struct Frame {
   static constexpr double left = 50;
   static constexpr double right = 328;
-  static constexpr double top = 14;
+  static constexpr double top = 20;
   static constexpr double bottom = 200;
 
   Axis across;
@@ -69,6 +69,9 @@ Html draw_line(const Frame& frame, const ChartLine& line) {
     const double x = frame.x(point.streams);
     const double y = frame.y(point.value);
     marks += marker(line.pen, x, y);
+    if (std::isinf(point.value)) {
+      marks += html(R"(<text x="{}" y="{}" text-anchor="middle">&infin;</text>)", x, y - 9);
+    }
     if (point.repeat) {
       marks += html(R"(<circle class="hollow" cx="{}" cy="{}" r="7.5"/>)", x, y);
     } else {
@@ -101,17 +104,18 @@ Html draw(LineChart chart) {
   std::vector<double> counts;
   std::vector<double> values;
   for (ChartLine& line : chart.lines) {
-    std::erase_if(line.points, [](const ChartPoint& point) { return !std::isfinite(point.value); });
+    std::erase_if(line.points, [](const ChartPoint& point) { return !(point.value >= 0); });
     std::ranges::sort(line.points, {}, &ChartPoint::streams);
     for (const ChartPoint& point : line.points) {
       counts.push_back(point.streams);
-      values.push_back(point.value);
+      if (std::isfinite(point.value)) values.push_back(point.value);
     }
   }
-  if (values.empty()) {
+  if (counts.empty()) {
     return html("<figure><figcaption>{}</figcaption>{}</figure>", chart.title, not_measured());
   }
   for (const ChartLimit& limit : chart.limits) values.push_back(limit.value);
+  if (values.empty()) values.push_back(0);
   // Latency soars past saturation, whereas a logarithm would only flatten gaps in throughput.
   const Frame frame{count_axis(counts),
                     chart.unit == "s" ? value_axis(values) : linear_axis(std::ranges::max(values))};

@@ -41,7 +41,7 @@ struct LineChart {
   std::vector<ChartLimit> limits;
 };
 
-// Points that are not finite are left out. A chart with none says "not measured".
+// An infinite value is marked as such at the top edge. A chart with no point says "not measured".
 Html draw(LineChart chart);
 
 }  // namespace shakedown

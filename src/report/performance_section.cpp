@@ -77,9 +77,12 @@ Html latency_cells(const std::optional<Percentiles>& latency) {
 Html step_cells(const LoadMeasure& step) {
   const Html failed =
       step.failed > 0 ? badge(Status::fail, std::to_string(step.failed)) : html("0");
-  return html(R"(<th scope="row">{}{}</th><td>{}</td><td>{}</td>)", step.streams,
-              step.confirms ? html(R"( <span class="tag">repeat</span>)") : Html{}, step.requests,
-              failed) +
+  Html tags;
+  if (step.confirms) tags += html(R"( <span class="tag">repeat</span>)");
+  if (step.relied_on) tags += html(R"( <span class="tag strong">capacity</span>)");
+  return html(R"(<th scope="row">{}{}</th><td>{}</td><td>{}{}</td>)", step.streams, tags,
+              step.requests, failed,
+              step.shed > 0 ? html("<small>{} as busy</small>", step.shed) : Html{}) +
          number_cell(step.requests_per_s) + number_cell(step.output_tokens_per_s) +
          latency_cells(step.ttft) + latency_cells(step.tpot) +
          number_cell(step.mean_prompt_tokens) + number_cell(step.mean_output_tokens) +
@@ -126,7 +129,8 @@ Html performance_section(const Evidence& evidence, const Result& result) {
   }
   if (tables.empty()) return {};
   return html(
-      "<p>Each step keeps a fixed number of requests in flight.{}</p>"
+      "<p>Each step keeps a fixed number of requests in flight. A failed request counts as "
+      "infinitely slow.{}</p>"
       R"(<div class="legend">{}</div><div class="charts">{}{}{}</div>{})",
       repeats
           ? " A mark in a ring is a longer repeat on fresh requests, which bounds the latencies."

@@ -95,8 +95,11 @@ json::value percentiles_json(const std::optional<Percentiles>& latency) {
 json::value step_json(const LoadMeasure& step) {
   return json::object{{"concurrency", step.streams},
                       {"confirms", step.confirms},
+                      {"gives_capacity", step.relied_on},
                       {"requests", step.requests},
                       {"failed", step.failed},
+                      {"shed", step.shed},
+                      {"median_request_s", or_null(step.median_request_s)},
                       {"ttft_s", percentiles_json(step.ttft)},
                       {"tpot_s", percentiles_json(step.tpot)},
                       {"requests_per_s", or_null(step.requests_per_s)},

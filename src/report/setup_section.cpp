@@ -37,7 +37,8 @@ Html workload_terms(const RunHeader& run) {
                                         "with a task to check",
                                         facts.name, counted(facts.rows, "row"), facts.text_rows,
                                         facts.image_rows, facts.task_rows));
-  terms += term("Digest of the prompts", html_if("<code>{}</code>", facts.digest));
+  if (!facts.name.empty())
+    terms += term("Digest of the prompts", html_if("<code>{}</code>", facts.digest));
   terms += term("Longest answer", counted(plan.workload.max_tokens, "token"));
   if (const auto demand = plan.workload.demand) {
     terms += term("Peak demand", quantity(*demand, "requests/s"));
@@ -79,7 +80,8 @@ std::vector<PlatformSetting> settings_of(const Plan& plan, const Platform& platf
                                          const std::optional<Profile>& probed) {
   const Profile profile = probed.value_or(Profile{});
   const std::string_view unknown = probed ? "not reported" : "not reached";
-  const std::string simulated = profile.simulated ? " (simulated)" : "";
+  const std::string simulated =
+      profile.simulated && profile.version != "simulated" ? " (simulated)" : "";
   const auto& rental = platform.rental_per_hour;
   return {
       {"Engine", std::string(trim(profile.engine + " " + profile.version + simulated)), unknown},
@@ -88,7 +90,7 @@ std::vector<PlatformSetting> settings_of(const Plan& plan, const Platform& platf
       {"Context, tokens", count_or_blank(profile.context), unknown},
       {"API", probed ? std::string(name_of(profile.api)) : "", unknown},
       {"Devices (stated)", count_or_blank(platform.devices), "not stated"},
-      {"Rental per hour (stated)", rental ? fmt::format("{}", *rental) : "", "not stated"},
+      {"Rental per hour (stated)", rental ? price(*rental) : "", "not stated"},
       {"Shared or dedicated", is_shared(plan, platform) ? "shared" : "dedicated"},
       // A query may carry a key.
       {"Address", platform.url.substr(0, platform.url.find('?')), "a free local port", true, false},

@@ -88,6 +88,7 @@ thead>tr>*{border-bottom:2px solid var(--rule);vertical-align:bottom}
 .compare{table-layout:fixed}
 .compare .badge{white-space:normal}
 .compare thead td{width:22%}
+#capability thead td{width:30%}
 .figure{font-size:1.05rem}
 .settled td:first-child{width:6.5rem}
 .settled th{width:28%}
@@ -99,7 +100,7 @@ h3 .counts{margin-left:.5rem;font-weight:400}
 .numbers{overflow-wrap:normal;font-size:.85rem}
 .numbers tr>*{padding:.3rem .5rem;text-align:right}
 .numbers td{white-space:nowrap}
-.numbers tbody th,.numbers [rowspan]:first-child{text-align:left;white-space:nowrap}
+.numbers tbody th,.numbers [rowspan]:first-child{text-align:left}
 .numbers thead [colspan]{border-bottom-width:1px;text-align:center}
 .numbers thead [colspan]:nth-child(odd){background:var(--panel)}
 .numbers thead tr+tr th{color:var(--muted);font-weight:400}
@@ -123,13 +124,17 @@ svg .limit-label{fill:var(--ink);paint-order:stroke;stroke:var(--page);stroke-wi
 figcaption{font-weight:600}
 .legend{display:flex;flex-wrap:wrap;gap:.2rem 1.3rem;margin:.7rem 0;font-size:.88rem}
 .legend svg{margin-right:.35rem;vertical-align:middle}
-.plot{display:grid;grid-template-columns:minmax(0,3fr) minmax(0,6fr) minmax(0,3.6fr) 8rem;
+.plot{display:grid;grid-template-columns:minmax(0,4fr) minmax(0,5.5fr) minmax(0,4.2fr) 8rem;
 gap:0 1.2rem;align-items:center;border-bottom:1px solid var(--rule);font-size:.92rem}
 .plot>div{padding:.25rem 0}
 .plot>svg{width:100%;height:1.7rem;min-height:100%}
 .plot>:last-child{text-align:right}
 .plot:not(.slice,.axis)>:first-child>span{font-weight:600}
-.plot.slice{font-size:.85rem}
+.plot.slice{font-size:.82rem}
+.plot.slice>div{padding-block:.1rem}
+.plot.slice small{display:inline-block;font-size:.75rem}
+.plot.slice .badge{background:none;font-weight:400}
+.plot.slice .range{stroke-width:1.5}
 .plot.slice>:first-child{padding-left:1.2rem}
 .plot.axis{color:var(--muted);font-size:.78rem}
 .conditional{fill:var(--tone);fill-opacity:.15;stroke:var(--tone);stroke-dasharray:4 3}
@@ -141,6 +146,7 @@ line-height:1.9;white-space:pre-wrap}
 .small{border-bottom:2px dotted var(--open);background:var(--open-wash)}
 .large{border-bottom:2px solid var(--fail);background:var(--fail-wash);font-weight:700}
 .wild{background:var(--fail);color:var(--page);font-weight:700}
+.swap{display:inline-block;max-width:100%}
 .unscored{color:var(--muted);font-style:italic}
 .expected{margin:0 .15em;padding:0 .3em;border:1px solid var(--rule);border-radius:4px;
 background:var(--page);color:var(--link);font-size:.75rem}
@@ -176,10 +182,11 @@ h1{font-size:1.6rem}
 @media print{
 html{font-size:12px}
 body{max-width:none;padding:0;font-size:11.5px}
-nav{display:none}
+nav,.settled .facts{display:none}
+.settled tr>*{padding-block:.15rem}
 a{color:inherit;text-decoration:none}
 h2,h3,summary,.legend,.plot.axis{break-after:avoid}
-.card,.plot,figure,tr{break-inside:avoid}
+.card,.plot,.scroll,figure,tr{break-inside:avoid}
 .charts{grid-template-columns:repeat(3,1fr)}
 .scroll{overflow:visible}
 details::details-content{content-visibility:visible}

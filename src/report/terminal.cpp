@@ -141,7 +141,8 @@ void say_yardstick(Screen& screen, const PlatformResult& platform) {
   say_details(details, platform);
   for (const std::string& note : platform.notes) details.say("  Note  ", note);
   if (details.text.empty()) return;
-  screen.say("", fmt::format("{}: the {}", platform.name, name_of(platform.role)));
+  const std::string role(name_of(platform.role));
+  screen.say("", platform.name == role ? role + ":" : platform.name + ": the " + role);
   screen.text += details.text;
 }
 

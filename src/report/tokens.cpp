@@ -44,7 +44,8 @@ Html diverging_token(const Position& position) {
   const std::string size =
       expected.logprob ? (margin.low < margin.high ? " \u2265" : " ") + format_number(margin.low)
                        : "";
-  return html(R"(<span class="{}">{}</span><span class="expected">&rarr;<bdi>{}</bdi>{}</span>)",
+  return html(R"(<span class="swap"><span class="{}">{}</span>)"
+              R"(<span class="expected">&rarr;<bdi>{}</bdi>{}</span></span>)",
               margin_style(margin.low), spelled_out(position.is_end ? "" : position.token.text),
               spelled_out(expected.text), html_if("<i>{}</i>", size));
 }

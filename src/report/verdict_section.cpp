@@ -24,9 +24,10 @@ Html reasons_for(const PlatformResult& platform) {
 }
 
 Html verdict_card(const PlatformResult& platform, Verdict verdict) {
-  const Html scope = verdict == Verdict::qualified
-                         ? html_if(R"(<p class="scope">Qualified {}.</p>)", platform.scope)
-                         : html_if(R"(<p class="muted">Judged {}.</p>)", platform.scope);
+  const Html scope =
+      verdict == Verdict::qualified
+          ? html_if(R"(<p class="scope">Qualified {}.</p>)", platform.scope)
+          : html_if(R"(<p class="muted">Qualification was sought {}.</p>)", platform.scope);
   const Html counts =
       platform.findings.empty()
           ? escaped(tally(platform))
@@ -42,11 +43,13 @@ Html verdict_card(const PlatformResult& platform, Verdict verdict) {
 Html figure_cell(const PlatformResult& platform, std::string_view id) {
   const Figure* figure = find_figure(platform, id);
   if (figure == nullptr) return not_measured();
+  const std::string note =
+      replace_all(replace_all(figure->note, "at least: ", ""), "at most: ", "");
   return html(
       R"({}<b class="figure">{}</b> <span class="tag">{}</span>{}{})", bound_prefix(*figure),
       id == cost_metric ? price(figure->value) : quantity(figure->value, figure->metric.unit),
       name_of(figure->basis), is_conditional(platform, *figure) ? conditional_remark() : Html{},
-      html_if("<small>{}</small>", figure->note));
+      html_if("<small>{}</small>", note));
 }
 
 // The headline figures have a row even where nobody has them, so that their absence shows.

@@ -84,7 +84,9 @@ std::string anchor(const PlatformResult& platform, std::string_view place, int n
 }
 
 Html platform_title(const PlatformResult& platform) {
-  if (platform.role == Role::candidate) return escaped(platform.name);
+  if (platform.role == Role::candidate || platform.name == name_of(platform.role)) {
+    return escaped(platform.name);
+  }
   return html(R"({} <span class="tag">{}</span>)", platform.name, name_of(platform.role));
 }
 

@@ -9,6 +9,21 @@
 #include "base/units.hpp"
 
 namespace shakedown {
+namespace {
+
+// Engines color their logs. Any other control is left, for `printable` to spell out.
+std::string without_colors(std::string_view log) {
+  std::string plain;
+  for (std::size_t at = 0; (at = log.find("\x1b[")) != std::string_view::npos;) {
+    const std::size_t end = std::min(log.find_first_not_of("0123456789;", at + 2), log.size());
+    const bool color = log.substr(end).starts_with('m');
+    plain += log.substr(0, color ? at : end);
+    log.remove_prefix(color ? end + 1 : end);
+  }
+  return plain.append(log);
+}
+
+}  // namespace
 
 const Figure* find_figure(const PlatformResult& platform, std::string_view id) {
   for (const Figure& figure : platform.figures) {
@@ -99,7 +114,7 @@ std::string text_tail(std::string_view text, std::size_t most_bytes) {
 
 std::vector<std::string> last_lines(std::string_view log, std::size_t most) {
   std::vector<std::string> lines =
-      split(replace_all(replace_all(log, "\r", "\n"), "\t", "  "), '\n');
+      split(replace_all(replace_all(without_colors(log), "\r", "\n"), "\t", "  "), '\n');
   std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
   lines.erase(lines.begin(),
               lines.end() - static_cast<std::ptrdiff_t>(std::min(most, lines.size())));

@@ -108,7 +108,7 @@ struct ExampleRun {
                                  .unit = "nats/token",
                                  .samples = 16,
                                  .answers = {7},
-                                 .log = "loading\nkernel fell back\n"});
+                                 .log = "loading\n\x1b[1;31mkernel\x1b[0m fell back\n"});
     faulty().drift.push_back(
         {"under_load", "under load", false, Status::fail, drift, 0.0004, 0.015, 16, 512});
     faulty().drift.push_back(

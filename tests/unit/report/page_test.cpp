@@ -171,12 +171,14 @@ TEST(Page, ChartsDrawLimitsAndCopeWithOddNumbers) {
   ExampleRun run;
   run.faulty().drift[0].drift = {std::nan(""), -HUGE_VAL, HUGE_VAL};
   run.faulty().drift[1].drift.low = -1;
-  run.faulty().ladder[0].output_tokens_per_s = HUGE_VAL;
+  run.faulty().ladder[0].output_tokens_per_s = std::nan("");
+  run.faulty().ladder[3].ttft = Percentiles{1, 2, HUGE_VAL};
   run.faulty().ladder[1].tpot = Percentiles{};
   run.faulty().figures[1].value = HUGE_VAL;
   const std::string drawings = join(stretches(page_of(run), "<svg", "</svg>"));
   EXPECT_THAT(drawings, HasSubstr("p99 limit 2 s"));
-  EXPECT_THAT(drawings, Not(testing::ContainsRegex("[^a-z](nan|inf)")));
+  EXPECT_THAT(drawings, Not(testing::ContainsRegex("[^a-z](nan|inf)[^a-z]")));
+  EXPECT_EQ(occurrences(drawings, "&infin;"), 1);
   EXPECT_EQ(occurrences(drawings, "<polyline"), 9);
 }
 
