@@ -15,7 +15,10 @@ constexpr Duration least_chunk_gap = 20us;
 bool is_chunked(const Timing& timing) { return timing.chunks >= 2; }
 
 bool is_paced(const Timing& timing) {
-  return is_chunked(timing) && timing.last - timing.first >= least_chunk_gap * (timing.chunks - 1);
+  // Where even the whole request took under a millisecond a chunk, there was nothing to hide.
+  const bool instant = timing.last - timing.sent < 1ms * timing.chunks;
+  return is_chunked(timing) &&
+         (instant || timing.last - timing.first >= least_chunk_gap * (timing.chunks - 1));
 }
 
 // A reply of a token and an end mark comes in one chunk from any server, so it has no vote.

@@ -63,6 +63,7 @@ TEST(Load, ABufferedStreamHasNoTimePerToken) {
   const LoadMeasure measure = measure_load(QueueingServer{.token = 1us}.step(1, 5));
   EXPECT_TRUE(measure.ttft);
   EXPECT_FALSE(measure.tpot);
+  EXPECT_TRUE(measure_load(QueueingServer{.prefill = 1ms, .token = 1us}.step(1, 5)).tpot);
 }
 
 TEST(Load, ChunksAreNeverCountedAsTokens) {
