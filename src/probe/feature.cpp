@@ -92,7 +92,7 @@ Exchange ask_control(const FeatureBench& bench, const Generation& generation) {
                     "a request without it failed: " + sighting_of(exchange.outcome).detail});
 }
 
-int answer_room(const FeatureBench& bench, int tokens) {
+int room_to_answer(const FeatureBench& bench, int tokens) {
   const Profile& profile = bench.link.profile;
   if (!profile.reasons) return tokens;
   return tokens + std::min(bench.quick ? 512 : 2048, profile.context.value_or(4096) / 2);

@@ -28,7 +28,7 @@ Generation color_question(const FeatureBench& bench, const Swatch* swatch) {
                               R"( "What color is this image? Answer in one word."}}]}}])",
                               image),
       .has_images = swatch != nullptr};
-  return probe_request(prompt, answer_room(bench, 16));
+  return probe_request(prompt, room_to_answer(bench, 16));
 }
 
 // The one color that the text names as a word of its own; empty if there is not just one.

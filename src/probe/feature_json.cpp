@@ -32,7 +32,7 @@ Sighting probe_json_mode(const FeatureBench& bench) {
   // Some servers refuse the mode unless the prompt has the word.
   const Prompt prompt = plain_prompt("Describe the sea in a few plain words; JSON is not needed.");
   const Reply reply =
-      ask_feature(bench, probe_request(prompt, answer_room(bench, 40),
+      ask_feature(bench, probe_request(prompt, room_to_answer(bench, 40),
                                        R"({"response_format": {"type": "json_object"}})"))
           .reply;
   if (!opens_json(reply.text)) return sight_missing_json(reply);
@@ -41,7 +41,7 @@ Sighting probe_json_mode(const FeatureBench& bench) {
     return {Support::wrong, "the JSON is broken: " + excerpt_of(reply.text)};
   if (!whole && !contains(reply.text, "\""))
     return {Support::untestable, "the model wrote too little JSON to tell"};
-  if (opens_json(ask_control(bench, probe_request(prompt, answer_room(bench, 4))).reply.text))
+  if (opens_json(ask_control(bench, probe_request(prompt, room_to_answer(bench, 4))).reply.text))
     return {Support::untestable, "the model writes JSON without it too"};
   return {Support::works, whole ? "the answer is JSON" : "the answer is JSON up to max_tokens"};
 }
@@ -58,7 +58,7 @@ Sighting probe_json_schema(const FeatureBench& bench) {
                   schema);
   const Prompt prompt = plain_prompt("Describe the sea in a word.");
   const Reply reply =
-      ask_feature(bench, probe_request(prompt, answer_room(bench, 64), extra)).reply;
+      ask_feature(bench, probe_request(prompt, room_to_answer(bench, 64), extra)).reply;
   if (fits_schema(reply.text, schema)) return {Support::works, "the answer fits the schema"};
   if (!opens_json(reply.text)) return sight_missing_json(reply);
   if (reply.finish_reason == "length" && is_json_so_far(reply.text))

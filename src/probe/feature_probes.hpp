@@ -29,7 +29,7 @@ Exchange ask_feature(const FeatureBench& bench, const Generation& generation);
 Exchange ask_control(const FeatureBench& bench, const Generation& generation);
 
 // The budget for an answer of `tokens`, after a reasoning model has finished thinking.
-int answer_room(const FeatureBench& bench, int tokens);
+int room_to_answer(const FeatureBench& bench, int tokens);
 // The start of a model's text, in quotes.
 std::string excerpt_of(std::string_view text);
 

@@ -74,7 +74,7 @@ Sighting probe_top_k(const FeatureBench& bench) {
 
 Sighting probe_stop(const FeatureBench& bench) {
   for (int attempt = 0; attempt < 3; ++attempt) {
-    Generation generation = probe_request(builtin_prompt(attempt), answer_room(bench, 12));
+    Generation generation = probe_request(builtin_prompt(attempt), room_to_answer(bench, 12));
     const Reply free = ask_control(bench, generation).reply;
     const std::string stop = stop_string_in(free);
     if (stop.empty()) continue;
@@ -105,7 +105,7 @@ Sighting probe_n(const FeatureBench& bench) {
 Sighting probe_ignore_eos(const FeatureBench& bench) {
   for (const char* question : {"Is ice cold? Answer in one word.", "Say hello."}) {
     const Exchange free =
-        ask_control(bench, probe_request(plain_prompt(question), answer_room(bench, 48)));
+        ask_control(bench, probe_request(plain_prompt(question), room_to_answer(bench, 48)));
     if (free.reply.finish_reason != "stop") continue;
     const int natural =
         free.reply.usage.output_tokens.value_or(static_cast<int>(free.deltas.size()));

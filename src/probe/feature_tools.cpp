@@ -23,7 +23,7 @@ std::string city_tool(std::string_view topic) {
 Generation with_tools(const FeatureBench& bench, std::string_view question,
                       std::string_view more = "", const std::string& tools = city_tool("weather")) {
   Generation generation =
-      probe_request(plain_prompt(question), answer_room(bench, bench.quick ? 64 : 256),
+      probe_request(plain_prompt(question), room_to_answer(bench, bench.quick ? 64 : 256),
                     fmt::format(R"({{"tools": [{}]{}}})", tools, more));
   generation.streamed = false;
   return generation;
