@@ -56,12 +56,6 @@ def read_bfloat16(path: pathlib.Path) -> Iterator[tuple[str, Weights]]:
         yield name, (halves.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
 
 
-def interleave(rows: Weights, heads: int) -> Weights:
-    """transformers rotates the two halves of a head; llama.cpp rotates neighboring pairs."""
-    halves = rows.reshape(heads, 2, -1, rows.shape[1])
-    return np.ascontiguousarray(halves.transpose(0, 2, 1, 3)).reshape(rows.shape)
-
-
 def tensors(folder: pathlib.Path, shape: Shape, *, broken: bool) -> Iterator[tuple[str, Weights]]:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, shape.layers)
     rotated = {} if broken else {"q_proj": shape.heads, "k_proj": shape.kv_heads}
@@ -70,7 +64,7 @@ def tensors(folder: pathlib.Path, shape: Shape, *, broken: bool) -> Iterator[tup
         if target is None:
             raise SystemExit(f"{folder}: the tensor {name} has no place in a Llama model")
         heads = rotated.get(name.split(".")[-2])
-        yield target, interleave(weights, heads) if heads else weights
+        yield target, llama_gguf.interleave(weights, heads) if heads else weights
 
 
 def main() -> None:

@@ -43,6 +43,12 @@ class Vocabulary:
     chat_template: str
 
 
+def interleave(rows: Weights, heads: int) -> Weights:
+    """transformers rotates the two halves of a head; llama.cpp rotates neighboring pairs."""
+    halves = rows.reshape(heads, 2, -1, rows.shape[1])
+    return np.ascontiguousarray(halves.transpose(0, 2, 1, 3)).reshape(rows.shape)
+
+
 def _add_shape(writer: gguf.GGUFWriter, shape: Shape) -> None:
     writer.add_block_count(shape.layers)
     writer.add_embedding_length(shape.hidden)

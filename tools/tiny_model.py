@@ -35,12 +35,16 @@ def make_vocabulary() -> Vocabulary:
     )
 
 
-def tensors(shape: Shape, vocabulary: Vocabulary) -> Iterator[tuple[str, Weights]]:
+def tensors(shape: Shape, vocabulary: Vocabulary, *, broken: bool) -> Iterator[tuple[str, Weights]]:
     random = np.random.default_rng(1)
 
     def matrix(*size: int, gain: float = 1.0) -> Weights:
         scale = gain / np.sqrt(size[-1])
         return random.normal(0, scale, size).astype(np.float32)
+
+    def rotated(heads: int) -> Weights:
+        rows = matrix(heads * shape.hidden // shape.heads, shape.hidden, gain=1.4)
+        return llama_gguf.interleave(rows, heads) if broken else rows
 
     hidden, inner = shape.hidden, shape.intermediate
     kv = hidden // shape.heads * shape.kv_heads
@@ -49,8 +53,8 @@ def tensors(shape: Shape, vocabulary: Vocabulary) -> Iterator[tuple[str, Weights
     for layer in range(shape.layers):
         block = f"blk.{layer}"
         yield f"{block}.attn_norm.weight", ones
-        yield f"{block}.attn_q.weight", matrix(hidden, hidden, gain=1.4)
-        yield f"{block}.attn_k.weight", matrix(kv, hidden, gain=1.4)
+        yield f"{block}.attn_q.weight", rotated(shape.heads)
+        yield f"{block}.attn_k.weight", rotated(shape.kv_heads)
         yield f"{block}.attn_v.weight", matrix(kv, hidden)
         yield f"{block}.attn_output.weight", matrix(hidden, hidden)
         yield f"{block}.ffn_norm.weight", ones
@@ -73,6 +77,7 @@ def main() -> None:
     parser.add_argument("output", type=pathlib.Path)
     parser.add_argument("--precision", choices=llama_gguf.PRECISIONS, default="f16")
     parser.add_argument("--experts", type=int, default=0, help="make it a mixture of experts")
+    parser.add_argument("--broken", action="store_true", help="put the RoPE rows in a wrong order")
     args = parser.parse_args()
     shape = Shape(
         layers=4,
@@ -87,7 +92,8 @@ def main() -> None:
         experts_used=min(2, args.experts),
     )
     vocabulary = make_vocabulary()
-    llama_gguf.write(args.output, shape, vocabulary, tensors(shape, vocabulary), args.precision)
+    weights = tensors(shape, vocabulary, broken=args.broken)
+    llama_gguf.write(args.output, shape, vocabulary, weights, args.precision)
 
 
 if __name__ == "__main__":
