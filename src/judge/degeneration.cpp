@@ -12,7 +12,9 @@
 namespace shakedown {
 namespace {
 
-constexpr std::size_t most_pairs = 128;
+constexpr std::size_t fewest_pairs = 128;
+// Enough for the sign test to fail a flaw that the reference lacks.
+constexpr std::size_t flaws_to_pair = 16;
 
 // If the reference would have chosen every token too, the flaw is the model's.
 bool is_unexplained(const Answer& answer, Flaw flaw) {
@@ -32,7 +34,10 @@ Status compare_flaw(Inquiry& inquiry, Flaw flaw, const Answers& flawed, Finding&
   finding.answers = numbers_of(flawed);
   finding.summary = fmt::format("{} of {} {}", flawed.size(),
                                 counted(std::ssize(answers), "answer"), name_of(flaw));
-  if (!inquiry.has_controls(answers, most_pairs)) return Status::inconclusive;
+  // A rare flaw takes more pairs, or too few of them would hold it to tell.
+  const auto last = std::ranges::find(answers, flawed[std::min(flawed.size(), flaws_to_pair) - 1]);
+  const auto pairs = std::max(fewest_pairs, static_cast<std::size_t>(last - answers.begin()) + 1);
+  if (!inquiry.has_controls(answers, pairs)) return Status::inconclusive;
   int only_here = 0;
   int only_there = 0;
   for (const Answer* answer : answers) {
