@@ -71,6 +71,9 @@ std::string label_of(Condition condition);
 Needs review_correctness(const Evidence& evidence, const Platform& platform,
                          PlatformResult& result);
 
+// Whether the reference's own sampled answers contradict its logprobs.
+bool reference_samples_amiss(const Inquiry& inquiry);
+
 void check_drift(Inquiry& inquiry);
 void check_parity(Inquiry& inquiry);
 void check_failures(Inquiry& inquiry);

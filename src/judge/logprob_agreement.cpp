@@ -32,6 +32,14 @@ void check_logprob_agreement(Inquiry& inquiry) {
   finding.limit = limit;
   finding.unit = "nats/token";
   finding.samples = divergence.clusters;
+  if (status != Status::fail || inquiry.needs.settled) return;
+  // Either side's logprobs could be the wrong ones. The reference's must predict its own draws.
+  const bool asked = inquiry.has_controls(completed(inquiry.own(), Condition::sampled), 8) ||
+                     !inquiry.evidence.plan().reference_run.empty();
+  if (asked && !reference_samples_amiss(inquiry)) return;
+  finding.status = Status::inconclusive;
+  finding.summary += "; but the reference has not shown that its logprobs fit its own sampling";
+  finding.next_step = "Check that the reference returns raw logprobs over the whole vocabulary.";
 }
 
 }  // namespace shakedown
