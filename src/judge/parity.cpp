@@ -14,6 +14,7 @@ struct Parity {
   int by_count = 0;
   std::string difference;
   std::vector<int> answers;
+  std::string cut_by_reference;
 };
 
 // Some templates write today's date into the prompt, and two runs may fall on different days.
@@ -63,13 +64,18 @@ void compare_answers(const Answers& answers, Parity& parity) {
     if (!answer->score || !answer->score->prompt_tokens || !usage.prompt_tokens) continue;
     ++parity.by_count;
     if (counts_agree(usage, *answer->score->prompt_tokens)) continue;
-    if (parity.answers.size() < 5) parity.answers.push_back(answer->number);
-    if (!parity.difference.empty()) continue;
-    const int line = answer->asked.prompt.line;
-    parity.difference = fmt::format("{} takes {} prompt tokens, and {} on the reference",
-                                    line > 0 ? fmt::format("the workload's line {}", line)
-                                             : "a request " + label_of(answer->asked.condition),
-                                    *usage.prompt_tokens, *answer->score->prompt_tokens);
+    const Prompt& prompt = answer->asked.prompt;
+    // No template explains a tenth less of plain text where short samples agree.
+    const bool cut = !prompt.has_tools && !prompt.has_images &&
+                     10 * *answer->score->prompt_tokens < 9 * *usage.prompt_tokens;
+    if (!cut && parity.answers.size() < 5) parity.answers.push_back(answer->number);
+    std::string& difference = cut ? parity.cut_by_reference : parity.difference;
+    if (!difference.empty()) continue;
+    const int line = prompt.line;
+    difference = fmt::format("{} takes {} prompt tokens, and {} on the reference",
+                             line > 0 ? fmt::format("the workload's line {}", line)
+                                      : "a request " + label_of(answer->asked.condition),
+                             *usage.prompt_tokens, *answer->score->prompt_tokens);
   }
 }
 
@@ -91,6 +97,8 @@ void check_parity(Inquiry& inquiry) {
   };
   if (!parity.difference.empty()) {
     add(Status::fail, "the model gets other input: " + parity.difference).answers = parity.answers;
+  } else if (!parity.cut_by_reference.empty()) {
+    add(Status::inconclusive, "the reference seems to cut prompts: " + parity.cut_by_reference);
   } else if (parity.by_ids + parity.by_count == 0) {
     add(Status::skipped,
         "the two servers share neither token ids nor token counts, so only drift can show a wrong "
