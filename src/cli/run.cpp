@@ -115,10 +115,10 @@ Pilot pilot_from(const RunFlags& flags) {
     std::erase_if(plan.stages,
                   [&](Stage stage) { return !only.contains(std::string(name_of(stage))); });
   }
-  Pilot pilot{.plan = plan,
-              .workload = load_workload(plan.workload.file),
-              .platforms = platforms_to_run(plan, flags),
-              .resume = flags.resume};
+  Pilot pilot{.plan = plan, .resume = flags.resume};
+  // Outside the braces: g++ 12 destroys a nested aggregate twice if a later initializer throws.
+  pilot.workload = load_workload(plan.workload.file);
+  pilot.platforms = platforms_to_run(plan, flags);
   pilot.header = {program_version(), now(), without_secrets(plan), facts_of(pilot.workload)};
   pilot.folder = flags.out.empty() ? unused_folder(plan, pilot.header.began)
                                    : std::filesystem::path(flags.out);
