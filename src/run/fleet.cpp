@@ -26,7 +26,7 @@ Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only)
 
 void Fleet::contact(const std::string& name) {
   const Platform& platform = *find_platform(plan_, name);
-  if (!platform.launch.empty()) return;
+  if (!platform.launch.empty()) return check_address_is_free(plan_, platform);
   running_.erase(name);
   try {
     running_.emplace(name, bring_up(plan_, platform, {}, std::nullopt));

@@ -9,6 +9,7 @@
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
+#include "io/tls.hpp"
 #include "probe/handshake.hpp"
 #include "run/work.hpp"
 
@@ -31,6 +32,15 @@ std::string address_of(const Server& server) {
   return fmt::format("{}://{}{}", url.tls ? "https" : "http", authority(url), url.root);
 }
 
+// Otherwise the verdict would be about whatever is there already.
+void refuse_if_taken(const Server& server) {
+  if (Client(server.endpoint).ask({.route = Route::models}).outcome.status == 0) return;
+  throw UsageError(server.platform.where,
+                   fmt::format("{}: a server answers at {} before the launch", server.platform.name,
+                               address_of(server)),
+                   "Stop it, choose another port, or take out `launch` to use it as it is.");
+}
+
 void start_process(const Plan& plan, const std::filesystem::path& folder, Server& server) {
   const Platform& platform = server.platform;
   const std::string port = std::to_string(free_port());
@@ -38,13 +48,7 @@ void start_process(const Plan& plan, const std::filesystem::path& folder, Server
       platform.url.empty() ? "http://127.0.0.1:" + port : replace_all(platform.url, "{port}", port);
   server.endpoint = make_endpoint(platform, url, plan.timeouts);
   if (platform.launch.empty()) return;
-  // Otherwise the verdict would be about whatever is there already.
-  if (Client(server.endpoint).ask({.route = Route::models}).outcome.status != 0) {
-    throw UsageError(platform.where,
-                     fmt::format("{}: a server answers at {} before the launch", platform.name,
-                                 address_of(server)),
-                     "Stop it, choose another port, or take out `launch` to use it as it is.");
-  }
+  refuse_if_taken(server);
   server.process = std::make_unique<Process>(launch_command(plan, platform, port, folder));
 }
 
@@ -150,12 +154,20 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
 
 void check_settings(const Plan& plan, const Platform& platform) {
   headers_of(platform);
+  if (!platform.ca_file.empty()) load_trust(platform.ca_file, platform.where);
   std::string program;
   if (!platform.launch.empty() && !can_start(launch_command(plan, platform, "0", {}), program)) {
     throw UsageError(
         platform.where, fmt::format("{}: the program {} is not found", platform.name, program),
         "Install it, or give its path in `launch`. A relative path starts at the plan's folder.");
   }
+}
+
+void check_address_is_free(const Plan& plan, const Platform& platform) {
+  if (platform.url.empty() || contains(platform.url, "{port}")) return;
+  Server server{platform};
+  server.endpoint = make_endpoint(platform, platform.url, plan.timeouts);
+  refuse_if_taken(server);
 }
 
 std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform,

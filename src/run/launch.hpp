@@ -25,6 +25,8 @@ std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform,
 
 // Refuses a platform that could never be brought up, without contacting it.
 void check_settings(const Plan& plan, const Platform& platform);
+// Throws UsageError if a server already answers where the platform is to be launched.
+void check_address_is_free(const Plan& plan, const Platform& platform);
 
 // Whether it generates, now or within a few seconds. A health route would prove nothing.
 bool generates(const Server& server);
