@@ -177,7 +177,8 @@ void deal_whole_sample(Dealer& dealer, const PlatformEvidence& own) {
   for (const auto& [condition, rungs] :
        {std::pair{Condition::long_prompts, dealer.source.lengths.ladder},
         {Condition::block_boundaries, dealer.source.lengths.boundaries}}) {
-    const int each = std::max(4, screen / std::max(1, static_cast<int>(rungs.size())));
+    // With fewer, no single length could fail, and this sample can't grow later.
+    const int each = std::max(8, screen / std::max(1, static_cast<int>(rungs.size())));
     for (const int length : rungs)
       dealer.deal(condition, each - dealer.asked_at(condition, length), 1, length);
   }
