@@ -1,5 +1,6 @@
 // The platform's own logprobs against the reference's. They can be wrong while the text is right.
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "base/units.hpp"
 #include "judge/inquiry.hpp"
@@ -22,11 +23,11 @@ void check_logprob_agreement(Inquiry& inquiry) {
   Status status = divergence.value() <= limit ? Status::pass : Status::inconclusive;
   if (chance_above(divergence, limit) < fail_alpha / 10) status = Status::fail;
   if (!inquiry.yardstick.problem.empty()) status = Status::inconclusive;
-  Finding& finding = inquiry.add(
-      "logprob_agreement", Area::observability, status,
+  const bool drifts = std::ranges::count(inquiry.result.drift, Status::fail, &DriftRow::status) > 0;
+  Finding& finding = inquiry.add("logprob_agreement", drifts ? Area::numerical_faults : Area::observability, status,
       fmt::format("its logprobs are {} nats/token from the reference's (KL), limit {}",
                   format_number(divergence.value()), format_number(limit)),
-      "If the text is right, check that it returns raw logprobs over the whole vocabulary.");
+      drifts ? "Mend the drift; this follows from it." : "Check that it returns raw logprobs over the whole vocabulary.");
   finding.figure = {divergence.value(), lower_bound(divergence, pass_alpha),
                     upper_bound(divergence, margin_clip, pass_alpha)};
   finding.limit = limit;

@@ -24,7 +24,7 @@ void judge_completeness(const Evidence& evidence, PlatformResult& result) {
                            {.stage = own.outage->died ? Stage::correctness : Stage::capability,
                             .check = "availability",
                             .status = Status::fail,
-                            .area = Area::operator_support,
+                            .area = own.outage->died ? Area::scalability : Area::ecosystem,
                             .summary = own.outage->cause,
                             .next_step = "Read the server's log.",
                             .log = own.outage->log_tail});
@@ -104,7 +104,7 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
     if (selected(plan, stage) && own.profile) judge_stage(evidence, platform, result);
   }
   if (own.profile && !own.profile->listed_models.empty() &&
-      std::ranges::count(own.profile->listed_models, own.profile->model) == 0) {
+      std::ranges::count(own.profile->listed_models, own.profile->model) == 0 && std::ranges::count(own.profile->listed_models, own.profile->model + ":latest") == 0) {
     result.notes.push_back(fmt::format("It answers to the name {}, but lists {}.",
                                        own.profile->model, join(own.profile->listed_models)));
   }

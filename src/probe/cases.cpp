@@ -93,7 +93,7 @@ WorkloadFacts facts_of(const Workload& workload) {
   std::uint64_t digest = 0;
   for (const Prompt& row : workload.rows) digest = mix(digest, identity(row));
   return {.name = workload.name,
-          .digest = fmt::format("{:016x}", digest),
+          .digest = workload.rows.empty() ? "" : fmt::format("{:016x}", digest),
           .rows = static_cast<int>(workload.rows.size()),
           .text_rows = static_cast<int>(pool.text.size()),
           .image_rows = static_cast<int>(pool.images.size()),

@@ -11,12 +11,17 @@
 namespace shakedown {
 namespace {
 
+constexpr int longest_stride = 64;
+
 struct Restarts {
   const Link& link;
   const Method& method;
   const Answer& answer;
+  bool can_look_up = false;
   std::vector<int> ids;  // The prompt's, and those of the first `carried` tokens said.
   std::size_t carried = 0;
+  int stride = 16;
+  int stuck = 0;  // Requests in a row that scored nothing.
 };
 
 bool carry_ids(Restarts& from, const Walk& walk) {
@@ -99,60 +104,62 @@ int tokens_left(const Walk& walk) {
          (walk.script.ends ? 2 : 0);
 }
 
+// Tokens past a split are wasted, so few are asked for while splits are frequent. A prefix of
+// text can be tokenized anew, so there it pays to restart as seldom as possible.
+int tokens_to_ask(const Restarts& from, const Walk& walk) {
+  constexpr int delimiter_tokens = 12;
+  int most = from.method.continues ? longest_stride : walk.script.max_tokens + 2;
+  if (from.method.carrier == Carrier::ids) most = std::max(from.stride, walk.script.seams.contains(walk.at) ? delimiter_tokens : 0);
+  // A word may take several tokens, and so may a character that got in the way before.
+  const int spare = (from.method.level == Level::text_agreement ? 4 : 0) + (3 * from.stuck);
+  return std::min(most, tokens_left(walk)) + spare;
+}
+
+// One request, and as much of the walk as it allows.
+void restart_once(Restarts& from, Walk& walk, Score& score) {
+  const bool logprobs = from.method.level != Level::text_agreement;
+  const Generation generation = continuation(from, walk, tokens_to_ask(from, walk));
+  Exchange exchange = from.link.generate(generation);
+  if (!exchange.outcome.completed()) {
+    score.reference_failed = true;
+    score.problem = "the reference failed: " + describe(exchange.outcome);
+    return;
+  }
+  Reply& reply = exchange.reply;
+  const std::size_t before = walk.said.size();
+  if (before == 0) score.prompt_tokens = reply.usage.prompt_tokens;
+  if (from.method.carrier != Carrier::ids && logprobs && !kept_its_tokens(walk, score.prompt_tokens, reply.usage.prompt_tokens)) {
+    ++from.stuck;
+    return skip_token(walk);
+  }
+  // llama-server repeats the prefix in its reply.
+  if (from.link.profile.engine == "llama-server" && reply.text.starts_with(generation.prefill)) reply.text.erase(0, generation.prefill.size());
+  const bool parted = follow(walk, choices_of(reply, generation.max_tokens, logprobs));
+  const bool moved = walk.said.size() > before;
+  walk.over |= !from.method.continues;
+  if (parted && moved && walk.hidden_here == 0 && from.can_look_up) look_up(from, walk);
+  if (!moved && !walk.over && from.stuck > 0) skip_token(walk);
+  from.stuck = moved ? 0 : from.stuck + 1;
+  from.stride = parted ? std::max(2, from.stride / 2) : std::min(longest_stride, from.stride * 2);
+}
+
 }  // namespace
 
-std::optional<Score> score_by_output(const Link& reference, const Method& method,
-                                     bool raw_under_bias, const Answer& answer,
-                                     const Script& script) {
+std::optional<Score> score_by_output(const Link& reference, const Method& method, bool raw_under_bias, const Answer& answer, const Script& script) {
   const bool by_ids = method.carrier == Carrier::ids;
-  const bool logprobs = method.level != Level::text_agreement;
   const bool sampled = answer.asked.condition == Condition::sampled;
-  Restarts from{reference, method, answer};
-  if (by_ids && (from.ids = prompt_ids(reference, answer.asked.prompt)).empty())
-    return std::nullopt;
+  Restarts from{reference, method, answer, by_ids && raw_under_bias && !sampled};
+  if (by_ids) from.ids = prompt_ids(reference, answer.asked.prompt);
+  if (by_ids && from.ids.empty()) return std::nullopt;
   Score score{.level = method.level, .bytes = script.bytes};
   Walk walk{.script = script, .over = script.text.empty() && !script.ends};
-  // Tokens past a split are wasted, so ask for few while splits are frequent. A prefix of text
-  // can be tokenized anew, so there ask for everything and restart as seldom as possible.
-  int stride = 16;
-  for (int stuck = 0; !walk.over;) {
-    if (stuck > 3 || (by_ids && !carry_ids(from, walk))) {
+  while (!walk.over && score.problem.empty()) {
+    if (from.stuck > 3 || (by_ids && !carry_ids(from, walk))) {
       score.problem = "the reference can't be given this text as it was generated";
-      break;
-    }
-    const bool near_seam = script.seams.contains(walk.at);
-    const int wanted = by_ids ? std::min(std::max(stride, near_seam ? 12 : 0), tokens_left(walk))
-                              : std::min(tokens_left(walk), method.continues ? 64 : 1 << 20);
-    const Generation generation =
-        continuation(from, walk, wanted + (logprobs ? 0 : 4) + (3 * stuck));
-    Exchange exchange = reference.generate(generation);
-    if (!exchange.outcome.completed()) {
-      score.reference_failed = true;
-      score.problem = "the reference failed: " + describe(exchange.outcome);
-      break;
-    }
-    Reply& reply = exchange.reply;
-    const std::size_t before = walk.said.size();
-    if (before == 0) score.prompt_tokens = reply.usage.prompt_tokens;
-    if (!by_ids && logprobs &&
-        !kept_its_tokens(walk, score.prompt_tokens, reply.usage.prompt_tokens)) {
-      ++stuck;
-      skip_token(walk);
-      continue;
-    }
-    // llama-server repeats the prefix in its reply.
-    if (reference.profile.engine == "llama-server" && reply.text.starts_with(generation.prefill))
-      reply.text.erase(0, generation.prefill.size());
-    const bool parted = follow(walk, choices_of(reply, generation.max_tokens, logprobs));
-    if (!method.continues) break;
-    const bool moved = walk.said.size() > before;
-    if (parted && moved && by_ids && raw_under_bias && !sampled) look_up(from, walk);
-    if (!moved && !walk.over && stuck > 0) skip_token(walk);
-    stuck = moved ? 0 : stuck + 1;
-    stride = parted ? std::max(2, stride / 2) : std::min(64, stride * 2);
-    if (!sampled && is_hopeless(walk)) {
+    } else if (!sampled && is_hopeless(walk)) {
       score.problem = "so many tokens were wrong that the rest was not scored";
-      break;
+    } else {
+      restart_once(from, walk, score);
     }
   }
   score.positions = std::move(walk.positions);

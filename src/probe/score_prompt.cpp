@@ -67,8 +67,8 @@ std::optional<Score> score_by_prompt(const Link& reference, const Method& method
   std::vector<int> ids;
   if (method.carrier == Carrier::ids) {
     generation.ids = prompt_ids(reference, answer.asked.prompt);
-    if (generation.ids.empty() || (ids = answer_ids(reference, script)).empty())
-      return std::nullopt;
+    ids = answer_ids(reference, script);
+ if (generation.ids.empty() || ids.empty()) return std::nullopt;
     generation.ids.insert(generation.ids.end(), ids.begin(), ids.end());
   } else {
     generation.prefill = script.text;

@@ -80,7 +80,7 @@ Outcome try_contact(const Plan& plan, bool known, Server& server) {
   if (server.profile.unversioned) server.endpoint.url.version.clear();
   const Link link = open_link(server, {});
   if (known) return greet(link).outcome;
-  const Outcome listing = list_models(server);
+  Outcome listing = list_models(server);
   if (listing.status == 0 && !listing.timed_out()) return listing;
   const std::vector<Api> apis =
       plan.workload.api ? std::vector{*plan.workload.api} : all_of_enum<Api>();
