@@ -143,8 +143,12 @@ void judge_correctness(const Evidence& evidence, const Platform& platform, Platf
     review_correctness(evidence, platform, result);
     // One finding says that the stage was cut short, so each empty check need not say it again.
     if (own.finished.contains(Stage::correctness) && !awaits_scoring(own)) return;
-    const auto empty = [](const Finding& finding) { return finding.status == Status::inconclusive && finding.samples == 0; };
-    result.findings.erase(std::remove_if(result.findings.begin() + first, result.findings.end(), empty), result.findings.end());
+    const auto empty = [](const Finding& finding) {
+      return finding.status == Status::inconclusive && finding.samples == 0;
+    };
+    result.findings.erase(
+        std::remove_if(result.findings.begin() + first, result.findings.end(), empty),
+        result.findings.end());
   } else if (own.finished.contains(Stage::correctness) && !awaits_scoring(own)) {
     undecided("no answer was gathered", "Run again.");
   }

@@ -22,7 +22,8 @@ bool is_unexplained(const Answer& answer, Flaw flaw) {
   const bool unscored = answer.score && answer.score->positions.empty() &&
                         answer.score->problem.empty() && !answer.score->from_stored_run;
   // Some ways of scoring can't weigh a split, or see nothing past the first.
-  const bool coarse = answer.score && answer.score->level >= Level::first_split && !answer.score->from_stored_run;
+  const bool coarse =
+      answer.score && answer.score->level >= Level::first_split && !answer.score->from_stored_run;
   return flaw == Flaw::cut_short || unscored || summed_margin(answer) > (coarse ? 0 : 2);
 }
 

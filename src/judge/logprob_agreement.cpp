@@ -24,10 +24,12 @@ void check_logprob_agreement(Inquiry& inquiry) {
   if (chance_above(divergence, limit) < fail_alpha / 10) status = Status::fail;
   if (!inquiry.yardstick.problem.empty()) status = Status::inconclusive;
   const bool drifts = std::ranges::count(inquiry.result.drift, Status::fail, &DriftRow::status) > 0;
-  Finding& finding = inquiry.add("logprob_agreement", drifts ? Area::numerical_faults : Area::observability, status,
+  Finding& finding = inquiry.add(
+      "logprob_agreement", drifts ? Area::numerical_faults : Area::observability, status,
       fmt::format("its logprobs are {} nats/token from the reference's (KL), limit {}",
                   format_number(divergence.value()), format_number(limit)),
-      drifts ? "Mend the drift; this follows from it." : "Check that it returns raw logprobs over the whole vocabulary.");
+      drifts ? "Mend the drift; this follows from it."
+             : "Check that it returns raw logprobs over the whole vocabulary.");
   finding.figure = {divergence.value(), lower_bound(divergence, pass_alpha),
                     upper_bound(divergence, margin_clip, pass_alpha)};
   finding.limit = limit;

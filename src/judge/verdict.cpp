@@ -104,7 +104,8 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
     if (selected(plan, stage) && own.profile) judge_stage(evidence, platform, result);
   }
   if (own.profile && !own.profile->listed_models.empty() &&
-      std::ranges::count(own.profile->listed_models, own.profile->model) == 0 && std::ranges::count(own.profile->listed_models, own.profile->model + ":latest") == 0) {
+      std::ranges::count(own.profile->listed_models, own.profile->model) == 0 &&
+      std::ranges::count(own.profile->listed_models, own.profile->model + ":latest") == 0) {
     result.notes.push_back(fmt::format("It answers to the name {}, but lists {}.",
                                        own.profile->model, join(own.profile->listed_models)));
   }

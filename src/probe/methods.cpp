@@ -77,7 +77,7 @@ bool continues_from_prefix(const Link& link, const Method& method, const Answer&
 
 bool is_raw_under_bias(const Link& link, const Answer& own) {
   const std::vector<int> prompt = prompt_ids(link, own.asked.prompt);
- Generation generation{.ids = prompt,
+  Generation generation{.ids = prompt,
                         .max_tokens = 1,
                         .streamed = false,
                         .top_logprobs = link.profile.top_logprobs,

@@ -109,7 +109,8 @@ int tokens_left(const Walk& walk) {
 int tokens_to_ask(const Restarts& from, const Walk& walk) {
   constexpr int delimiter_tokens = 12;
   int most = from.method.continues ? longest_stride : walk.script.max_tokens + 2;
-  if (from.method.carrier == Carrier::ids) most = std::max(from.stride, walk.script.seams.contains(walk.at) ? delimiter_tokens : 0);
+  if (from.method.carrier == Carrier::ids)
+    most = std::max(from.stride, walk.script.seams.contains(walk.at) ? delimiter_tokens : 0);
   // A word may take several tokens, and so may a character that got in the way before.
   const int spare = (from.method.level == Level::text_agreement ? 4 : 0) + (3 * from.stuck);
   return std::min(most, tokens_left(walk)) + spare;
@@ -128,12 +129,14 @@ void restart_once(Restarts& from, Walk& walk, Score& score) {
   Reply& reply = exchange.reply;
   const std::size_t before = walk.said.size();
   if (before == 0) score.prompt_tokens = reply.usage.prompt_tokens;
-  if (from.method.carrier != Carrier::ids && logprobs && !kept_its_tokens(walk, score.prompt_tokens, reply.usage.prompt_tokens)) {
+  if (from.method.carrier != Carrier::ids && logprobs &&
+      !kept_its_tokens(walk, score.prompt_tokens, reply.usage.prompt_tokens)) {
     ++from.stuck;
     return skip_token(walk);
   }
   // llama-server repeats the prefix in its reply.
-  if (from.link.profile.engine == "llama-server" && reply.text.starts_with(generation.prefill)) reply.text.erase(0, generation.prefill.size());
+  if (from.link.profile.engine == "llama-server" && reply.text.starts_with(generation.prefill))
+    reply.text.erase(0, generation.prefill.size());
   const bool parted = follow(walk, choices_of(reply, generation.max_tokens, logprobs));
   const bool moved = walk.said.size() > before;
   walk.over |= !from.method.continues;
@@ -145,7 +148,9 @@ void restart_once(Restarts& from, Walk& walk, Score& score) {
 
 }  // namespace
 
-std::optional<Score> score_by_output(const Link& reference, const Method& method, bool raw_under_bias, const Answer& answer, const Script& script) {
+std::optional<Score> score_by_output(const Link& reference, const Method& method,
+                                     bool raw_under_bias, const Answer& answer,
+                                     const Script& script) {
   const bool by_ids = method.carrier == Carrier::ids;
   const bool sampled = answer.asked.condition == Condition::sampled;
   Restarts from{reference, method, answer, by_ids && raw_under_bias && !sampled};

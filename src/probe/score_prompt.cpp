@@ -68,7 +68,7 @@ std::optional<Score> score_by_prompt(const Link& reference, const Method& method
   if (method.carrier == Carrier::ids) {
     generation.ids = prompt_ids(reference, answer.asked.prompt);
     ids = answer_ids(reference, script);
- if (generation.ids.empty() || ids.empty()) return std::nullopt;
+    if (generation.ids.empty() || ids.empty()) return std::nullopt;
     generation.ids.insert(generation.ids.end(), ids.begin(), ids.end());
   } else {
     generation.prefill = script.text;
