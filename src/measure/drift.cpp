@@ -16,6 +16,7 @@ std::span<const Position> positions_of(const Answer& answer) {
 }
 
 std::optional<double> divergence_at(const Position& position) {
+  if (position.own_top.size() < 2 || position.top.size() < 2) return std::nullopt;
   double sum = 0;
   double reference_rest = 1;
   double own_rest = 1;
@@ -34,7 +35,7 @@ std::optional<double> divergence_at(const Position& position) {
     own_rest -= std::exp(own);
     ++shared;
   }
-  if (shared == 0 || position.own_top.size() < 2 || position.top.size() < 2) return std::nullopt;
+  if (shared == 0) return std::nullopt;
   // Logprobs are printed with few digits, so a tiny remainder is only rounding.
   constexpr double least_rest = 1e-3;
   if (reference_rest > least_rest)
@@ -43,52 +44,76 @@ std::optional<double> divergence_at(const Position& position) {
   return std::min(std::abs(sum), margin_clip);
 }
 
-}  // namespace
-
-Drift drift_of(const Answers& answers, const Window& window) {
-  std::vector<Cluster> low;
-  std::vector<Cluster> high;
-  int tokens = 0;
-  int open = 0;
-  for (const Answer* answer : answers) {
-    Margin sum;
-    int count = 0;
-    int index = -1;
-    for (const Position& position : positions_of(*answer)) {
-      if (++index < window.from || index >= window.to ||
-          window.part.value_or(position.part) != position.part)
-        continue;
-      const auto margin = margin_at(position);
-      if (!margin) continue;
-      sum.low += std::min(margin->low, margin_clip);
-      sum.high += std::min(margin->high, margin_clip);
-      open += is_open(position) || margin->high > 0 ? 1 : 0;
-      ++count;
-    }
-    if (count == 0) continue;
-    tokens += count;
-    low.push_back({sum.low, static_cast<double>(count)});
-    high.push_back({sum.high, static_cast<double>(count)});
+Margins margins_in(const Answer& answer, const Window& window) {
+  Margins sum{&answer};
+  int index = -1;
+  for (const Position& position : positions_of(answer)) {
+    if (++index < window.from || window.part.value_or(position.part) != position.part) continue;
+    if (index >= window.to) break;
+    const auto margin = margin_at(position);
+    if (!margin) continue;
+    ++sum.tokens;
+    sum.has_part.at(static_cast<std::size_t>(position.part)) = true;
+    sum.open += static_cast<int>(is_open(position) || margin->high > 0);
+    if (margin->high == 0) continue;
+    const double low = std::min(margin->low, margin_clip);
+    sum.low += low;
+    sum.squares += low * low;
+    sum.high += std::min(margin->high, margin_clip);
   }
-  const double scale = std::min(1.0, tokens_per_open_position * open / std::max(tokens, 1));
-  for (auto* clusters : {&low, &high}) {
-    for (Cluster& cluster : *clusters) cluster.size *= scale;
-  }
-  return {ratio_of(low), ratio_of(high), tokens};
-}
-
-double summed_margin(const Answer& answer) {
-  double sum = 0;
-  for (const Position& position : positions_of(answer))
-    sum += std::min(margin_at(position).value_or(Margin{}).low, margin_clip);
   return sum;
 }
 
+}  // namespace
+
+std::vector<Margins> margins_of(const Answers& answers, const Window& window) {
+  std::vector<Margins> margins;
+  margins.reserve(answers.size());
+  for (const Answer* answer : answers) margins.push_back(margins_in(*answer, window));
+  return margins;
+}
+
+Drift drift_of(const std::vector<Margins>& answers) {
+  const auto source = [](const Margins& each) {
+    return each.answer->asked.prompt.line > 0 ? 1 : 0;
+  };
+  std::array<Cluster, 2> open_share;
+  Drift drift;
+  for (const Margins& each : answers) {
+    open_share.at(source(each)).sum += each.open;
+    open_share.at(source(each)).size += each.tokens;
+    drift.tokens += each.tokens;
+    drift.squares += each.squares;
+  }
+  std::vector<Cluster> low;
+  std::vector<Cluster> high;
+  for (const Margins& each : answers) {
+    if (each.tokens == 0) continue;
+    const Cluster& open = open_share.at(source(each));
+    const double size =
+        each.tokens * std::min(1.0, tokens_per_open_position * open.sum / open.size);
+    low.push_back({each.low, size});
+    high.push_back({each.high, size});
+  }
+  drift.low = ratio_of(low);
+  drift.high = ratio_of(high);
+  return drift;
+}
+
+Drift drift_of(const Answers& answers, const Window& window) {
+  return drift_of(margins_of(answers, window));
+}
+
+double summed_margin(const Answer& answer) { return margins_in(answer, {}).low; }
+
 std::vector<int> worst_of(const Answers& answers, std::size_t most) {
+  return worst_of(margins_of(answers), most);
+}
+
+std::vector<int> worst_of(const std::vector<Margins>& answers, std::size_t most) {
   std::vector<std::pair<double, int>> ranked;
-  for (const Answer* answer : answers) {
-    if (const double sum = summed_margin(*answer); sum > 0)
-      ranked.emplace_back(-sum, answer->number);
+  for (const Margins& each : answers) {
+    if (each.low > 0) ranked.emplace_back(-each.low, each.answer->number);
   }
   std::ranges::sort(ranked);
   std::vector<int> numbers;
@@ -127,12 +152,13 @@ Ratio unscored_of(const Answers& answers, Part part) {
   for (const Answer* answer : answers) {
     if (!answer->score) continue;
     const double bytes = answer->score->bytes.at(static_cast<std::size_t>(part));
+    if (bytes <= 0) continue;
     double scored = 0;
     for (const Position& position : answer->score->positions) {
       if (position.part == part && !position.is_end && !position.top.empty())
         scored += static_cast<double>(position.token.text.size());
     }
-    if (bytes > 0) clusters.push_back({std::max(0.0, bytes - scored), bytes});
+    clusters.push_back({std::max(0.0, bytes - scored), bytes});
   }
   return ratio_of(clusters);
 }

@@ -1,6 +1,7 @@
 // Drift: the mean clipped margin of a platform's tokens, as the reference sees them.
 #pragma once
 
+#include <array>
 #include <limits>
 #include <optional>
 #include <span>
@@ -20,20 +21,37 @@ struct Window {
   std::optional<Part> part;
 };
 
+// One answer's clipped margins, added up.
+struct Margins {
+  const Answer* answer = nullptr;
+  double low = 0;
+  double high = 0;
+  double squares = 0;  // Of the low ones.
+  int tokens = 0;
+  int open = 0;
+  std::array<bool, 3> has_part{};
+};
+
+std::vector<Margins> margins_of(const Answers& answers, const Window& window = {});
+
 struct Drift {
   Ratio low;   // Toward a fail. Its clusters are the prompts that had a scored position.
   Ratio high;  // Toward a pass.
   int tokens = 0;
+  double squares = 0;  // The variance of the low sum, if margins fell independently.
 };
 
 // Positions that no rounding could change would dilute the mean, so the divisor is the tokens or
-// 2.5 times the open positions, whichever is less.
+// 2.5 times the open positions, whichever is less. The workload's rows and built-in prompts each
+// have their own, or the open positions of prose would pay for the syntax of JSON.
+Drift drift_of(const std::vector<Margins>& answers);
 Drift drift_of(const Answers& answers, const Window& window = {});
 
 // The answer's clipped margins added up; 0 if it has no score.
 double summed_margin(const Answer& answer);
 
 // The answers that have any margin, worst first.
+std::vector<int> worst_of(const std::vector<Margins>& answers, std::size_t most);
 std::vector<int> worst_of(const Answers& answers, std::size_t most);
 
 // Whether it holds a wild token, or so many wrong ones that a short list of rivals hides how wild.

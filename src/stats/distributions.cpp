@@ -24,6 +24,10 @@ double gamma_critical(double mean, double variance, double alpha) {
   return math::gamma_q_inv(mean * mean / variance, alpha, Plain()) * variance / mean;
 }
 
+double gamma_below(double mean, double variance, double value) {
+  return math::gamma_p(mean * mean / variance, value * mean / variance, Plain());
+}
+
 double binomial_tail(int hits, int trials, double chance) {
   if (hits <= 0) return 1;
   if (hits > trials) return 0;

@@ -9,6 +9,8 @@ double t_tail(double degrees, double t);
 
 // The value that a gamma with this mean and variance exceeds with probability `alpha`.
 double gamma_critical(double mean, double variance, double alpha);
+// The chance that such a gamma is at most `value`.
+double gamma_below(double mean, double variance, double value);
 
 // The chance of at least `hits` in `trials`.
 double binomial_tail(int hits, int trials, double chance);
