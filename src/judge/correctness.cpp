@@ -8,12 +8,24 @@
 namespace shakedown {
 namespace {
 
-// Drift comes first: once it has settled the matter, the others ask for nothing more.
-constexpr std::array correctness_checks{check_drift,        check_parity,
-                                        check_failures,     check_share_scored,
-                                        check_wild_tokens,  check_logprob_agreement,
-                                        check_sampler,      check_leaks,
-                                        check_degeneration, check_tasks};
+struct CorrectnessCheck {
+  void (*run)(Inquiry&);
+  bool asks;  // It may add to the needs, so it runs at every look and not only for the verdict.
+};
+
+// Drift comes first: others read its results, and ask for nothing more once it settles the matter.
+constexpr auto correctness_checks = std::to_array<CorrectnessCheck>({
+    {check_drift, true},
+    {check_parity, false},
+    {check_failures, true},
+    {check_share_scored, false},
+    {check_wild_tokens, true},
+    {check_logprob_agreement, true},
+    {check_sampler, true},
+    {check_leaks, false},
+    {check_degeneration, true},
+    {check_tasks, true},
+});
 
 std::optional<Level> usual_level(const Answers& answers) {
   std::map<Level, int> counts;
@@ -84,18 +96,31 @@ bool awaits_scoring(const PlatformEvidence& own) {
   return std::ranges::any_of(own.answers, awaits_score);
 }
 
-}  // namespace
-
-Needs review_correctness(const Evidence& evidence, const Platform& platform,
-                         PlatformResult& result) {
+Inquiry open_inquiry(const Evidence& evidence, const Platform& platform, PlatformResult& result) {
   Inquiry inquiry{evidence, platform, result, yardstick_of(evidence)};
   for (const Answer& answer : evidence.reference().answers)
     inquiry.controls[identity(answer.asked)] = &answer;
-  const Answers answers = completed(inquiry.own());
-  result.scoring = usual_level(answers);
-  result.worst_answers = worst_of(answers, 6);
+  result.scoring = usual_level(completed(inquiry.own()));
+  return inquiry;
+}
+
+}  // namespace
+
+Needs needs_of(const Evidence& evidence, const Platform& platform) {
+  PlatformResult scratch;
+  Inquiry inquiry = open_inquiry(evidence, platform, scratch);
+  for (const auto& [run, asks] : correctness_checks) {
+    if (asks) run(inquiry);
+  }
+  return inquiry.needs.settled ? Needs{.settled = true} : inquiry.needs;
+}
+
+void review_correctness(const Evidence& evidence, const Platform& platform,
+                        PlatformResult& result) {
+  Inquiry inquiry = open_inquiry(evidence, platform, result);
+  result.worst_answers = worst_of(completed(inquiry.own()), 6);
   const std::size_t first = result.findings.size();
-  for (const auto check : correctness_checks) check(inquiry);
+  for (const CorrectnessCheck& check : correctness_checks) check.run(inquiry);
   note_prompts(inquiry);
   note_sensitivity(inquiry);
   note_yardstick(inquiry);
@@ -109,9 +134,7 @@ Needs review_correctness(const Evidence& evidence, const Platform& platform,
       finding.next_step.clear();
     }
     result.not_examined.assign(1, "numerics under other conditions (it fails even alone)");
-    return {.settled = true};
   }
-  return inquiry.needs;
 }
 
 void judge_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result) {

@@ -52,6 +52,7 @@ struct Inquiry {
   Yardstick yardstick;
   std::map<std::string, const Answer*> controls;  // The reference's answers, by their case.
   Needs needs;
+  std::vector<Margins> margins;  // Of every greedy answer; the drift check fills it.
 
   [[nodiscard]] const PlatformEvidence& own() const { return evidence.of(platform.name); }
   // The reference's answer to the same case, or null.
@@ -68,12 +69,13 @@ std::vector<int> numbers_of(const Answers& answers, std::size_t most = 5);
 // "under load".
 std::string label_of(Condition condition);
 
-Needs review_correctness(const Evidence& evidence, const Platform& platform,
-                         PlatformResult& result);
+Needs needs_of(const Evidence& evidence, const Platform& platform);
+void review_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 
 // Whether the reference's own sampled answers contradict its logprobs.
 bool reference_samples_amiss(const Inquiry& inquiry);
 
+// A check that adds to the needs must be marked so in the table in correctness.cpp.
 void check_drift(Inquiry& inquiry);
 void check_parity(Inquiry& inquiry);
 void check_failures(Inquiry& inquiry);

@@ -13,11 +13,13 @@ struct Slice {
   std::string label;
   int rung = 0;  // Its streams, length or position, where the slices form a ladder.
   Growth growth;
-  Answers answers;
+  std::vector<Margins> answers;
   Drift drift;
+  bool own_rows = false;      // It holds all of the condition's answers to the workload's rows.
+  bool unscored = false;      // The reference scored under half of the answers that it should have.
   double alpha = fail_alpha;  // Its share of the chance of a false alarm.
   bool fails = false;
-  bool suspicious = false;  // Above the limit by more than one stray token's worth.
+  bool suspicious = false;  // It looks wrong, which blocks a pass until more answers settle it.
 };
 
 // The whole condition comes first.

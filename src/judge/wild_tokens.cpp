@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "judge/inquiry.hpp"
+#include "measure/margin.hpp"
 #include "stats/distributions.hpp"
 
 namespace shakedown {
@@ -26,7 +27,13 @@ Answers wild_among(const Answers& answers) {
 
 void check_wild_tokens(Inquiry& inquiry) {
   const Answers answers = completed(inquiry.own());
-  const int tokens = drift_of(answers).tokens;
+  int tokens = 0;
+  Answers clipped;
+  for (const Margins& each : inquiry.margins) {
+    tokens += each.tokens;
+    if (each.high >= margin_clip) clipped.push_back(each.answer);
+  }
+  std::ranges::sort(clipped, {}, &Answer::number);
   if (tokens == 0) return;
   if (inquiry.result.scoring == Level::text_agreement) {
     inquiry.add("wild_tokens", Area::numerical_faults, Status::skipped,
@@ -34,7 +41,7 @@ void check_wild_tokens(Inquiry& inquiry) {
     inquiry.result.not_examined.emplace_back("wild tokens");
     return;
   }
-  const Answers wild = wild_among(answers);
+  const Answers wild = wild_among(clipped);
   const auto count = static_cast<int>(wild.size());
   Finding& finding = inquiry.add(
       "wild_tokens", Area::numerical_faults, Status::pass,

@@ -25,7 +25,11 @@ class Dealer {
   }
 
   int asked(Condition condition) { return totals_[condition]; }
+  int rows_asked(Condition condition) { return indices_[{condition, true, 0}]; }
   int asked_at(Condition condition, int length) { return indices_[{condition, false, length}]; }
+  [[nodiscard]] int image_rows() const {
+    return std::min(effort.own_rows, static_cast<int>(source.pool.images.size()));
+  }
   bool has_had(int streams) const { return streams_.contains(std::min(streams, most_streams_)); }
 
   // The workload's rows come first, then built-in prompts, unless `own` says which.
@@ -61,8 +65,7 @@ class Dealer {
         condition != Condition::logprobs_off)
       return false;
     const int most = condition == Condition::logprobs_off ? effort.own_rows / 16 : effort.own_rows;
-    return indices_[{condition, true, 0}] <
-           std::min(most, static_cast<int>(source.pool.text.size()));
+    return rows_asked(condition) < std::min(most, static_cast<int>(source.pool.text.size()));
   }
 
   void count(const Case& asked) {
@@ -118,25 +121,37 @@ void deal_openings(Dealer& dealer, const PlatformEvidence& own) {
   up_to(Condition::task, std::min(effort.task_rows, static_cast<int>(pool.tasks.size())), 4);
 }
 
-void deal_growth(Dealer& dealer, const Growth& growth, int had) {
+// How many more answers the effort allows. In a main condition the workload's rows and built-in
+// prompts are counted apart, since rows with short answers would use up what the prose needs.
+int room_for(Dealer& dealer, Condition condition, bool own) {
+  const Effort& effort = dealer.effort;
+  const int asked = dealer.asked(condition);
+  if (condition == Condition::task) return 0;
+  if (is_main(dealer.source.plan, condition)) {
+    const int rows = dealer.rows_asked(condition);
+    return own ? (effort.most * 3 / 4) - rows : effort.most - (asked - rows);
+  }
+  if (condition == Condition::images)
+    return std::max(effort.most_in_screen, dealer.image_rows()) - asked;
+  return (effort.most_in_screen / (condition == Condition::late_in_answer ? 2 : 1)) - asked;
+}
+
+void deal_growth(Dealer& dealer, const Growth& growth) {
   const Condition condition = growth.condition;
   const Plan& plan = dealer.source.plan;
   const bool main = is_main(plan, condition);
-  const int images =
-      std::min(dealer.effort.own_rows, static_cast<int>(dealer.source.pool.images.size()));
-  int most =
-      main ? dealer.effort.most
-           : std::max(dealer.effort.most_in_screen, condition == Condition::images ? images : 0);
-  if (condition == Condition::late_in_answer) most /= 2;
-  if (condition == Condition::task) return;
+  const int had = dealer.asked(condition);
+  const int images = dealer.image_rows();
   int cases = main ? std::max(first_look, growth.prompts / 2)
                    : std::max(growth.length > 0 ? 3 : 4, growth.prompts / 2);
   if (main && !growth.suspicious)
     cases = std::max(cases, plan.requirements.correctness.prompts - growth.prompts);
   if (condition == Condition::images && !growth.suspicious && had < images)
     cases = std::min(std::max(cases, had), images - had);
-  cases = std::min(std::max(cases, growth.streams), most - dealer.asked(condition));
-  const std::optional<bool> own = growth.own ? std::optional(true) : std::nullopt;
+  // A server may call a tool where no row offers one.
+  const std::optional<bool> own =
+      growth.own && !dealer.source.pool.text.empty() ? std::optional(true) : std::nullopt;
+  cases = std::min(std::max(cases, growth.streams), room_for(dealer, condition, own.has_value()));
   const Lengths& lengths = dealer.source.lengths;
   const std::vector<int>& rungs =
       condition == Condition::long_prompts ? lengths.ladder : lengths.boundaries;
@@ -170,7 +185,7 @@ void deal_whole_sample(Dealer& dealer, const PlatformEvidence& own) {
   };
   const int screen = plan.quick ? 12 : 30;
   up_to(Condition::logprobs_off, plan.quick ? 2 * screen : size / 2);
-  up_to(Condition::images, std::min(dealer.effort.own_rows, static_cast<int>(pool.images.size())));
+  up_to(Condition::images, dealer.image_rows());
   for (const Condition condition :
        {Condition::warm_cache, Condition::isolation, Condition::sampled})
     up_to(condition, 2 * screen);
@@ -212,16 +227,17 @@ std::vector<Batch> next_batches(const Evidence& evidence, const Pool& pool,
       role_of(plan, platform) == Role::reference)
     return dealer.batches;
 
-  PlatformResult scratch;
-  const Needs needs = review_correctness(evidence, platform, scratch);
+  const Needs needs = needs_of(evidence, platform);
   if (needs.settled || !yardstick_of(evidence).problem.empty()) return {};
   // If it is wrong alone it is wrong everywhere, so that doubt is settled first.
   const auto doubt = std::ranges::find_if(needs.more, [](const Growth& growth) {
     return growth.condition == Condition::alone && growth.suspicious;
   });
-  if (doubt != needs.more.end() && dealer.asked(Condition::alone) < Tolerance{}.prompts) {
-    deal_growth(dealer, *doubt, dealer.asked(Condition::alone));
-    return dealer.batches;
+  if (doubt != needs.more.end()) {
+    deal_growth(dealer, *doubt);
+    if (!dealer.batches.empty()) return dealer.batches;
+    // It can no longer qualify, so the other conditions are only searched for a plain fault.
+    dealer.effort.most = std::max(dealer.effort.most_in_screen, 2 * Tolerance{}.prompts);
   }
   deal_openings(dealer, own);
   // Slices say best where the doubt is, and they come last.
@@ -235,7 +251,7 @@ std::vector<Batch> next_batches(const Evidence& evidence, const Pool& pool,
     if ((whole && sliced.contains(growth.condition)) ||
         !grown.emplace(growth.condition, growth.streams, growth.length).second)
       continue;
-    deal_growth(dealer, growth, dealer.asked(growth.condition));
+    deal_growth(dealer, growth);
   }
   return dealer.batches;
 }
@@ -254,8 +270,7 @@ std::vector<Batch> next_controls(const Evidence& evidence, const Pool& pool) {
   for (const Platform& platform : plan.platforms) {
     if (role_of(plan, platform) != Role::candidate || evidence.of(platform.name).answers.empty())
       continue;
-    PlatformResult scratch;
-    for (const Answer* answer : review_correctness(evidence, platform, scratch).controls) {
+    for (const Answer* answer : needs_of(evidence, platform).controls) {
       if (!seen.insert(identity(answer->asked)).second) continue;
       Batch& batch = wanted[answer->asked.condition];
       batch.push_back(answer->asked);

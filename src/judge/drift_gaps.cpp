@@ -1,0 +1,105 @@
+// What drift's evidence leaves out. Nothing passes on answers that were not asked for or scored.
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "judge/drift.hpp"
+
+namespace shakedown {
+namespace {
+
+// Empty if the condition applies.
+std::string why_skipped(const Inquiry& inquiry, Condition condition) {
+  const Lengths lengths = lengths_for(inquiry.evidence, inquiry.platform);
+  const bool too_short = (condition == Condition::long_prompts && lengths.ladder.empty()) ||
+                         (condition == Condition::block_boundaries && lengths.boundaries.empty()) ||
+                         (condition == Condition::warm_cache && lengths.cached == 0);
+  if (too_short) return "a server's context is too short";
+  if (condition == Condition::late_in_answer && lengths.long_answer == 0)
+    return "the plan's answers are short";
+  if (condition == Condition::images && inquiry.evidence.run.workload.image_rows == 0)
+    return "the workload has none";
+  if (condition == Condition::logprobs_off &&
+      inquiry.own().profile.value_or(Profile{}).top_logprobs == 0)
+    return "it gives no logprobs, so every answer is such";
+  return "";
+}
+
+// With a colon before it, or empty.
+std::string scoring_problem(const Slice& slice) {
+  for (const Margins& each : slice.answers) {
+    const auto& score = each.answer->score;
+    if (score && !score->problem.empty()) return ": " + score->problem;
+  }
+  return "";
+}
+
+// Judging again with a longer required context must not pass on the old ladder.
+void check_reach(Inquiry& inquiry, int reached, Finding& finding) {
+  const std::optional<int> required = inquiry.evidence.plan().requirements.context;
+  const std::vector<int> ladder = lengths_for(inquiry.evidence, inquiry.platform).ladder;
+  finding.summary += fmt::format("; up to {} prompt tokens", reached);
+  if (!required || reached + (4 * short_answer_tokens) >= *required) {
+    if (!required)
+      inquiry.result.not_examined.push_back(fmt::format("numerics past {} prompt tokens", reached));
+    return;
+  }
+  finding.status = Status::inconclusive;
+  finding.summary += fmt::format(", short of the required {}", *required);
+  finding.next_step = !ladder.empty() && ladder.back() > reached
+                          ? "Run again with this requirement in the plan."
+                          : "Give both the reference and the candidate that much context.";
+}
+
+}  // namespace
+
+void judge_absence(Inquiry& inquiry, const Trial& trial) {
+  const std::string label = label_of(trial.condition);
+  const Slice& whole = trial.slices.front();
+  // Steered rows have no tokens to score; the task checks speak for them.
+  if (trial.condition == Condition::task && !whole.unscored) return;
+  std::string reason = why_skipped(inquiry, trial.condition);
+  const bool stored = !inquiry.evidence.plan().reference_run.empty();
+  if (reason.empty() && stored && !whole.answers.empty() &&
+      !is_main(inquiry.evidence.plan(), trial.condition))
+    reason = "the stored run has no such answers";
+  if (!reason.empty()) {
+    inquiry.add(std::string(name_of(trial.condition)), trial.area, Status::skipped,
+                fmt::format("not tried {}: {}", label, reason));
+    if (trial.condition != Condition::logprobs_off)
+      inquiry.result.not_examined.push_back("numerics " + label);
+    return;
+  }
+  inquiry.add(std::string(name_of(trial.condition)), trial.area, Status::inconclusive,
+              fmt::format("no answer {} was scored{}", label, scoring_problem(whole)),
+              "See the other findings for the cause, then run again.");
+}
+
+void limit_to_evidence(Inquiry& inquiry, const Trial& trial, Finding& finding) {
+  int reached = 0;
+  for (const Slice& slice : trial.slices)
+    reached = std::max(reached, slice.drift.tokens > 0 && !slice.unscored ? slice.rung : 0);
+  const bool by_length = trial.condition == Condition::long_prompts && reached > 0;
+  for (const Slice& slice : trial.slices) {
+    // Prompts too long for the reference only shorten the reach.
+    if (!slice.unscored || (by_length && (slice.rung == 0 || slice.rung > reached))) continue;
+    finding.status = Status::inconclusive;
+    finding.summary = fmt::format(
+        "undecided {}{}: the reference scored only {} of {}{}", trial.slices.front().label,
+        &slice == trial.slices.data() ? "" : ", at " + slice.label, slice.drift.low.clusters,
+        counted(slice.growth.prompts, "answer"), scoring_problem(slice));
+    finding.next_step = "Check that the reference can serve these prompts, then run again.";
+    return;
+  }
+  if (by_length) check_reach(inquiry, reached, finding);
+  if (trial.condition == Condition::under_load)
+    finding.summary += "; up to " + counted(reached, "stream");
+  if (trial.condition == Condition::late_in_answer && reached <= short_answer_tokens) {
+    finding.status = Status::skipped;
+    finding.summary = fmt::format("not tried in long answers: none was scored past {} tokens",
+                                  short_answer_tokens);
+    inquiry.result.not_examined.emplace_back("numerics in long answers");
+  }
+}
+
+}  // namespace shakedown
