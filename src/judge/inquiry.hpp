@@ -72,9 +72,6 @@ std::string label_of(Condition condition);
 Needs needs_of(const Evidence& evidence, const Platform& platform);
 void review_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 
-// Whether the reference's own sampled answers contradict its logprobs.
-bool reference_samples_amiss(const Inquiry& inquiry);
-
 // A check that adds to the needs must be marked so in the table in correctness.cpp.
 void check_drift(Inquiry& inquiry);
 void check_parity(Inquiry& inquiry);

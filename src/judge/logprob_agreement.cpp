@@ -7,6 +7,26 @@
 #include "measure/margin.hpp"
 
 namespace shakedown {
+namespace {
+
+// Logprobs over part of the vocabulary are too sure, and lack rivals that the other side lists.
+bool reference_lacks_rivals(const Answers& answers) {
+  int compared = 0;
+  int lacking = 0;
+  for (const Answer* answer : answers) {
+    if (!answer->score) continue;
+    for (const Position& position : answer->score->positions) {
+      if (position.own_top.size() < 2 || position.top.size() < 2) continue;
+      ++compared;
+      const bool listed =
+          std::ranges::count(position.top, position.own_top[1].text, &Token::text) > 0;
+      lacking += !listed && position.top[0].logprob > position.own_top[0].logprob ? 1 : 0;
+    }
+  }
+  return 2 * lacking > compared;
+}
+
+}  // namespace
 
 void check_logprob_agreement(Inquiry& inquiry) {
   const Ratio divergence = divergence_of(completed(inquiry.own()));
@@ -35,13 +55,11 @@ void check_logprob_agreement(Inquiry& inquiry) {
   finding.limit = limit;
   finding.unit = "nats/token";
   finding.samples = divergence.clusters;
-  if (status != Status::fail || inquiry.needs.settled) return;
-  // Either side's logprobs could be the wrong ones. The reference's must predict its own draws.
-  const bool asked = inquiry.has_controls(completed(inquiry.own(), Condition::sampled), 8) ||
-                     !inquiry.evidence.plan().reference_run.empty();
-  if (asked && !reference_samples_amiss(inquiry)) return;
+  if (status != Status::fail || inquiry.needs.settled ||
+      !reference_lacks_rivals(completed(inquiry.own())))
+    return;
   finding.status = Status::inconclusive;
-  finding.summary += "; but the reference has not shown that its logprobs fit its own sampling";
+  finding.summary += "; but it is the reference's lists that lack likely tokens";
   finding.next_step = "Check that the reference returns raw logprobs over the whole vocabulary.";
 }
 

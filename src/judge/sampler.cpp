@@ -23,10 +23,6 @@ double deviation(const SamplerTallies& tallies) {
 
 }  // namespace
 
-bool reference_samples_amiss(const Inquiry& inquiry) {
-  return deviation(tally_draws(completed(inquiry.evidence.reference(), Condition::sampled))) > 2.5;
-}
-
 void check_sampler(Inquiry& inquiry) {
   const Answers answers = completed(inquiry.own(), Condition::sampled);
   const SamplerTallies tallies = tally_draws(answers);
@@ -51,7 +47,7 @@ void check_sampler(Inquiry& inquiry) {
   if (deviation(tallies) > 4 && inquiry.yardstick.problem.empty()) {
     if (inquiry.has_controls(answers, 8) || !inquiry.evidence.plan().reference_run.empty())
       status = Status::fail;
-    if (reference_samples_amiss(inquiry))
+    if (deviation(tally_draws(completed(inquiry.evidence.reference(), Condition::sampled))) > 2.5)
       return skip("the reference's own sampling doesn't follow its logprobs");
     summary = (tallies.best.seen == tallies.best.trials ? "sampling is greedy: "
                                                         : "sampling is wrong: ") +
