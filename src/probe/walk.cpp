@@ -37,7 +37,9 @@ bool is_opaque(const Token& token) {
 
 std::string_view guess_token(const Script& script, std::size_t at) {
   const Piece* piece = piece_at(script, at);
-  const std::string_view word = next_word(rest_of(script, at));
+  const auto seam = script.seams.upper_bound(at);
+  const std::string_view word = next_word(
+      rest_of(script, at).substr(0, seam == script.seams.end() ? std::string::npos : *seam - at));
   const bool plausible = piece != nullptr && is_utf8(piece->token.text) &&
                          (script.exact || piece->token.text.size() <= word.size());
   return plausible ? piece->token.text : word;
@@ -61,7 +63,9 @@ Position place(const Script& script, std::size_t at, const std::vector<Token>& t
   const auto same = std::ranges::find(top, piece != nullptr ? piece->token.text : "", &Token::text);
   const bool listed = piece != nullptr && same != top.end() && is_utf8(same->text);
   if (piece != nullptr) position.own_top = piece->top;
-  if (piece != nullptr && script.exact && (listed || is_ascii(piece->token.text))) {
+  // A reference that gives only text has words where the platform may have several tokens.
+  const bool by_words = !top.empty() && !top.front().logprob;
+  if (piece != nullptr && script.exact && !by_words && (listed || is_ascii(piece->token.text))) {
     if (listed) position.token = *same;
     return position;
   }
@@ -76,6 +80,10 @@ Position place(const Script& script, std::size_t at, const std::vector<Token>& t
     position.token = *same;
   } else if (longest != top.end() && reach(*longest) > 0) {
     position.token = *longest;
+  } else if (may_be_trimmed(script, at) && !top.empty() && top.front().text.starts_with(' ') &&
+             !position.token.text.starts_with(' ')) {
+    // What follows is scored after this token, so it gets back the space that its rivals have.
+    position.token.text.insert(0, " ");
   }
   return position;
 }
