@@ -84,7 +84,7 @@ def repeat_rows() -> list[Row]:
 
 
 def engine_rows() -> list[Row]:
-    """Each of the other engines is named by a variable, or found on PATH."""
+    """VLLM names the program, and VLLM_URL a server that runs already; the others alike."""
     engines: dict[str, Platform] = {
         "llama": llama("smollm2-f16"),
         "ollama": {
@@ -101,6 +101,10 @@ def engine_rows() -> list[Row]:
             " --dtype float32 --max-model-len 512 --enforce-eager"
         },
     }
+    for name, engine in engines.items():
+        if url := os.environ.get(f"{name.upper()}_URL"):
+            del engine["launch"]
+            engine.update(url=url, dedicated=True)
     pairs = [
         ("ollama", "llama"),
         ("transformers", "llama"),

@@ -16,6 +16,16 @@ bool has_scored(const Score& score) {
                              [](const Position& position) { return !position.top.empty(); });
 }
 
+// Tokenizing an answer anew can split it otherwise than the model did, as "\n\n" for two "\n".
+// Every later logprob is then for a context that the model never saw.
+bool may_be_resplit(const Script& script, const Score& score) {
+  return std::ranges::any_of(score.positions, [&](const Position& position) {
+    if (!position.alternative) return false;
+    return position.alternative > position.token.logprob ||
+           (script.exact && !position.token.text.empty() && is_ascii(position.token.text));
+  });
+}
+
 }  // namespace
 
 std::vector<int> inner_ids(const Link& reference, const std::string& text) {
@@ -51,13 +61,17 @@ Score score_answer(const Link& reference, const Methods& methods, const Answer& 
   const int size = answer.reply.usage.prompt_tokens.value_or(
       static_cast<int>(answer.asked.prompt.messages.size() / 4));
   Score last{.bytes = script.bytes, .problem = "the reference offers no way to score this answer"};
+  bool resplit = false;
   for (const Method& method : methods.usable) {
     const bool by_prompt = method.level == Level::prompt_logprobs;
-    if (by_prompt && has_output_logprobs && size > longest_prompt_with_logprobs) continue;
+    if (by_prompt && (resplit || (has_output_logprobs && size > longest_prompt_with_logprobs)))
+      continue;
     auto score = by_prompt
                      ? score_by_prompt(reference, method, answer, script)
                      : score_by_output(reference, method, methods.raw_under_bias, answer, script);
     if (!score) continue;
+    resplit = by_prompt && has_output_logprobs && may_be_resplit(script, *score);
+    if (resplit) continue;
     last = std::move(*score);
     if (has_scored(last) || !last.reference_failed) break;
   }

@@ -206,7 +206,7 @@ std::vector<Position> weigh(const Script& script, std::span<const Pick> picks, c
     position.part = script.parts.at(std::min(at, script.parts.size() - 1));
     const bool known = script.exact && piece != nullptr && piece->token.text == text;
     // The rest of a word that the model split otherwise follows tokens that it never saw.
-    resplit &= !known && !text.starts_with(' ') && !text.starts_with('\n');
+    resplit &= !text.starts_with(' ') && !text.starts_with('\n');
     if (resplit) {
       position.top.clear();
     } else if (known) {
