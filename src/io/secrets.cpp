@@ -65,6 +65,12 @@ void remember_spelled_out(const Platform& platform) {
       if (sounds_secret(name) && !contains(value, "${")) remember(value);
     }
   }
+  static const RE2 field(R"re("([^"]+)":"((?:[^"\\]|\\.)*)")re");
+  re2::StringPiece fields(platform.extra_body);
+  for (std::string name, value; RE2::FindAndConsume(&fields, field, &name, &value);) {
+    // A model's own tokens, such as `eos_token`, are no secret.
+    if (sounds_secret(name) && !value.starts_with('<')) remember(value);
+  }
   // NAME=value or --name value, where the value is no variable and no further flag.
   static const RE2 assignment(
       fmt::format(R"re((?:{0}=|(?:^|\s)-{0}\s+)(?:'([^']+)'|"([^"$]+)"|([^\s'"$-][^\s'";&]*)))re",
@@ -101,6 +107,7 @@ Plan without_secrets(Plan plan) {
   for (Platform& platform : plan.platforms) {
     platform.launch = redacted(platform.launch);
     platform.url = redacted(platform.url);
+    platform.extra_body = redacted(platform.extra_body);
     for (auto* settings : {&platform.headers, &platform.env}) {
       for (auto& [name, value] : *settings) {
         if (sounds_secret(name) && !contains(value, "${")) value = mask;

@@ -34,6 +34,19 @@ std::string scoring_problem(const Slice& slice) {
   return "";
 }
 
+// Some ways of scoring end at the first split, and so see little of what comes late.
+bool is_scored_only_at_start(const Slice& whole) {
+  std::size_t said = 0;
+  std::size_t followed = 0;
+  for (const Margins& each : whole.answers) {
+    said += each.answer->reply.reasoning.size() + each.answer->reply.text.size();
+    if (!each.answer->score) continue;
+    for (const Position& position : each.answer->score->positions)
+      followed += position.token.text.size();
+  }
+  return 4 * followed < 3 * said;
+}
+
 // Judging again with a longer required context must not pass on the old ladder.
 void check_reach(Inquiry& inquiry, int reached, Finding& finding) {
   const std::optional<int> required = inquiry.evidence.plan().requirements.context;
@@ -56,7 +69,7 @@ void check_reach(Inquiry& inquiry, int reached, Finding& finding) {
 void judge_absence(Inquiry& inquiry, const Trial& trial) {
   const std::string label = label_of(trial.condition);
   const Slice& whole = trial.slices.front();
-  // Steered rows have no tokens to score; the task checks speak for them.
+  // Forced tool calls have no tokens to score; the task checks speak for them.
   if (trial.condition == Condition::task && !whole.unscored) return;
   std::string reason = why_skipped(inquiry, trial.condition);
   const bool stored = !inquiry.evidence.plan().reference_run.empty();
@@ -92,12 +105,15 @@ void limit_to_evidence(Inquiry& inquiry, const Trial& trial, Finding& finding) {
     return;
   }
   if (by_length) check_reach(inquiry, reached, finding);
-  if (trial.condition == Condition::under_load)
+  if (trial.condition == Condition::under_load) {
     finding.summary += "; up to " + counted(reached, "stream");
-  if (trial.condition == Condition::late_in_answer && reached <= short_answer_tokens) {
+    inquiry.result.not_examined.push_back("numerics past " + counted(reached, "stream"));
+  }
+  if (trial.condition == Condition::late_in_answer &&
+      (reached <= short_answer_tokens || is_scored_only_at_start(trial.slices.front()))) {
     finding.status = Status::skipped;
-    finding.summary = fmt::format("not tried in long answers: none was scored past {} tokens",
-                                  short_answer_tokens);
+    finding.summary =
+        "not tried in long answers: they were short, or only their starts could be scored";
     inquiry.result.not_examined.emplace_back("numerics in long answers");
   }
 }

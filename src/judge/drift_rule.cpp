@@ -62,7 +62,7 @@ void test_slices(std::vector<Trial>& trials, const Plan& plan, double limit) {
 
 Interval interval_of(const Slice& slice) {
   return {slice.drift.low.value(),
-          lower_bound(slice.drift.low, slice.fails ? slice.alpha : pass_alpha),
+          lower_bound(slice.drift.low, slice.fails || slice.suspicious ? slice.alpha : pass_alpha),
           upper_bound(slice.drift.high, margin_clip, pass_alpha)};
 }
 

@@ -12,11 +12,18 @@ namespace {
 
 constexpr std::size_t most_controls = 16;
 
-// Turning work away, or queueing it for long, is a matter of capacity.
+// Turning work away under load is a matter of capacity. A task row has been asked again alone.
 bool was_busy(const Answer& answer) {
-  return answer.asked.streams > shared_streams &&
-         (answer.outcome.shed() ||
-          (answer.asked.streams > 8 && answer.outcome.ending == Ending::no_first_token));
+  return answer.asked.streams > shared_streams && answer.outcome.shed() &&
+         answer.asked.condition != Condition::task;
+}
+
+// A long queue and a hang look the same, unless nothing at all came through at that load.
+bool may_have_queued(const Answer& failed, const std::vector<Answer>& answers) {
+  return failed.asked.streams > 8 && failed.outcome.ending == Ending::no_first_token &&
+         std::ranges::any_of(answers, [&](const Answer& answer) {
+           return answer.asked.streams == failed.asked.streams && answer.outcome.completed();
+         });
 }
 
 struct Tries {
@@ -92,6 +99,11 @@ void check_failures(Inquiry& inquiry) {
   if (chance > 0.03 && !own_refused) return;
   finding.status = Status::inconclusive;
   finding.next_step = "Read the server's log for these requests.";
+  if (std::ranges::all_of(
+          worst.failed, [&](const Answer* answer) { return may_have_queued(*answer, answers); })) {
+    finding.next_step = "If they were only waiting in its queue, raise `timeouts.first_token`.";
+    return;
+  }
   const bool clear = chance < fail_alpha / 10 || own_refused;
   if (!clear) inquiry.needs.more.push_back(worst.where);
   if (!inquiry.has_controls(worst.failed, most_controls)) return;

@@ -36,12 +36,15 @@ void check_share_scored(Inquiry& inquiry) {
   if (shares.empty()) return;
   if (inquiry.result.parts.front().part != Part::answer)
     inquiry.result.not_examined.emplace_back("answer tokens (it only reasoned or called tools)");
-  inquiry.add("share_scored", Area::observability,
-              low.empty() ? Status::pass : Status::inconclusive,
-              low.empty() ? "the reference scored " + join(shares)
-                          : "the reference could score only " + join(low),
-              "Have the candidate return logprobs, or switch off its reasoning and tool parsers, "
-              "so that its raw tokens can be read.");
+  inquiry.add(
+      "share_scored", Area::observability, low.empty() ? Status::pass : Status::inconclusive,
+      low.empty() ? "the reference scored " + join(shares) +
+                        (inquiry.result.scoring >= Level::first_split
+                             ? ", leaving out what follows a split that it can't restart from"
+                             : "")
+                  : "the reference could score only " + join(low),
+      "Have the candidate return logprobs, or switch off its reasoning and tool parsers, "
+      "so that its raw tokens can be read.");
 }
 
 }  // namespace shakedown

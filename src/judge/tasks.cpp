@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "judge/inquiry.hpp"
+#include "stats/distributions.hpp"
 #include "stats/tests.hpp"
 
 namespace shakedown {
@@ -38,7 +39,7 @@ Pairs pair_up(const Inquiry& inquiry, const Answers& answers, const TaskCheck& t
   for (const Answer* answer : answers) {
     const auto here = task.succeeds(*answer);
     const Answer* control = inquiry.control(*answer);
-    if (!here || answer->outcome.shed()) continue;
+    if (!here) continue;
     if (control == nullptr || !control->outcome.completed()) {
       ++pairs.unpaired;
       continue;
@@ -88,6 +89,32 @@ void judge_task(Inquiry& inquiry, const TaskCheck& task, const Pairs& pairs) {
   }
 }
 
+// Rows need no expected answer to show this. Near ties flip some decisions on any platform, so
+// only a gross share counts here; drift weighs the rest by their margins.
+void judge_decisions(Inquiry& inquiry, const Answers& answers) {
+  Answers flipped;
+  int rows = 0;
+  for (const Answer* answer : answers) {
+    const Answer* control = inquiry.control(*answer);
+    const auto same = control != nullptr ? decides_alike(*answer, *control) : std::nullopt;
+    rows += same ? 1 : 0;
+    if (same == false) flipped.push_back(answer);
+  }
+  if (rows == 0) return;
+  const auto count = static_cast<int>(flipped.size());
+  Status status =
+      share_lower_bound(count, rows, pass_alpha) > 0.3 ? Status::inconclusive : Status::pass;
+  if (share_lower_bound(count, rows, fail_alpha) > 0.5 && inquiry.yardstick.problem.empty())
+    status = Status::fail;
+  Finding& finding =
+      inquiry.add("task_decisions", Area::advanced_features, status,
+                  fmt::format("its verdict or tool differs from the reference's on {} of {}", count,
+                              counted(rows, "row")),
+                  "Read the flipped answers in the report.");
+  finding.samples = rows;
+  finding.answers = numbers_of(flipped);
+}
+
 }  // namespace
 
 void check_tasks(Inquiry& inquiry) {
@@ -100,6 +127,7 @@ void check_tasks(Inquiry& inquiry) {
     const Pairs pairs = pair_up(inquiry, answers, task);
     if (pairs.rows + pairs.unpaired > 0) judge_task(inquiry, task, pairs);
   }
+  judge_decisions(inquiry, answers);
 }
 
 }  // namespace shakedown

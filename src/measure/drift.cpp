@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "measure/margin.hpp"
 
 namespace shakedown {
@@ -14,6 +15,9 @@ std::span<const Position> positions_of(const Answer& answer) {
   return answer.score ? std::span<const Position>(answer.score->positions)
                       : std::span<const Position>();
 }
+
+// Engines report the tokens of other characters in ways that don't always match.
+bool is_plain(std::string_view token) { return code_points(token).size() == token.size(); }
 
 std::optional<double> divergence_at(const Position& position) {
   if (position.own_top.size() < 2 || position.top.size() < 2) return std::nullopt;
@@ -127,8 +131,11 @@ bool is_wild(const Answer& answer) {
   for (const Position& position : positions_of(answer)) {
     const Margin margin = margin_at(position).value_or(Margin{});
     if (margin.low >= wild_margin) return true;
-    if (!position.token.logprob && margin.high >= margin_clip && position.top.size() >= 5)
-      ++unlisted;
+    if (position.token.logprob || margin.high < margin_clip || position.top.size() < 5) continue;
+    // Its margin can't be had, but no rounding lifts a token over a long list of rivals.
+    const double far = position.top.size() >= 15 ? margin_clip / 2 : margin_clip;
+    if (margin.low >= far && !position.is_end && is_plain(position.token.text)) return true;
+    ++unlisted;
   }
   return unlisted >= 4;
 }

@@ -52,4 +52,22 @@ std::optional<bool> calls_tool(const Answer& answer) {
          });
 }
 
+std::optional<bool> decides_alike(const Answer& answer, const Answer& control) {
+  const Reply& own = answer.reply;
+  const Reply& other = control.reply;
+  if (!other.reasoning.empty() || final_text(other) != other.text) return std::nullopt;
+  if (!own.tool_calls.empty() && !other.tool_calls.empty())
+    return own.tool_calls.front().name == other.tool_calls.front().name;
+  const json::value given = parse_object(unfenced(own.text));
+  const json::object expected = parse_object(unfenced(other.text));
+  if (expected.empty()) return std::nullopt;
+  const auto& [key, value] = *expected.begin();
+  constexpr std::size_t longest_label = 24;
+  if (value.is_structured() || text_of(value).size() > longest_label ||
+      member(given, key).is_null())
+    return std::nullopt;
+  return value.is_number() ? number_of(member(given, key)) == number_of(value)
+                           : member(given, key) == value;
+}
+
 }  // namespace shakedown

@@ -166,7 +166,10 @@ bool is_steered(const Case& asked) {
 }
 
 bool awaits_score(const Answer& answer) {
-  return answer.outcome.completed() && !answer.score && !is_steered(answer.asked);
+  if (!answer.outcome.completed() || answer.score) return false;
+  // A forced tool call comes parsed, with no tokens to score.
+  return !is_steered(answer.asked) ||
+         (!answer.asked.prompt.schema.empty() && !answer.asked.prompt.has_tools);
 }
 
 bool is_main(const Plan& plan, Condition condition) {

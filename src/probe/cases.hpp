@@ -51,7 +51,7 @@ struct CaseSource {
 // The index counts the cases that a condition has had with the same `own` and `length`.
 Case make_case(const CaseSource& source, Condition condition, bool own, int length, int index);
 
-// Whether something other than the model chose among the tokens, so that they can't be scored.
+// Whether something other than the model chose among the tokens, such as a response format.
 bool is_steered(const Case& asked);
 
 bool awaits_score(const Answer& answer);

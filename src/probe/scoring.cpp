@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "probe/cases.hpp"
 #include "probe/walk.hpp"
 #include "protocol/dialect.hpp"
 
@@ -56,6 +57,7 @@ void limit_to_positions(Score& score) {
 
 Score score_answer(const Link& reference, const Methods& methods, const Answer& answer) {
   const Script script = script_of(answer);
+  if (is_steered(answer.asked)) return score_formatted(reference, answer, script);
   const bool has_output_logprobs =
       std::ranges::count(methods.usable, Level::output_logprobs, &Method::level) > 0;
   const int size = answer.reply.usage.prompt_tokens.value_or(

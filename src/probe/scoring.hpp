@@ -25,6 +25,8 @@ std::optional<Score> score_by_output(const Link& reference, const Method& method
                                      bool raw_under_bias, const Answer& answer,
                                      const Script& script);
 
+Score score_formatted(const Link& reference, const Answer& answer, const Script& script);
+
 // The ids of text that follows other text, with no start token or added space; or none.
 std::vector<int> inner_ids(const Link& reference, const std::string& text);
 

@@ -115,7 +115,8 @@ std::string_view next_word(std::string_view text) {
 }
 
 bool chose_to_stop(const Reply& reply, int max_tokens) {
-  return reply.finish_reason != "length" && reply.usage.output_tokens.value_or(0) < max_tokens;
+  return reply.finish_reason != "length" &&
+         reply.usage.output_tokens.value_or(static_cast<int>(reply.picks.size())) < max_tokens;
 }
 
 Script script_of(const Answer& answer) {

@@ -47,6 +47,21 @@ std::vector<Record> ask_batch(const Work& work, const Server& server, const Batc
   return answers;
 }
 
+// A task row or a control has no other case that could stand in for it.
+void ask_shed_again(const Work& work, const Server& server, bool is_reference,
+                    std::vector<Record>& answers) {
+  const Link link = patient(work.link());
+  for (Record& record : answers) {
+    auto& answer = std::get<Answer>(record);
+    Case asked = answer.asked;
+    const bool is_control = is_reference && asked.streams <= shared_streams;
+    if (!answer.outcome.shed() || (asked.condition != Condition::task && !is_control)) continue;
+    asked.streams = 1;
+    answer = answer_to(asked, link.generate(generation_for(asked, server.profile, is_reference)));
+    if (answer.outcome.shed()) return;
+  }
+}
+
 std::vector<Score> score_in_parallel(const Work& work, const Server& reference,
                                      const Methods& methods, std::span<const Answer* const> answers,
                                      Progress& progress) {
@@ -54,10 +69,10 @@ std::vector<Score> score_in_parallel(const Work& work, const Server& reference,
   std::atomic<std::size_t> next = 0;
   std::atomic<int> failures = 0;
   const auto score_some = [&] {
-    const Link link = work.link();
+    const Link link = patient(work.link());
     for (std::size_t i = next++; i < answers.size() && failures < 8; i = next++) {
       scores[i] = score_answer(link, methods, *answers[i]);
-      // A reference in production sheds a request now and then.
+      // A reference in production drops a request now and then.
       for (Duration wait = 500ms; scores[i].reference_failed && wait <= 2s && failures < 8;
            wait *= 4) {
         pause_for(wait);
@@ -123,6 +138,7 @@ void gather(Journal& journal, const Server& server, const std::vector<Batch>& ba
                     fmt::format("answers {} {}", name_of(first.condition), number + 1));
     std::vector<Record> answers =
         ask_batch(work, server, batch, name == journal.plan().reference, progress);
+    ask_shed_again(work, server, name == journal.plan().reference, answers);
     std::optional<Outcome> failure;
     for (Record& record : answers) {
       auto& answer = std::get<Answer>(record);
@@ -146,7 +162,7 @@ void score_pending(Journal& journal, const Server& reference, const Pool& pool) 
   if (!journal.evidence.reference().methods) {
     const Progress progress(platform.name + ": finding how it can score", 0);
     const Work work(journal, reference, "methods");
-    const Methods methods = find_methods(work.link(), reference.shared);
+    const Methods methods = find_methods(patient(work.link()), reference.shared);
     if (methods.usable.empty() || !generates(reference))
       throw Down(
           outage_of(reference, "it gave no usable answer while its ways of scoring were tried"));

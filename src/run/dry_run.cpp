@@ -39,6 +39,15 @@ Forecast forecast_correctness(const Pilot& pilot, const Platform& platform) {
           32 * others, 4 * forecast.most_requests * others, forecast.seconds * others};
 }
 
+std::optional<Forecast> forecast_stage(const Pilot& pilot, const Platform& platform, Stage stage) {
+  const Plan& plan = pilot.header.plan;
+  if (stage == Stage::capability) return forecast_capability(plan, platform);
+  if (stage == Stage::performance) return forecast_performance(plan, platform);
+  if (stage == Stage::correctness && !plan.reference.empty())
+    return forecast_correctness(pilot, platform);
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<std::string> describe_pilot(const Pilot& pilot) {
@@ -63,11 +72,7 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
     lines.push_back("  contacts: " +
                     (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
     for (const Stage stage : plan.stages) {
-      std::optional<Forecast> forecast;
-      if (stage == Stage::capability) forecast = forecast_capability(plan, platform);
-      if (stage == Stage::correctness && !plan.reference.empty())
-        forecast = forecast_correctness(pilot, platform);
-      if (stage == Stage::performance) forecast = forecast_performance(plan, platform);
+      const std::optional<Forecast> forecast = forecast_stage(pilot, platform, stage);
       seconds += forecast ? forecast->seconds : 0;
       lines.push_back(
           forecast ? fmt::format("  {}: about {} to {} requests: {}", name_of(stage),

@@ -180,7 +180,7 @@ std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform,
                                                 known.value_or(Profile{.model = platform.model})});
   start_process(plan, folder, *server);
   wait_until_generating(plan, known.has_value(), *server);
-  if (!known) learn_profile(open_link(*server, {}), server->profile);
+  if (!known) learn_profile(patient(open_link(*server, {})), server->profile);
   return server;
 }
 

@@ -30,7 +30,9 @@ class Dealer {
   [[nodiscard]] int image_rows() const {
     return std::min(effort.own_rows, static_cast<int>(source.pool.images.size()));
   }
-  bool has_had(int streams) const { return streams_.contains(std::min(streams, most_streams_)); }
+  [[nodiscard]] bool has_had(int streams) const {
+    return streams_.contains(std::min(streams, most_streams_));
+  }
 
   // The workload's rows come first, then built-in prompts, unless `own` says which.
   void deal(Condition condition, int cases, int streams = 1, int length = 0,

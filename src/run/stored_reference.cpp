@@ -31,7 +31,7 @@ StoredReference load_stored_reference(const Plan& plan, const WorkloadFacts& wor
   StoredReference stored{earlier.reference()};
   for (const auto& [name, evidence] : earlier.platforms) {
     for (const Answer& answer : evidence.answers) {
-      if (!answer.score) continue;
+      if (!answer.score || is_steered(answer.asked)) continue;
       std::vector<Pick> path = path_in(*answer.score);
       std::vector<Pick>& longest = stored.choices[identity(answer.asked.prompt)];
       if (path.size() > longest.size()) longest = std::move(path);
@@ -60,9 +60,10 @@ void score_from_stored(Journal& journal, const StoredReference& stored) {
     for (const Answer* answer : unscored_answers(evidence)) {
       const auto known = stored.choices.find(identity(answer->asked.prompt));
       entries.push_back(
-          {name, Scored{answer->number,
-                        score_from_memory(
-                            *answer, known == stored.choices.end() ? nothing : known->second)}});
+          {name, Scored{answer->number, score_from_memory(*answer, known == stored.choices.end() ||
+                                                                           is_steered(answer->asked)
+                                                                       ? nothing
+                                                                       : known->second)}});
     }
   }
   journal.finish(journal.recorder.begin_unit(journal.plan().reference, "score"),

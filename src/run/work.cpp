@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "io/clock.hpp"
+
 namespace shakedown {
 
 Link open_link(const Server& server, const Keep& keep) {
@@ -26,6 +28,18 @@ Link open_link(const Server& server, const Keep& keep) {
   return {server.platform, server.profile,
           [ask_all](const Request& request) { return std::move(ask_all({request}, 1).front()); },
           ask_all};
+}
+
+Link patient(Link link) {
+  link.ask = [ask = link.ask](const Request& request) {
+    Exchange exchange = ask(request);
+    for (Duration wait = 100ms; exchange.outcome.shed() && wait < 2s; wait *= 4) {
+      pause_for(wait);
+      exchange = ask(request);
+    }
+    return exchange;
+  };
+  return link;
 }
 
 Work::Work(Journal& journal, const Server& server, const std::string& key)

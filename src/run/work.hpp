@@ -19,6 +19,10 @@ using Keep = std::function<void(const Exchange&)>;
 // has more than `shared_streams` in flight on a shared server.
 Link open_link(const Server& server, const Keep& keep);
 
+// For probes whose outcome holds for the whole run: asks again, after a pause, when a server in
+// production says that it is busy. Each try is an exchange of its own.
+Link patient(Link link);
+
 class Work {
  public:
   Work(Journal& journal, const Server& server, const std::string& key);

@@ -20,7 +20,9 @@ def test_a_harmless_change_qualifies_and_four_bit_weights_do_not(pilot, served, 
         "other-kernel": served("f16", "--flash-attn off") | {"cost": {"rental_per_hour": 2}},
         "four-bits": served("q4_0", "--flash-attn on"),
     }
-    run = pilot({"workload": {"max_tokens": 16, "concurrency": [1, 3]}, "platforms": platforms}, "--quick")
+    run = pilot(
+        {"workload": {"max_tokens": 16, "concurrency": [1, 3]}, "platforms": platforms}, "--quick"
+    )
 
     assert run.code == 1, run.output
     result = run.result
