@@ -113,7 +113,11 @@ def engine_rows() -> list[Row]:
         ("llama", "transformers"),
         ("llama", "vllm"),
     ]
-    rows = [Row(f"{a}-against-{b}", engines[b], engines[a], PASS) for a, b in pairs]
+    # transformers serve ignores the temperature unless the checkpoint turns sampling on.
+    rows = [
+        Row(f"{a}-against-{b}", engines[b], engines[a], FAIL if a == "transformers" else PASS)
+        for a, b in pairs
+    ]
     four_bits = llama("smollm2-q4_0")
     return rows + [
         Row(f"4-bit-against-{name}", engines[name], four_bits, FAIL) for name in ("ollama", "vllm")

@@ -18,7 +18,7 @@ bool is_at_value(std::string_view json) {
   for (std::size_t i = 0; i < json.size(); ++i) {
     const char byte = json[i];
     if (quoted && byte == '\\') ++i;
-    quoted ^= byte == '"';
+    if (byte == '"') quoted = !quoted;
     if (quoted || std::string_view("{[]},:").find(byte) == std::string_view::npos) continue;
     last = byte;
     if (byte == '{' || byte == '[') open.push_back(byte);
