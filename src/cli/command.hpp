@@ -39,6 +39,9 @@ Subcommand run_command();
 Subcommand judge_command();
 Subcommand score_command();
 Subcommand merge_command();
+Subcommand bench_command();
+Subcommand inspect_command();
+Subcommand repair_command();
 Subcommand sim_command();
 
 std::string program_version();

@@ -36,8 +36,9 @@ void declare(CLI::App& app, const Subcommand& command) {
 }
 
 int dispatch(std::span<char*> args) {
-  const std::vector<Subcommand> commands{run_command(), judge_command(), score_command(),
-                                         merge_command(), sim_command()};
+  const std::vector<Subcommand> commands{run_command(),    judge_command(),   score_command(),
+                                         bench_command(),  inspect_command(), merge_command(),
+                                         repair_command(), sim_command()};
   CLI::App app("Pilots a model on candidate platforms against a trusted reference.", "shakedown");
   app.set_version_flag("--version", "shakedown " + program_version());
   app.require_subcommand(0, 1);

@@ -8,6 +8,7 @@
 #include "base/url.hpp"
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
+#include "cli/workload_file.hpp"
 #include "io/clock.hpp"
 #include "io/files.hpp"
 #include "io/progress.hpp"
@@ -15,7 +16,6 @@
 #include "probe/cases.hpp"
 #include "run/pilot.hpp"
 #include "store/load.hpp"
-#include "workload/read_workload.hpp"
 
 namespace shakedown {
 namespace {
@@ -84,14 +84,6 @@ std::vector<std::string> platforms_to_run(const Plan& plan, const RunFlags& flag
   return names;
 }
 
-Workload load_workload(const std::string& file) {
-  if (file.empty()) return {};
-  const auto read_beside = [&](const std::string& path, const std::string& where) {
-    return read_file(std::filesystem::path(file).parent_path() / path, 64 << 20, where);
-  };
-  return read_workload(read_file(file, std::size_t{2} << 30U), file, read_beside);
-}
-
 std::filesystem::path unused_folder(const Plan& plan, Instant began) {
   std::string name = plan.name.substr(0, 60);
   std::ranges::replace_if(
@@ -117,7 +109,7 @@ Pilot pilot_from(const RunFlags& flags) {
   }
   Pilot pilot{.plan = plan, .resume = flags.resume};
   // Outside the braces: g++ 12 destroys a nested aggregate twice if a later initializer throws.
-  pilot.workload = load_workload(plan.workload.file);
+  pilot.workload = load_workload(plan.workload);
   pilot.platforms = platforms_to_run(plan, flags);
   pilot.header = {program_version(), now(), without_secrets(plan), facts_of(pilot.workload)};
   pilot.folder = flags.out.empty() ? unused_folder(plan, pilot.header.began)

@@ -25,6 +25,11 @@ struct Adder {
   void operator()(RowControl& control) const { to.row_controls[control.row] = control.outcome; }
   void operator()(FeatureTrial& trial) const { to.features[trial.feature] = trial; }
   void operator()(StageDone& done) const { to.finished.insert(done.stage); }
+  void operator()(BenchRun& bench) const { to.benches.push_back(std::move(bench)); }
+  void operator()(Drill& drill) const { to.drills.push_back(std::move(drill)); }
+  void operator()(Repair& repair) const { to.repairs.push_back(std::move(repair)); }
+  void operator()(TelemetrySample& sample) const { to.samples.push_back(std::move(sample)); }
+  void operator()(LogEvent& event) const { to.log_events.push_back(std::move(event)); }
 };
 
 }  // namespace

@@ -9,19 +9,16 @@
 #include <vector>
 
 #include "evidence/answer.hpp"
+#include "evidence/bench.hpp"
+#include "evidence/drill.hpp"
 #include "evidence/exchange.hpp"
+#include "evidence/load.hpp"
 #include "evidence/profile.hpp"
+#include "evidence/telemetry.hpp"
 #include "plan/plan.hpp"
+#include "workload/facts.hpp"
 
 namespace shakedown {
-
-struct LoadStep {
-  int streams = 1;
-  bool confirms = false;  // A longer repeat on fresh requests, to bound the latencies.
-  double client_cpu = 0;  // The share of one core that shakedown's own loop took.
-  std::vector<Timing> timings;
-  std::optional<Outage> death;  // If the server no longer generated afterwards.
-};
 
 // The reference's try at a workload row that failed on a candidate.
 struct RowControl {
@@ -53,8 +50,9 @@ struct StageDone {
 };
 
 // The order names the kinds in the evidence file; see store/codec.cpp.
-using Record = std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl,
-                            FeatureTrial, StageDone>;
+using Record =
+    std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl, FeatureTrial,
+                 StageDone, BenchRun, Drill, Repair, TelemetrySample, LogEvent>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;
@@ -65,17 +63,11 @@ struct PlatformEvidence {
   std::map<int, Outcome> row_controls;
   std::map<Feature, FeatureTrial> features;
   std::set<Stage> finished;
-};
-
-struct WorkloadFacts {
-  std::string name;    // Empty for the built-in prompts.
-  std::string digest;  // Of the prompts as read, so that a copy of the file matches.
-  int rows = 0;
-  // Distinct rows of each kind.
-  int text_rows = 0;
-  int image_rows = 0;
-  int task_rows = 0;
-  bool chat_only = false;
+  std::vector<BenchRun> benches;
+  std::vector<Drill> drills;
+  std::vector<Repair> repairs;
+  std::vector<TelemetrySample> samples;
+  std::vector<LogEvent> log_events;
 };
 
 struct RunHeader {

@@ -20,6 +20,9 @@ std::string describe(const Outcome& outcome) {
 
 Timing timing_of(const Exchange& exchange) {
   const bool any = !exchange.deltas.empty();
+  Duration longest_gap{};
+  for (std::size_t i = 1; i < exchange.deltas.size(); ++i)
+    longest_gap = std::max(longest_gap, exchange.deltas[i].at - exchange.deltas[i - 1].at);
   return {.row = exchange.row,
           .chunks = static_cast<int>(exchange.deltas.size()),
           .sent = exchange.sent,
@@ -27,7 +30,11 @@ Timing timing_of(const Exchange& exchange) {
           .last = any ? exchange.deltas.back().at : exchange.ended,
           .ended = exchange.ended,
           .usage = exchange.reply.usage,
-          .outcome = exchange.outcome};
+          .outcome = exchange.outcome,
+          .label = exchange.label,
+          .due = exchange.due,
+          .answered = exchange.answered,
+          .longest_gap = longest_gap};
 }
 
 }  // namespace shakedown

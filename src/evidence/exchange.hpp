@@ -36,6 +36,7 @@ struct Request {
   int max_tokens = 0;
   int prompt_picks_wanted = 0;  // Prompt logprobs are kept for this many tokens at the end.
   bool abandon = false;         // Hang up at the first token.
+  std::string headers;          // Whole lines, beside the platform's own.
 };
 
 struct Token {
@@ -71,6 +72,7 @@ struct Usage {
   std::optional<int> prompt_tokens;
   std::optional<int> output_tokens;
   std::optional<int> cached_tokens;
+  std::optional<int> first_chunk_tokens;  // Where the server says.
 };
 
 struct Reply {
@@ -132,6 +134,15 @@ struct Outcome {
 // "HTTP 500: out of memory".
 std::string describe(const Outcome& outcome);
 
+// A request's place in a load.
+struct Label {
+  std::int64_t session = 0;
+  int turn = 0;
+  int tenant = 0;
+  int input_tokens = 0;   // As the workload states them; 0 where it doesn't.
+  int output_tokens = 0;  // Forced; 0 where the model may stop.
+};
+
 struct Exchange {
   Request request;
   int row = -1;  // Which of the workload's prompts, in a load step.
@@ -139,6 +150,8 @@ struct Exchange {
   std::vector<Delta> deltas;  // In arrival order.
   Outcome outcome;
   Reply reply;
+  Label label;
+  std::optional<Instant> answered;  // The first output that is not reasoning.
 };
 
 // What a load step needs of an exchange; small enough to hold a million.
@@ -148,6 +161,10 @@ struct Timing {
   Instant sent, first, last, ended;  // `first` and `last` are deltas, if there are any.
   Usage usage;
   Outcome outcome;
+  Label label;
+  Instant due;
+  std::optional<Instant> answered;
+  Duration longest_gap{};  // Between two chunks.
 };
 
 Timing timing_of(const Exchange& exchange);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plan/plan.hpp"
+#include "workload/sizing.hpp"
 
 namespace shakedown {
 
@@ -34,6 +35,7 @@ struct Profile {
   // The size of long_prompt(words) is overhead + words * tokens_per_word.
   int long_prompt_overhead = 48;
   double tokens_per_word = 1;
+  std::optional<Sizing> sizing;
 };
 
 // How a prompt and the start of an answer travel to the reference.
@@ -60,6 +62,7 @@ struct Outage {
   std::string cause;
   std::string log_tail;
   bool died = false;  // A candidate was up, and the run brought it down. No restart undoes that.
+  std::optional<Stage> stage;  // The one under way, if any.
 };
 
 }  // namespace shakedown

@@ -24,7 +24,7 @@ void Client::file(std::unique_ptr<Connection> connection) {
 }
 
 void Client::start(Exchange exchange, std::size_t place) {
-  exchange.due = now();
+  if (exchange.due == Instant{}) exchange.due = now();
   auto connection = std::make_unique<Connection>(
       endpoint_, std::move(exchange),
       [this, place](Exchange ended) { finished_.emplace_back(place, std::move(ended)); });
@@ -32,7 +32,7 @@ void Client::start(Exchange exchange, std::size_t place) {
   file(std::move(connection));
 }
 
-void Client::poll(bool hurry) {
+void Client::poll(Instant until) {
   // A connection that moves on to its next address gets a new descriptor.
   std::vector<std::unique_ptr<Connection>> changed;
   const auto refile = [&](auto entry) {
@@ -41,7 +41,7 @@ void Client::poll(bool hurry) {
     return connections_.erase(entry);
   };
   const Instant before = now();
-  for (const epoll_event& event : poller_.wait(hurry ? before : next_check_)) {
+  for (const epoll_event& event : poller_.wait(std::min(until, next_check_))) {
     const auto entry = connections_.find(event.data.fd);
     entry->second->on_ready(poller_, event.events, scratch_);
     refile(entry);
@@ -69,12 +69,28 @@ void Client::run(int streams, const std::function<std::optional<Exchange>()>& ne
       ++in_flight;
       start(std::move(*exchange), started++);
     }
-    if (in_flight > 0) poll((more && in_flight < streams) || !finished_.empty());
+    if (in_flight > 0)
+      poll((more && in_flight < streams) || !finished_.empty() ? Instant{} : Instant::max());
     for (auto& [place, exchange] : std::exchange(finished_, {})) {
       --in_flight;
       done(place, std::move(exchange));
     }
   }
+}
+
+void Client::start(Exchange exchange) { start(std::move(exchange), 0); }
+
+std::vector<Exchange> Client::wait(Instant until) {
+  throw_if_interrupted();
+  poll(finished_.empty() ? until : Instant{});
+  std::vector<Exchange> ended;
+  for (auto& [place, exchange] : std::exchange(finished_, {})) ended.push_back(std::move(exchange));
+  return ended;
+}
+
+void Client::hang_up() {
+  for (auto& [descriptor, connection] : connections_) connection->abandon();
+  connections_.clear();
 }
 
 Exchange Client::ask(const Request& request) {

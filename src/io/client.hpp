@@ -30,9 +30,16 @@ class Client {
 
   Exchange ask(const Request& request);
 
+  // For a caller that keeps its own time. The exchange comes back from a later `wait`.
+  void start(Exchange exchange);
+  // Returns at `until`, or sooner with the exchanges that have ended.
+  std::vector<Exchange> wait(Instant until);
+  // Ends every request in flight as abandoned.
+  void hang_up();
+
  private:
   void start(Exchange exchange, std::size_t place);
-  void poll(bool hurry);
+  void poll(Instant until);
   void file(std::unique_ptr<Connection> connection);
 
   const Endpoint& endpoint_;

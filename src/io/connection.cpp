@@ -168,6 +168,10 @@ void Connection::check_deadlines(Poller& poller, Instant time) {
     finish(Ending::stalled, after(gap), time);
 }
 
+void Connection::abandon() {
+  if (phase_ < Phase::draining) finish(Ending::abandoned, "", now());
+}
+
 void Connection::finish(Ending ending, std::string error, Instant at) {
   Exchange exchange = reader_.finish({.ending = ending, .error = std::move(error)}, at);
   if (!exchange.outcome.ok()) exchange.outcome.error = redacted(exchange.outcome.error);

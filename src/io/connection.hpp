@@ -26,6 +26,7 @@ class Connection {
   void connect(Poller& poller);
   void on_ready(Poller& poller, std::uint32_t events, std::span<char> scratch);
   void check_deadlines(Poller& poller, Instant time);
+  void abandon();
 
   [[nodiscard]] int descriptor() const { return socket_.get(); }
   [[nodiscard]] bool closed() const { return phase_ == Phase::closed; }

@@ -55,8 +55,8 @@ std::string request_bytes(const Endpoint& endpoint, const Request& request) {
                                          name_of(request.route), url.query);
   if (request.body.empty())
     return fmt::format("GET {} HTTP/1.1\r\n{}\r\n", target, endpoint.headers);
-  return fmt::format("POST {} HTTP/1.1\r\n{}Content-Length: {}\r\n\r\n{}", target, endpoint.headers,
-                     request.body.size(), request.body);
+  return fmt::format("POST {} HTTP/1.1\r\n{}{}Content-Length: {}\r\n\r\n{}", target,
+                     endpoint.headers, request.headers, request.body.size(), request.body);
 }
 
 int free_port() {

@@ -51,6 +51,7 @@ void add_load_figures(const Ladder& ladder, PlatformResult& result) {
     const LoadMeasure& capacity = best->measure;
     const std::string caveat = capacity_caveat(ladder, *best);
     result.ladder.at(best->step).relied_on = true;
+    result.capacity_step = best->step;
     result.figures.push_back({requests_at_slo, *capacity.requests_per_s, Basis::measured, caveat});
     if (capacity.output_tokens_per_s)
       result.figures.push_back(

@@ -117,7 +117,7 @@ std::vector<Rung> rungs_of(const std::vector<LoadStep>& steps, const Requirement
               .step = place,
               .errors = errors_up_to(streams, steps, requirements.errors),
               .died = step.death.has_value(),
-              .client_bound = step.client_cpu > busiest_client};
+              .client_bound = step.client.cpu > busiest_client};
     for (const LatencyLimit& limit : requirements.latencies)
       rung.latencies.push_back(latency_standing(step, limit));
     rungs.push_back(std::move(rung));

@@ -7,6 +7,8 @@
 
 #include "evidence/evidence.hpp"
 #include "judge/finding.hpp"
+#include "judge/monitoring_result.hpp"
+#include "judge/operations_result.hpp"
 #include "measure/load.hpp"
 
 namespace shakedown {
@@ -53,6 +55,9 @@ struct PlatformResult {
   std::vector<PartRow> parts;
   std::vector<int> worst_answers;  // Their numbers, worst first.
   std::vector<LoadMeasure> ladder;
+  std::optional<std::size_t> capacity_step;  // In the platform's evidence: the one relied on.
+  OperationsResult operations;
+  MonitoringResult monitoring;
 };
 
 struct Result {
@@ -68,5 +73,8 @@ Result judge(const Evidence& evidence);
 void judge_capability(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_performance(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+void judge_operations(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// After the stages, whichever ran.
+void judge_monitoring(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 
 }  // namespace shakedown

@@ -104,6 +104,7 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
   for (const auto& [stage, judge_stage] : stage_judges) {
     if (selected(plan, stage) && own.profile) judge_stage(evidence, platform, result);
   }
+  judge_monitoring(evidence, platform, result);
   if (own.profile && !own.profile->listed_models.empty() &&
       std::ranges::count(own.profile->listed_models, own.profile->model) == 0 &&
       std::ranges::count(own.profile->listed_models, own.profile->model + ":latest") == 0) {

@@ -91,7 +91,7 @@ LoadMeasure measure_load(const LoadStep& step) {
                       .requests = static_cast<int>(step.timings.size()),
                       .mean_prompt_tokens = mean_usage(step, &Usage::prompt_tokens),
                       .mean_output_tokens = mean_usage(step, &Usage::output_tokens),
-                      .client_cpu = step.client_cpu,
+                      .client_cpu = step.client.cpu,
                       .median_request_s = median_request(step)};
   for (const Timing& timing : step.timings) {
     measure.failed += timing.outcome.ok() ? 0 : 1;

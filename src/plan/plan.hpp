@@ -8,6 +8,10 @@
 
 #include "base/names.hpp"
 #include "base/time.hpp"
+#include "plan/monitoring.hpp"
+#include "plan/operations.hpp"
+#include "plan/shape.hpp"
+#include "plan/traffic.hpp"
 
 namespace shakedown {
 
@@ -72,9 +76,10 @@ constexpr auto names_of(Level /*tag*/) {
       {"prompt_logprobs", "output_logprobs", "first_split", "text_agreement"});
 }
 
-enum class Latency { ttft, tpot };
+// To the first token, per token after it, to the first token of the answer, and to the end.
+enum class Latency { ttft, tpot, ttfa, e2e };
 constexpr auto names_of(Latency /*tag*/) {
-  return std::to_array<std::string_view>({"ttft", "tpot"});
+  return std::to_array<std::string_view>({"ttft", "tpot", "ttfa", "e2e"});
 }
 
 enum class Role { reference, baseline, candidate };
@@ -101,6 +106,19 @@ struct Requirements {
   std::optional<int> context;
   std::vector<Feature> features;
   std::optional<Duration> recovery;
+  OperationsNeeds operations;
+  MonitoringNeeds monitoring;
+};
+
+// How the performance stage loads a platform.
+struct LoadSettings {
+  std::optional<Arrivals> arrivals;  // Default: a trace's own times, else Poisson.
+  double burstiness = 1;
+  std::vector<double> rates;   // Steps to take, in place of a search.
+  std::vector<double> speeds;  // The same, for a trace.
+  std::optional<Duration> warm_up;
+  std::optional<Duration> time_budget;
+  std::optional<std::vector<int>> context_ladder;
 };
 
 struct WorkloadSettings {
@@ -109,6 +127,8 @@ struct WorkloadSettings {
   std::optional<double> demand;  // Requests per second at the peak.
   std::optional<Api> api;
   std::vector<int> concurrency;
+  TrafficSettings traffic;
+  LoadSettings load;
 };
 
 struct Economics {
@@ -141,6 +161,9 @@ struct Platform {
   std::optional<Level> scoring;
   std::optional<int> devices;
   std::optional<double> rental_per_hour;
+  std::string family;  // Platforms of one family are sizes of the same system.
+  Deployment deployment;
+  Sources sources;
 };
 
 struct Plan {
@@ -159,6 +182,8 @@ struct Plan {
   std::vector<Platform> platforms;
   // Keys that are valid but that nothing acts on yet. The report lists them.
   std::vector<std::string> unused_keys;
+  OperationsSettings operations;
+  MonitoringSettings monitoring;
 };
 
 const Platform* find_platform(const Plan& plan, std::string_view name);

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "plan/keys.hpp"
 #include "plan/read_platform.hpp"
 
 namespace shakedown {
@@ -56,34 +57,11 @@ void read_requirements(const Field& field, Requirements& needs) {
                       }});
     }
   }
-  field.read(keys);
+  field.read(keys + operations_keys(needs.operations) + monitoring_keys(needs.monitoring));
 }
 
 std::string beside_plan(const Field& field, const PlanSource& source) {
   return (std::filesystem::path(source.folder) / field.text()).lexically_normal();
-}
-
-void read_workload(const Field& field, const PlanSource& source, WorkloadSettings& workload) {
-  field.read({
-      {"file",
-       [&](const Field& f) {
-         workload.file = beside_plan(f, source);
-         if (!source.exists(workload.file)) {
-           f.refuse("there is no file " + workload.file, "The path starts at the plan's folder.");
-         }
-       }},
-      {"max_tokens", [&](const Field& f) { workload.max_tokens = f.count(1, 1 << 20); }},
-      {"demand", [&](const Field& f) { workload.demand = f.rate(); }},
-      {"api", [&](const Field& f) { workload.api = f.choice<Api>(); }},
-      {"concurrency",
-       [&](const Field& f) {
-         for (const Field& item : f.list()) workload.concurrency.push_back(item.count(1, 10000));
-         if (std::ranges::adjacent_find(workload.concurrency, std::greater_equal{}) !=
-             workload.concurrency.end()) {
-           f.refuse("the steps don't rise", "Write them like [1, 4, 16].");
-         }
-       }},
-  });
 }
 
 void read_economics(const Field& field, Plan& plan) {
@@ -150,19 +128,23 @@ Plan read_plan(const PlanSource& source) {
   std::optional<Field> reference;
   std::optional<Field> baseline;
   const Field root = Field::parse(source.text, source.file);
-  root.read({
-      {"name", [&](const Field& f) { plan.name = f.text(); }},
-      {"model", [&](const Field& f) { model = f.text(); }},
-      {"seed", [&](const Field& f) { plan.seed = f.count(0, 1000000000); }},
-      {"stages", [&](const Field& f) { plan.stages = read_choices<Stage>(f); }},
-      {"workload", [&](const Field& f) { read_workload(f, source, plan.workload); }},
-      {"requirements", [&](const Field& f) { read_requirements(f, plan.requirements); }},
-      {"economics", [&](const Field& f) { read_economics(f, plan); }},
-      {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
-      {"reference", [&](const Field& f) { reference = f; }},
-      {"baseline", [&](const Field& f) { baseline = f; }},
-      {"platforms", [&](const Field& f) { platforms = f; }},
-  });
+  root.read(operations_keys(plan) + monitoring_keys(source, plan) +
+            Keys{
+                {"name", [&](const Field& f) { plan.name = f.text(); }},
+                {"model", [&](const Field& f) { model = f.text(); }},
+                {"seed", [&](const Field& f) { plan.seed = f.count(0, 1000000000); }},
+                {"stages", [&](const Field& f) { plan.stages = read_choices<Stage>(f); }},
+                {"workload",
+                 [&](const Field& f) {
+                   f.read(traffic_keys(source, plan.workload) + load_keys(plan.workload));
+                 }},
+                {"requirements", [&](const Field& f) { read_requirements(f, plan.requirements); }},
+                {"economics", [&](const Field& f) { read_economics(f, plan); }},
+                {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
+                {"reference", [&](const Field& f) { reference = f; }},
+                {"baseline", [&](const Field& f) { baseline = f; }},
+                {"platforms", [&](const Field& f) { platforms = f; }},
+            });
   if (!platforms || platforms->entries().empty()) {
     platforms.value_or(root).refuse("the plan has no platforms",
                                     "Add `platforms:`, and under it each name with its `url`.");
@@ -183,7 +165,7 @@ Plan read_plan(const PlanSource& source) {
   if (std::ranges::none_of(plan.platforms, candidate)) {
     platforms->refuse("there is no candidate", "Add a platform beside the reference.");
   }
-  if (plan.requirements.recovery && !selected(plan, Stage::operations)) {
+  if (needs_drills(plan.requirements) && !selected(plan, Stage::operations)) {
     plan.stages.push_back(Stage::operations);
   }
   return plan;

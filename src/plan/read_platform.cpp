@@ -7,6 +7,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/url.hpp"
+#include "plan/keys.hpp"
 
 namespace shakedown {
 namespace {
@@ -131,34 +132,38 @@ Platform read_platform(const Field& field, const std::string& default_model, Pla
   const std::vector<Field::Key> cost{
       {"rental_per_hour", [&](const Field& f) { platform.rental_per_hour = f.number(); }},
       unused_key(plan, "purchase", &Field::number)};
-  field.read({
-      {"url",
-       [&](const Field& f) {
-         parse_url(replace_all(f.text(), "{port}", "1"), f.where());
-         platform.url = f.text();
-       }},
-      {"model", [&](const Field& f) { platform.model = f.text(); }},
-      {"precision", [&](const Field& f) { platform.precision = f.text(); }},
-      {"api_key_env", [&](const Field& f) { platform.api_key_env = read_variable_name(f); }},
-      {"headers", [&](const Field& f) { read_headers(f, platform); }},
-      {"extra_body", [&](const Field& f) { platform.extra_body = read_extra_body(f); }},
-      {"ca_file",
-       [&](const Field& f) { platform.ca_file = std::filesystem::path(plan.folder) / f.text(); }},
-      {"launch", [&](const Field& f) { platform.launch = f.text(); }},
-      {"env", [&](const Field& f) { read_env(f, platform.env); }},
-      {"dedicated", [&](const Field& f) { platform.dedicated = f.flag(); }},
-      {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
-      {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
-      {"cost", [&](const Field& f) { f.read(cost); }},
-      {"toggles", [&](const Field& f) { read_toggles(f, platform); }},
-      {"apply", refuse_remote},
-      {"restore", refuse_remote},
-      unused_key(plan, "exec", [&](const Field& f) { exec = f; }),
-      unused_key(plan, "replicas", [](const Field& f) { std::ignore = f.count(1, 1000000); }),
-      unused_key(plan, "telemetry", check_texts),
-      unused_key(plan, "evidence", check_texts),
-      unused_key(plan, "engineering", check_engineering),
-  });
+  field.read(
+      monitoring_keys(plan, platform) +
+      Keys{
+          {"url",
+           [&](const Field& f) {
+             parse_url(replace_all(f.text(), "{port}", "1"), f.where());
+             platform.url = f.text();
+           }},
+          {"model", [&](const Field& f) { platform.model = f.text(); }},
+          {"precision", [&](const Field& f) { platform.precision = f.text(); }},
+          {"api_key_env", [&](const Field& f) { platform.api_key_env = read_variable_name(f); }},
+          {"headers", [&](const Field& f) { read_headers(f, platform); }},
+          {"extra_body", [&](const Field& f) { platform.extra_body = read_extra_body(f); }},
+          {"ca_file",
+           [&](const Field& f) {
+             platform.ca_file = std::filesystem::path(plan.folder) / f.text();
+           }},
+          {"launch", [&](const Field& f) { platform.launch = f.text(); }},
+          {"env", [&](const Field& f) { read_env(f, platform.env); }},
+          {"dedicated", [&](const Field& f) { platform.dedicated = f.flag(); }},
+          {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
+          {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
+          {"cost", [&](const Field& f) { f.read(cost); }},
+          {"toggles", [&](const Field& f) { read_toggles(f, platform); }},
+          {"apply", refuse_remote},
+          {"restore", refuse_remote},
+          unused_key(plan, "exec", [&](const Field& f) { exec = f; }),
+          unused_key(plan, "replicas", [](const Field& f) { std::ignore = f.count(1, 1000000); }),
+          {"family", [&](const Field& f) { platform.family = f.text(); }},
+          unused_key(plan, "evidence", check_texts),
+          unused_key(plan, "engineering", check_engineering),
+      });
   if (exec && !platform.launch.empty()) refuse_remote(*exec);
   check_address(field, platform);
   return platform;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/json.hpp"
+#include "probe/sizing.hpp"
 #include "protocol/dialect.hpp"
 #include "workload/builtin.hpp"
 
@@ -132,6 +133,7 @@ void learn_profile(const Link& link, Profile& profile) {
   learn_logprobs(link, profile);
   learn_renderings(link, profile);
   learn_prompt_sizes(link, profile);
+  profile.sizing = learn_sizing(link);
 }
 
 }  // namespace shakedown

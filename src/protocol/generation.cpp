@@ -73,4 +73,12 @@ Request build_request(const Generation& generation, const Platform& platform,
           .max_tokens = generation.max_tokens};
 }
 
+Request build_request(const Turn& turn, const Platform& platform, const Profile& profile) {
+  Generation generation;
+  generation.prompt = turn.prompt;
+  generation.max_tokens = turn.max_tokens;
+  if (turn.forces_length) generation.extra = R"({"ignore_eos":true})";
+  return build_request(generation, platform, profile);
+}
+
 }  // namespace shakedown

@@ -7,7 +7,7 @@
 
 #include "evidence/exchange.hpp"
 #include "evidence/profile.hpp"
-#include "workload/prompt.hpp"
+#include "workload/traffic.hpp"
 
 namespace shakedown {
 
@@ -31,6 +31,9 @@ const std::vector<std::string>& optional_fields();
 // takes missing ones from the checkpoint.
 Request build_request(const Generation& generation, const Platform& platform,
                       const Profile& profile);
+
+// A request of the load.
+Request build_request(const Turn& turn, const Platform& platform, const Profile& profile);
 
 // A server as the probes see it. They block on `ask`, and so need no clock or socket.
 struct Link {

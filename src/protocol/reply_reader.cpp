@@ -70,6 +70,7 @@ void ReplyReader::fail(Ending ending, std::string_view error) {
 void ReplyReader::note(Part part, std::size_t bytes, Instant at) {
   if (bytes == 0) return;
   exchange_.deltas.push_back({at, static_cast<std::uint32_t>(bytes), part});
+  if (part != Part::reasoning && !exchange_.answered) exchange_.answered = at;
   kept_bytes_ += bytes + sizeof(Delta);
 }
 

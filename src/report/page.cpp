@@ -19,6 +19,8 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"answers", "Worst answers", answers_section},
     {"capability", "Capability", capability_section},
     {"performance", "Performance", performance_section},
+    {"operations", "Operations", operations_section},
+    {"telemetry", "Telemetry and power", monitoring_section},
     {"cost", "Cost", cost_section},
     {"setup", "Setup", setup_section},
     {"glossary", "Glossary", glossary_section},

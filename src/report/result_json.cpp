@@ -1,43 +1,12 @@
 #include "base/json.hpp"
 #include "base/units.hpp"
+#include "report/json_parts.hpp"
 #include "report/report.hpp"
 
 namespace shakedown {
 namespace {
 
 constexpr int result_format = 1;
-
-template <class Value>
-json::value plain_json(const Value& value) {
-  if constexpr (std::is_enum_v<Value>) {
-    return json::string(name_of(value));
-  } else if constexpr (std::is_same_v<Value, Duration>) {
-    return to_seconds(value);
-  } else {
-    return json::value(value);
-  }
-}
-
-template <class Value>
-json::value or_null(const std::optional<Value>& value) {
-  return value ? plain_json(*value) : json::value();
-}
-
-json::value text_or_null(const std::string& text) {
-  return text.empty() ? json::value() : json::value(text);
-}
-
-template <class Value>
-json::array list_json(const std::vector<Value>& values,
-                      json::value (*convert)(const Value&) = plain_json<Value>) {
-  json::array array;
-  for (const Value& value : values) array.push_back(convert(value));
-  return array;
-}
-
-json::value interval_json(const Interval& interval) {
-  return json::object{{"value", interval.value}, {"low", interval.low}, {"high", interval.high}};
-}
 
 json::value finding_json(const Finding& finding) {
   return json::object{{"stage", name_of(finding.stage)},
@@ -146,6 +115,8 @@ json::value platform_json(const Evidence& evidence, const PlatformResult& platfo
                                    {"worst_answers", list_json(platform.worst_answers)}}},
       {"capabilities", capabilities_json(evidence.plan(), seen)},
       {"load_steps", list_json(platform.ladder, step_json)},
+      {"operations", operations_json(evidence, platform)},
+      {"telemetry", monitoring_json(evidence, platform)},
       {"profile", profile_json(seen.profile)}};
 }
 

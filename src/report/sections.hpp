@@ -17,6 +17,8 @@ Html correctness_section(const Evidence& evidence, const Result& result);
 Html answers_section(const Evidence& evidence, const Result& result);
 Html capability_section(const Evidence& evidence, const Result& result);
 Html performance_section(const Evidence& evidence, const Result& result);
+Html operations_section(const Evidence& evidence, const Result& result);
+Html monitoring_section(const Evidence& evidence, const Result& result);
 Html cost_section(const Evidence& evidence, const Result& result);
 Html setup_section(const Evidence& evidence, const Result& result);
 Html glossary_section(const Evidence& evidence, const Result& result);

@@ -4,6 +4,7 @@
 #include "base/units.hpp"
 #include "probe/cases.hpp"
 #include "run/launch.hpp"
+#include "run/monitor.hpp"
 #include "run/pilot.hpp"
 #include "run/sampling.hpp"
 #include "run/stages.hpp"
@@ -71,6 +72,7 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
     if (!platform.launch.empty()) lines.push_back("  runs: " + launch_line(platform, "{port}"));
     lines.push_back("  contacts: " +
                     (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
+    for (const std::string& line : check_sources(plan, platform)) lines.push_back("  " + line);
     for (const Stage stage : plan.stages) {
       const std::optional<Forecast> forecast = forecast_stage(pilot, platform, stage);
       seconds += forecast ? forecast->seconds : 0;

@@ -7,6 +7,7 @@
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "run/launch.hpp"
+#include "run/monitor.hpp"
 
 namespace shakedown {
 
@@ -88,6 +89,7 @@ void Fleet::visit(const std::string& name, const std::function<void(Server&)>& w
   try {
     Server& server = server_for(name);
     was_up = true;
+    const Monitor monitor(*journal_, server);
     work(server);
   } catch (Down& down) {
     down.outage.died = was_up && role_of(plan_, *find_platform(plan_, name)) == Role::candidate;

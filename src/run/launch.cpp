@@ -11,6 +11,7 @@
 #include "io/secrets.hpp"
 #include "io/tls.hpp"
 #include "probe/handshake.hpp"
+#include "run/monitor.hpp"
 #include "run/work.hpp"
 
 namespace shakedown {
@@ -154,6 +155,7 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
 
 void check_settings(const Plan& plan, const Platform& platform) {
   headers_of(platform);
+  check_sources(plan, platform);
   if (!platform.ca_file.empty()) load_trust(platform.ca_file, platform.where);
   std::string program;
   if (!platform.launch.empty() && !can_start(launch_command(plan, platform, "0", {}), program)) {

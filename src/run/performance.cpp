@@ -85,7 +85,7 @@ LoadStep send_step(const Journal& journal, const Server& server, const StepOrder
     }
   };
   Client(server.endpoint).run(order.streams, next, done);
-  step.client_cpu = to_seconds(thread_cpu_time() - cpu_before) / to_seconds(now() - began);
+  step.client.cpu = to_seconds(thread_cpu_time() - cpu_before) / to_seconds(now() - began);
   return step;
 }
 

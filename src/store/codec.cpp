@@ -10,6 +10,12 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "io/secrets.hpp"
+#include "store/fields_bench.hpp"
+#include "store/fields_client.hpp"
+#include "store/fields_load.hpp"
+#include "store/fields_monitoring.hpp"
+#include "store/fields_operations.hpp"
+#include "store/fields_workload.hpp"
 #include "store/sqlite.hpp"
 
 namespace shakedown {
@@ -18,35 +24,32 @@ namespace shakedown {
 // clang-format off
 BOOST_DESCRIBE_STRUCT(Tolerance, (), (name, drift, prompts))
 BOOST_DESCRIBE_STRUCT(LatencyLimit, (), (latency, percentile, limit))
-BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context, features, recovery))
-BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency))
+BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context, features, recovery,
+    operations, monitoring))
+BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency, traffic,
+    load))
 BOOST_DESCRIBE_STRUCT(Economics, (), (utilization))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, url, model, precision, api_key_env, headers,
     extra_body, ca_file, launch, env, args_with_toggles_off, dedicated, scoring, devices,
-    rental_per_hour))
+    rental_per_hour, family, deployment, sources))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,
-    economics, timeouts, reference, reference_run, baseline, platforms, unused_keys))
-BOOST_DESCRIBE_STRUCT(WorkloadFacts, (), (name, digest, rows, text_rows, image_rows, task_rows,
-    chat_only))
+    economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
+    monitoring))
 BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))
-BOOST_DESCRIBE_STRUCT(Expectation, (), (match, value))
-BOOST_DESCRIBE_STRUCT(Prompt, (), (line, messages, text, options, max_tokens, expected, schema,
-    has_images, has_tools))
 BOOST_DESCRIBE_STRUCT(Token, (), (text, id, logprob))
 BOOST_DESCRIBE_STRUCT(Pick, (), (token, top))
 BOOST_DESCRIBE_STRUCT(ToolCall, (), (name, arguments))
-BOOST_DESCRIBE_STRUCT(Usage, (), (prompt_tokens, output_tokens, cached_tokens))
 BOOST_DESCRIBE_STRUCT(Reply, (), (text, reasoning, tool_calls, finish_reason, usage, picks,
     prompt_picks, choices, streamed, body))
 BOOST_DESCRIBE_STRUCT(Outcome, (), (ending, status, error))
 BOOST_DESCRIBE_STRUCT(Rendering, (), (sample, tokens, ids, text))
 BOOST_DESCRIBE_STRUCT(Profile, (), (model, listed_models, engine, version, simulated, context, api, unversioned,
     refused_fields, top_logprobs, reasons, tokenizer, renderings, long_prompt_overhead,
-    tokens_per_word))
+    tokens_per_word, sizing))
 BOOST_DESCRIBE_STRUCT(Method, (), (level, carrier, echo, continues))
 BOOST_DESCRIBE_STRUCT(Methods, (), (usable, raw_under_bias))
-BOOST_DESCRIBE_STRUCT(Outage, (), (cause, log_tail, died))
+BOOST_DESCRIBE_STRUCT(Outage, (), (cause, log_tail, died, stage))
 BOOST_DESCRIBE_STRUCT(Case, (), (condition, streams, length, prompt, max_tokens, logprobs,
     code_word, warm))
 BOOST_DESCRIBE_STRUCT(Position, (), (token, top, alternative, own_top, part, is_end))
@@ -54,7 +57,6 @@ BOOST_DESCRIBE_STRUCT(Score, (), (level, from_stored_run, positions, bytes, prom
     reference_failed, problem))
 BOOST_DESCRIBE_STRUCT(Answer, (), (number, asked, outcome, reply, chunk_bytes, score))
 BOOST_DESCRIBE_STRUCT(Scored, (), (answer, score))
-BOOST_DESCRIBE_STRUCT(LoadStep, (), (streams, confirms, client_cpu, death))
 BOOST_DESCRIBE_STRUCT(RowControl, (), (row, outcome))
 BOOST_DESCRIBE_STRUCT(FeatureTrial, (), (feature, support, detail, length, log_tail))
 BOOST_DESCRIBE_STRUCT(StageDone, (), (stage))
@@ -62,9 +64,9 @@ BOOST_DESCRIBE_STRUCT(StageDone, (), (stage))
 
 namespace {
 
-constexpr auto record_kinds =
-    std::to_array<std::string_view>({"profile", "methods", "outage", "answer", "score", "load_step",
-                                     "row_control", "feature", "stage_done"});
+constexpr auto record_kinds = std::to_array<std::string_view>(
+    {"profile", "methods", "outage", "answer", "score", "load_step", "row_control", "feature",
+     "stage_done", "bench", "drill", "repair", "sample", "log_event"});
 static_assert(record_kinds.size() == std::variant_size_v<Record>);
 
 static_assert(std::endian::native == std::endian::little);

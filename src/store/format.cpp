@@ -31,7 +31,10 @@ void create_tables(Database& database) {
       id INTEGER PRIMARY KEY, unit INTEGER NOT NULL REFERENCES units, row INTEGER NOT NULL,
       due INTEGER NOT NULL, sent INTEGER NOT NULL, ended INTEGER NOT NULL,
       ending TEXT NOT NULL, status INTEGER NOT NULL, error TEXT NOT NULL,
-      prompt_tokens INTEGER, output_tokens INTEGER, cached_tokens INTEGER, deltas BLOB,
+      prompt_tokens INTEGER, output_tokens INTEGER, cached_tokens INTEGER,
+      first_chunk_tokens INTEGER, answered INTEGER, session INTEGER NOT NULL, turn INTEGER NOT NULL,
+      tenant INTEGER NOT NULL, stated_input INTEGER NOT NULL, forced_output INTEGER NOT NULL,
+      deltas BLOB, headers TEXT NOT NULL,
       route TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL);
     CREATE INDEX exchanges_by_unit ON exchanges (unit);)",
                                application_id, evidence_format)

@@ -10,7 +10,8 @@ namespace {
 std::vector<Timing> load_timings(Database& database, std::int64_t unit) {
   Statement rows = database.prepare(
       "SELECT row, sent, ended, deltas, ending, status, error, prompt_tokens, output_tokens,"
-      " cached_tokens FROM exchanges WHERE unit = ? ORDER BY id");
+      " cached_tokens, due, answered, first_chunk_tokens, session, turn, tenant, stated_input,"
+      " forced_output FROM exchanges WHERE unit = ? ORDER BY id");
   std::vector<Timing> timings;
   for (rows.with({unit}); rows.step();) {
     Exchange exchange{.row = static_cast<int>(rows.integer(0)),
@@ -19,7 +20,12 @@ std::vector<Timing> load_timings(Database& database, std::int64_t unit) {
     exchange.deltas = decode_deltas(rows.bytes(3), exchange.sent);
     exchange.outcome = {from_name<Ending>(rows.bytes(4)).value_or(Ending::malformed),
                         static_cast<int>(rows.integer(5)), std::string(rows.bytes(6))};
-    exchange.reply.usage = {rows.optional_int(7), rows.optional_int(8), rows.optional_int(9)};
+    exchange.reply.usage = {rows.optional_int(7), rows.optional_int(8), rows.optional_int(9),
+                            rows.optional_int(12)};
+    exchange.due = Instant(Duration(rows.integer(10)));
+    if (rows.integer(11) != 0) exchange.answered = Instant(Duration(rows.integer(11)));
+    const auto count = [&](int column) { return static_cast<int>(rows.integer(column)); };
+    exchange.label = {rows.integer(13), count(14), count(15), count(16), count(17)};
     timings.push_back(timing_of(exchange));
   }
   return timings;
@@ -37,6 +43,8 @@ Evidence load_from(Database& database) {
     Record record = decode_record(rows.bytes(1), rows.bytes(2));
     if (auto* step = std::get_if<LoadStep>(&record))
       step->timings = load_timings(database, rows.integer(3));
+    if (auto* drill = std::get_if<Drill>(&record))
+      drill->timings = load_timings(database, rows.integer(3));
     add(evidence.platforms[std::string(rows.bytes(0))], std::move(record));
   }
   return evidence;

@@ -68,8 +68,8 @@ void Recorder::create(const std::filesystem::path& folder, const RunHeader& head
 Recorder::Recorder(const std::filesystem::path& folder)
     : lock_(lock_folder(folder)),
       database_(open_evidence(folder, true)),
-      insert_exchange_(
-          database_.prepare("INSERT INTO exchanges VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
+      insert_exchange_(database_.prepare(
+          "INSERT INTO exchanges VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
       last_unit_(highest_unit(database_)) {
   database_.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
   writer_ = std::jthread([this](const std::stop_token& stop) { write_until(stop); });
@@ -137,11 +137,28 @@ void Recorder::keep(std::int64_t unit, Exchange exchange) {
   enqueue([this, unit, kept = std::move(exchange)] {
     const Usage& usage = kept.reply.usage;
     insert_exchange_
-        .with({unit, kept.row, ticks(kept.due), ticks(kept.sent), ticks(kept.ended),
-               name_of(kept.outcome.ending), kept.outcome.status,
-               redacted(valid_utf8(kept.outcome.error)), usage.prompt_tokens, usage.output_tokens,
-               usage.cached_tokens, Blob{encode(kept.deltas, kept.sent)},
-               name_of(kept.request.route), redacted(valid_utf8(kept.request.body)),
+        .with({unit,
+               kept.row,
+               ticks(kept.due),
+               ticks(kept.sent),
+               ticks(kept.ended),
+               name_of(kept.outcome.ending),
+               kept.outcome.status,
+               redacted(valid_utf8(kept.outcome.error)),
+               usage.prompt_tokens,
+               usage.output_tokens,
+               usage.cached_tokens,
+               usage.first_chunk_tokens,
+               kept.answered ? std::optional(ticks(*kept.answered)) : std::nullopt,
+               kept.label.session,
+               kept.label.turn,
+               kept.label.tenant,
+               kept.label.input_tokens,
+               kept.label.output_tokens,
+               Blob{encode(kept.deltas, kept.sent)},
+               redacted(kept.request.headers),
+               name_of(kept.request.route),
+               redacted(valid_utf8(kept.request.body)),
                encode(kept.reply)})
         .step();
   });
@@ -175,7 +192,9 @@ void Recorder::copy_from(const std::filesystem::path& other,
         "INSERT INTO records SELECT NULL, unit + ?1, platform, kind, body FROM other.records"
         " WHERE instr(?2, '/' || platform || '/') ORDER BY id",
         "INSERT INTO exchanges SELECT NULL, unit + ?1, row, due, sent, ended, ending, status,"
-        " error, prompt_tokens, output_tokens, cached_tokens, deltas, route, request, reply FROM"
+        " error, prompt_tokens, output_tokens, cached_tokens, first_chunk_tokens, answered, "
+        "session, turn,"
+        " tenant, stated_input, forced_output, deltas, headers, route, request, reply FROM"
         " other.exchanges WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id"}) {
     database_.prepare(sql).with({last_unit_.load(), chosen}).step();
   }

@@ -12,6 +12,9 @@ LAYERS = [*PURE, "io", "store", "run", "sim", "cli"]
 # A run stores no verdict, and the simulator must not share the client's mistakes.
 BANNED = {("run", "report"), ("sim", "protocol")}
 
+# Only .cpp files include these.
+BOOST_HEADERS = re.compile(r"base/json\.hpp|report/json_parts\.hpp|store/fields_\w+\.hpp")
+
 WORLD_HEADERS = re.compile(
     r"(sys|netinet|arpa|linux|boost/(asio|beast|process))[/.].*"
     r"|(unistd|fcntl|poll|netdb|spawn|signal|time|stdio|dirent|pthread|sqlite3|openssl/ssl)\.h"
@@ -27,7 +30,7 @@ WORLD_CALLS = re.compile(
 def problem_with_include(path, header, quoted):
     folder = path.parts[0]
     is_boost = header.startswith("boost/") or header == "base/json.hpp"
-    if is_boost and path.suffix == ".hpp" and path.as_posix() != "base/json.hpp":
+    if is_boost and path.suffix == ".hpp" and not BOOST_HEADERS.fullmatch(path.as_posix()):
         return "Boost belongs in .cpp files"
     if not quoted and header.split("/")[0] not in LAYERS:
         return "touches the world" if folder in PURE and WORLD_HEADERS.fullmatch(header) else None

@@ -108,7 +108,7 @@ TEST_F(PerformanceJudge, AServerThatDoesNotStreamCannotPassALatency) {
 TEST_F(PerformanceJudge, ABusyClientBlamesNoServer) {
   limit_ttft(50ms);
   steps = {server.step(1, 40)};
-  steps[0].client_cpu = 0.97;
+  steps[0].client.cpu = 0.97;
   EXPECT_EQ(finding("ttft_p99").status, Status::inconclusive);
 }
 

@@ -28,7 +28,7 @@ TEST(Codec, AnAnswerComesBackExactly) {
   EXPECT_EQ(answer.asked.prompt.expected.value().value, "B");
   EXPECT_THAT(answer.outcome, testing::FieldsAre(Ending::cut, 200, std::string("a\0b", 3)));
   EXPECT_EQ(answer.reply.text, "日本");
-  EXPECT_THAT(answer.reply.usage, testing::FieldsAre(std::nullopt, 0, std::nullopt));
+  EXPECT_THAT(answer.reply.usage, testing::FieldsAre(std::nullopt, 0, std::nullopt, std::nullopt));
   EXPECT_THAT(answer.score.value().bytes, testing::ElementsAre(1, 2, 3));
   const Position& position = answer.score.value().positions.at(0);
   EXPECT_THAT(position.token, testing::FieldsAre("\xE6\x97", 7, half_character.logprob));
@@ -47,8 +47,8 @@ TEST(Codec, APlanComesBackWithoutItsDefaults) {
 
 TEST(Codec, NumbersThatJsonLacksSurvive) {
   constexpr double never = -std::numeric_limits<double>::infinity();
-  EXPECT_EQ(round_trip(LoadStep{.client_cpu = never}).client_cpu, never);
-  EXPECT_TRUE(std::isnan(round_trip(LoadStep{.client_cpu = std::nan("")}).client_cpu));
+  EXPECT_EQ(round_trip(LoadStep{.client = {.cpu = never}}).client.cpu, never);
+  EXPECT_TRUE(std::isnan(round_trip(LoadStep{.client = {.cpu = std::nan("")}}).client.cpu));
 }
 
 TEST(Codec, MasksAKeyInTextAndLeavesNumbersAlone) {

@@ -1,0 +1,37 @@
+// Sends one stretch of load. The performance stage, the drills and `bench` all send through here.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "evidence/client_health.hpp"
+#include "io/endpoint.hpp"
+#include "io/pacer.hpp"
+
+namespace shakedown {
+
+// The answer to "may this request go out?".
+enum class Go {
+  on,
+  finish_sessions,  // Start no session from this one on, but play out those under way.
+  stop,             // Send nothing more, and wait for the replies in flight.
+  hang_up,          // Send nothing more, and end what is in flight as abandoned.
+};
+
+struct Load {
+  Shape shape;
+  Schedule schedule;  // Not for a closed loop.
+  const Traffic& traffic;
+  std::function<Request(const Turn&)> request;
+  // Asked before each request, maybe more than once, and several times a second in any case.
+  // `next` is absent while nothing waits to be sent; it may not be due yet.
+  std::function<Go(const std::optional<Ticket>& next)> go;
+  std::function<void(Exchange)> done;
+  Rank rank;
+  std::optional<Instant> start;  // Default: now.
+};
+
+// Returns when nothing is in flight or left to send. Throws Interrupted.
+ClientHealth drive(const Endpoint& endpoint, const Load& load);
+
+}  // namespace shakedown

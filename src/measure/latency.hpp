@@ -1,0 +1,20 @@
+// One request's latencies. Every command takes them from here; docs/performance.md defines them.
+#pragma once
+
+#include <optional>
+
+#include "evidence/exchange.hpp"
+#include "plan/plan.hpp"
+
+namespace shakedown {
+
+// In seconds: infinite for a failure, and nothing where this reply can't show it. The clock starts
+// when the request was due if `scheduled`, so that a stall can't hide, and else when it was sent.
+std::optional<double> latency_of(const Timing& timing, Latency latency, bool scheduled);
+
+// It ended well, but all that it said was reasoning.
+bool is_unanswered(const Timing& timing);
+// It ended well, but before the length that was forced.
+bool is_truncated(const Timing& timing);
+
+}  // namespace shakedown

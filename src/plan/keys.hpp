@@ -1,0 +1,31 @@
+// The keys that each topic adds to the plan's tables. They write into their arguments.
+#pragma once
+
+#include <vector>
+
+#include "plan/field.hpp"
+#include "plan/read_plan.hpp"
+
+namespace shakedown {
+
+using Keys = std::vector<Field::Key>;
+
+Keys traffic_keys(const PlanSource& source, WorkloadSettings& workload);  // Under `workload`.
+Keys load_keys(WorkloadSettings& workload);                               // Under `workload`.
+
+Keys operations_keys(Plan& plan);  // At the top.
+Keys operations_keys(OperationsNeeds& needs);
+Keys monitoring_keys(const PlanSource& source, Plan& plan);  // At the top.
+Keys monitoring_keys(MonitoringNeeds& needs);
+Keys monitoring_keys(const Plan& plan, Platform& platform);
+
+// Whether a requirement can be judged only after drills.
+bool needs_drills(const Requirements& needs);
+bool needs_drills(const MonitoringNeeds& needs);
+
+inline Keys operator+(Keys keys, const Keys& more) {
+  keys.insert(keys.end(), more.begin(), more.end());
+  return keys;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,27 @@
+// What `shakedown inspect` says of a file.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace shakedown {
+
+struct Fact {
+  std::string key;  // In the JSON, which is one flat object.
+  std::variant<std::int64_t, double, bool, std::string> value;
+};
+
+struct Inspection {
+  std::string kind;
+  std::vector<Fact> facts;
+  std::vector<std::string> lines;  // More for a person to read; they may quote the file.
+};
+
+// Nothing if the text is no telemetry or log. Throws UsageError if it is, and is broken.
+std::optional<Inspection> inspect_telemetry(std::string_view text, const std::string& file);
+
+}  // namespace shakedown

@@ -1,0 +1,15 @@
+// For codec.cpp alone. These names are the file format.
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include "evidence/evidence.hpp"
+
+namespace shakedown {
+
+// clang-format off
+BOOST_DESCRIBE_STRUCT(Usage, (), (prompt_tokens, output_tokens, cached_tokens, first_chunk_tokens))
+BOOST_DESCRIBE_STRUCT(ClientHealth, (), (cpu, peak_open))
+// clang-format on
+
+}  // namespace shakedown

@@ -1,0 +1,69 @@
+// The load's requests, as a function of their number. Platforms and ranks that ask for the same
+// number get the same bytes, and nothing is kept, so a run of any length takes the same memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "workload/prompt.hpp"
+#include "workload/sizing.hpp"
+
+namespace shakedown {
+
+// Requests that follow one another, each after the reply to the one before. Most have one turn.
+struct Session {
+  int turns = 1;
+  int tenant = 0;
+  std::optional<Duration> at;  // In a trace, since its start. It never falls from one to the next.
+};
+
+struct Turn {
+  Prompt prompt;
+  int row = 0;  // Equal for requests that differ only in their fresh prefix.
+  int max_tokens = 0;
+  int input_tokens = 0;        // The length that the workload states; 0 for real text.
+  bool forces_length = false;  // The answer is to have exactly `max_tokens`.
+  Duration pause{};            // After the previous turn's reply.
+  std::string headers;         // Whole lines.
+};
+
+struct TrafficKey {
+  std::uint64_t order = 0;  // Chooses rows, lengths and tenants.
+  // Two values share no prefix, beyond what the workload means to share.
+  std::uint64_t fresh = 0;
+  int max_tokens = 256;  // For rows that give none.
+  Sizing sizing;
+};
+
+class Traffic {
+ public:
+  // `workload` outlives it.
+  Traffic(const Workload& workload, const TrafficKey& key);
+
+  // Numbers start at 0 and have no end: the rows come round again, with fresh prefixes.
+  [[nodiscard]] Session session(std::int64_t number) const;
+  [[nodiscard]] Turn turn(std::int64_t session, int turn) const;
+  // A request with this `Turn::row`.
+  [[nodiscard]] Turn for_row(int row) const;
+
+ private:
+  const Workload& workload_;
+  TrafficKey key_;
+  std::vector<int> order_;
+};
+
+// What a schedule needs to know of a workload.
+struct TrafficFacts {
+  std::int64_t sessions = 0;  // Before the rows come round again; 0 if they never do.
+  double mean_turns = 1;
+  Duration mean_pauses{};  // Summed over a session.
+  bool timed = false;      // Its sessions have `at`.
+  bool sized = false;      // Some prompts are made to a length, and so need a Sizing.
+};
+
+TrafficFacts traffic_facts(const Workload& workload);
+
+}  // namespace shakedown
