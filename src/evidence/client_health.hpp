@@ -1,11 +1,38 @@
 // What the client saw of itself during one stretch of load.
 #pragma once
 
+#include <cstdint>
+#include <string>
+
+#include "base/time.hpp"
+
 namespace shakedown {
 
+// The machine that sent the load.
+struct HostState {
+  std::string governor;  // Of the processor's frequency; empty where the kernel shows none.
+  int cores = 0;         // That the process may run on.
+  std::int64_t file_limit = 0;
+};
+
 struct ClientHealth {
-  double cpu = 0;     // The share of one core that its loop took.
-  int peak_open = 0;  // Requests on the wire at once.
+  double cpu = 0;        // The share of one core that its loop took.
+  int peak_open = 0;     // Requests on the wire at once.
+  double mean_open = 0;  // From the first request's sending to the last one's.
+  Duration span{};       // From the load's start to its last reply.
+  std::int64_t requests = 0;
+  std::int64_t lost = 0;  // Never sent, for want of a descriptor, a port or memory.
+
+  // How long after they could have gone out requests did. Waits for a cap on concurrency, and for
+  // the server to accept a connection, are not counted.
+  Duration lag_p50{}, lag_p99{}, lag_max{};
+  double idle = 0;  // In a closed loop, the share of its streams' time that went to this lag.
+
+  // Times when the loop should have run and did not: stopped, short of a core or held by the disk.
+  Duration longest_stall{};
+  Duration stalled{};  // Their sum.
+  double merged = 0;   // The share of reads with output that held more than one chunk.
+  HostState host;
 };
 
 }  // namespace shakedown

@@ -31,6 +31,14 @@ std::vector<Address> resolve(const Url& url, const std::string& where) {
   return addresses;
 }
 
+std::string target_of(const Endpoint& endpoint, Route route) {
+  const Url& url = endpoint.url;
+  if (!endpoint.path.empty() && (route == Route::chat || route == Route::completions))
+    return endpoint.path + (contains(endpoint.path, "?") ? "" : url.query);
+  return fmt::format("{}{}{}{}", url.root, route <= Route::completions ? url.version : "",
+                     name_of(route), url.query);
+}
+
 }  // namespace
 
 Endpoint make_endpoint(const Platform& platform, const std::string& url, const Timeouts& timeouts) {
@@ -49,10 +57,7 @@ Endpoint make_endpoint(const Platform& platform, const std::string& url, const T
 }
 
 std::string request_bytes(const Endpoint& endpoint, const Request& request) {
-  const Url& url = endpoint.url;
-  const bool versioned = request.route <= Route::completions;
-  const std::string target = fmt::format("{}{}{}{}", url.root, versioned ? url.version : "",
-                                         name_of(request.route), url.query);
+  const std::string target = target_of(endpoint, request.route);
   if (request.body.empty())
     return fmt::format("GET {} HTTP/1.1\r\n{}\r\n", target, endpoint.headers);
   return fmt::format("POST {} HTTP/1.1\r\n{}{}Content-Length: {}\r\n\r\n{}", target,

@@ -23,6 +23,8 @@ struct Endpoint {
   std::string headers;  // Whole lines.
   TlsTrust trust;
   Timeouts timeouts;
+  // If not empty, chat and completion requests go here: the whole path, from its "/".
+  std::string path;
 };
 
 // Resolves the name once, so that no lookup falls inside a timed request. Throws UsageError.

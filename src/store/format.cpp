@@ -34,10 +34,11 @@ void create_tables(Database& database) {
       prompt_tokens INTEGER, output_tokens INTEGER, cached_tokens INTEGER,
       first_chunk_tokens INTEGER, answered INTEGER, session INTEGER NOT NULL, turn INTEGER NOT NULL,
       tenant INTEGER NOT NULL, stated_input INTEGER NOT NULL, forced_output INTEGER NOT NULL,
-      deltas BLOB, headers TEXT NOT NULL,
+      chunks INTEGER NOT NULL, first_chunk INTEGER NOT NULL, last_chunk INTEGER NOT NULL,
+      longest_gap INTEGER NOT NULL, deltas BLOB, headers TEXT NOT NULL,
       route TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL);
-    CREATE INDEX exchanges_by_unit ON exchanges (unit);)",
-                               application_id, evidence_format)
+    CREATE INDEX exchanges_by_unit ON exchanges (unit, id, {});)",
+                               application_id, evidence_format, timing_columns)
                        .c_str());
 }
 

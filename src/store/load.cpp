@@ -1,5 +1,7 @@
 #include "store/load.hpp"
 
+#include <fmt/format.h>
+
 #include "base/error.hpp"
 #include "store/codec.hpp"
 #include "store/format.hpp"
@@ -7,31 +9,69 @@
 namespace shakedown {
 namespace {
 
-std::vector<Timing> load_timings(Database& database, std::int64_t unit) {
+// From a row that starts with `timing_columns`.
+Timing timing_in(const Statement& row) {
+  const auto count = [&](int column) { return static_cast<int>(row.integer(column)); };
+  const auto instant = [&](int column) { return Instant(Duration(row.integer(column))); };
+  Timing timing;
+  timing.row = count(0);
+  timing.due = instant(1);
+  timing.sent = instant(2);
+  timing.ended = instant(3);
+  timing.outcome.ending = from_name<Ending>(row.bytes(4)).value_or(Ending::malformed);
+  timing.outcome.status = count(5);
+  if (!timing.outcome.ok()) timing.outcome.error = row.bytes(6);
+  timing.usage = {row.optional_int(7), row.optional_int(8), row.optional_int(9),
+                  row.optional_int(10)};
+  if (const Instant answered = instant(11); answered != Instant{}) timing.answered = answered;
+  timing.label = {row.integer(12), count(13), count(14), count(15), count(16)};
+  timing.chunks = count(17);
+  timing.first = instant(18);
+  timing.last = instant(19);
+  timing.longest_gap = Duration(row.integer(20));
+  return timing;
+}
+
+// From a row of `timing_columns`, then `content_columns`.
+Exchange exchange_in(const Statement& row) {
+  Timing timing = timing_in(row);
+  Exchange exchange;
+  exchange.row = timing.row;
+  exchange.due = timing.due;
+  exchange.sent = timing.sent;
+  exchange.ended = timing.ended;
+  exchange.outcome = std::move(timing.outcome);
+  exchange.label = timing.label;
+  exchange.answered = timing.answered;
+  exchange.deltas = decode_deltas(row.bytes(21), timing.sent);
+  exchange.request.headers = row.bytes(22);
+  exchange.request.route = from_name<Route>(row.bytes(23)).value_or(Route::models);
+  exchange.request.body = row.bytes(24);
+  exchange.reply =
+      std::get<Answer>(decode_record("answer", fmt::format(R"({{"reply":{}}})", row.bytes(25))))
+          .reply;
+  return exchange;
+}
+
+Statement select_exchanges(Database& database, std::int64_t unit, std::string_view columns) {
   Statement rows = database.prepare(
-      "SELECT row, sent, ended, deltas, ending, status, error, prompt_tokens, output_tokens,"
-      " cached_tokens, due, answered, first_chunk_tokens, session, turn, tenant, stated_input,"
-      " forced_output FROM exchanges WHERE unit = ? ORDER BY id");
+      fmt::format("SELECT {} FROM exchanges WHERE unit = ? ORDER BY id", columns).c_str());
+  rows.with({unit});
+  return rows;
+}
+
+std::vector<Timing> load_timings(Database& database, std::int64_t unit) {
+  // A vector that grew by doubling would need up to three times the memory on the way.
+  Statement count = select_exchanges(database, unit, "count(*)");
+  count.step();
   std::vector<Timing> timings;
-  for (rows.with({unit}); rows.step();) {
-    Exchange exchange{.row = static_cast<int>(rows.integer(0)),
-                      .sent = Instant(Duration(rows.integer(1))),
-                      .ended = Instant(Duration(rows.integer(2)))};
-    exchange.deltas = decode_deltas(rows.bytes(3), exchange.sent);
-    exchange.outcome = {from_name<Ending>(rows.bytes(4)).value_or(Ending::malformed),
-                        static_cast<int>(rows.integer(5)), std::string(rows.bytes(6))};
-    exchange.reply.usage = {rows.optional_int(7), rows.optional_int(8), rows.optional_int(9),
-                            rows.optional_int(12)};
-    exchange.due = Instant(Duration(rows.integer(10)));
-    if (rows.integer(11) != 0) exchange.answered = Instant(Duration(rows.integer(11)));
-    const auto count = [&](int column) { return static_cast<int>(rows.integer(column)); };
-    exchange.label = {rows.integer(13), count(14), count(15), count(16), count(17)};
-    timings.push_back(timing_of(exchange));
-  }
+  timings.reserve(static_cast<std::size_t>(count.integer(0)));
+  for (Statement rows = select_exchanges(database, unit, timing_columns); rows.step();)
+    timings.push_back(timing_in(rows));
   return timings;
 }
 
-Evidence load_from(Database& database) {
+Evidence load_from(Database& database, Timings timings) {
   database.execute("BEGIN");  // One snapshot, though the run may still be writing.
   Statement header = database.prepare("SELECT header FROM run");
   if (!header.step()) throw StoreError("evidence.sqlite: the plan is missing");
@@ -39,26 +79,62 @@ Evidence load_from(Database& database) {
   Statement rows = database.prepare(
       "SELECT records.platform, kind, body, unit FROM records JOIN units ON units.id = unit"
       " WHERE ended IS NOT NULL ORDER BY records.id");
+  const auto attach_timings = [&](auto& record) {
+    if constexpr (requires { record.timings; })
+      record.timings = load_timings(database, rows.integer(3));
+  };
   while (rows.step()) {
     Record record = decode_record(rows.bytes(1), rows.bytes(2));
-    if (auto* step = std::get_if<LoadStep>(&record))
-      step->timings = load_timings(database, rows.integer(3));
-    if (auto* drill = std::get_if<Drill>(&record))
-      drill->timings = load_timings(database, rows.integer(3));
+    if (timings == Timings::loaded) std::visit(attach_timings, record);
     add(evidence.platforms[std::string(rows.bytes(0))], std::move(record));
   }
   return evidence;
 }
 
-}  // namespace
-
-Evidence load_evidence(const std::filesystem::path& folder) {
+template <class Read>
+auto read_run(const std::filesystem::path& folder, Read read) {
   Database database = open_evidence(folder, false);
   try {
-    return load_from(database);
+    return read(database);
   } catch (const StoreError& error) {
     throw UsageError(folder, error.what(), "Use an undamaged copy of the run.");
   }
+}
+
+}  // namespace
+
+Evidence load_evidence(const std::filesystem::path& folder, Timings timings) {
+  return read_run(folder, [&](Database& database) { return load_from(database, timings); });
+}
+
+std::vector<StoredUnit> stored_units(const std::filesystem::path& folder) {
+  return read_run(folder, [](Database& database) {
+    std::vector<StoredUnit> units;
+    Statement rows =
+        database.prepare("SELECT id, platform, key, ended IS NOT NULL FROM units ORDER BY id");
+    while (rows.step()) {
+      units.push_back({rows.integer(0), std::string(rows.bytes(1)), std::string(rows.bytes(2)),
+                       rows.integer(3) != 0});
+    }
+    return units;
+  });
+}
+
+void for_each_exchange(const std::filesystem::path& folder, std::int64_t unit,
+                       const std::function<void(Exchange)>& visit) {
+  read_run(folder, [&](Database& database) {
+    const std::string columns = fmt::format("{}, {}", timing_columns, content_columns);
+    for (Statement rows = select_exchanges(database, unit, columns); rows.step();)
+      visit(exchange_in(rows));
+  });
+}
+
+void for_each_timing(const std::filesystem::path& folder, std::int64_t unit,
+                     const std::function<void(Timing)>& visit) {
+  read_run(folder, [&](Database& database) {
+    for (Statement rows = select_exchanges(database, unit, timing_columns); rows.step();)
+      visit(timing_in(rows));
+  });
 }
 
 }  // namespace shakedown

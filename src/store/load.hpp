@@ -1,12 +1,37 @@
+// Reads a stored run, which may still be being written. Each function throws UsageError.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
 
 #include "evidence/evidence.hpp"
 
 namespace shakedown {
 
-// The records of every finished unit of work. Throws UsageError.
-Evidence load_evidence(const std::filesystem::path& folder);
+// Whether load steps and drills come with their timings, which take about 170 bytes a request.
+enum class Timings { loaded, left_out };
+
+// The records of every finished unit of work.
+Evidence load_evidence(const std::filesystem::path& folder, Timings timings = Timings::loaded);
+
+struct StoredUnit {
+  std::int64_t id = 0;
+  std::string platform;
+  std::string key;
+  bool finished = false;
+};
+
+// In the order in which they began.
+std::vector<StoredUnit> stored_units(const std::filesystem::path& folder);
+
+// These two hold one exchange at a time, so a unit may be of any length. They go in the order of
+// storing, which is that of the replies' ends. Of a request, the route, headers and body are kept.
+void for_each_exchange(const std::filesystem::path& folder, std::int64_t unit,
+                       const std::function<void(Exchange)>& visit);
+void for_each_timing(const std::filesystem::path& folder, std::int64_t unit,
+                     const std::function<void(Timing)>& visit);
 
 }  // namespace shakedown

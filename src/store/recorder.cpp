@@ -1,6 +1,7 @@
 #include "store/recorder.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include "base/error.hpp"
@@ -68,8 +69,9 @@ void Recorder::create(const std::filesystem::path& folder, const RunHeader& head
 Recorder::Recorder(const std::filesystem::path& folder)
     : lock_(lock_folder(folder)),
       database_(open_evidence(folder, true)),
-      insert_exchange_(database_.prepare(
-          "INSERT INTO exchanges VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
+      insert_exchange_(
+          database_.prepare("INSERT INTO exchanges VALUES "
+                            "(NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
       last_unit_(highest_unit(database_)) {
   database_.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
   writer_ = std::jthread([this](const std::stop_token& stop) { write_until(stop); });
@@ -136,6 +138,7 @@ std::int64_t Recorder::begin_unit(const std::string& platform, const std::string
 void Recorder::keep(std::int64_t unit, Exchange exchange) {
   enqueue([this, unit, kept = std::move(exchange)] {
     const Usage& usage = kept.reply.usage;
+    const Timing timing = timing_of(kept);
     insert_exchange_
         .with({unit,
                kept.row,
@@ -155,6 +158,10 @@ void Recorder::keep(std::int64_t unit, Exchange exchange) {
                kept.label.tenant,
                kept.label.input_tokens,
                kept.label.output_tokens,
+               timing.chunks,
+               ticks(timing.first),
+               ticks(timing.last),
+               timing.longest_gap.count(),
                Blob{encode(kept.deltas, kept.sent)},
                redacted(kept.request.headers),
                name_of(kept.request.route),
@@ -185,17 +192,17 @@ void Recorder::copy_from(const std::filesystem::path& other,
   database_.execute("BEGIN");
   // Scores are gathered on the reference but are about another platform, and travel with that.
   const std::string chosen = "/" + join(platforms, "/") + "/";
+  const std::string copy_exchanges = fmt::format(
+      "INSERT INTO exchanges SELECT NULL, unit + ?1, {}, {} FROM other.exchanges"
+      " WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id",
+      timing_columns, content_columns);
   for (const char* sql :
        {"INSERT INTO units SELECT id + ?1, platform, key, began, ended FROM other.units WHERE"
         " instr(?2, '/' || platform || '/') OR id IN (SELECT unit FROM other.records WHERE"
         " instr(?2, '/' || platform || '/'))",
         "INSERT INTO records SELECT NULL, unit + ?1, platform, kind, body FROM other.records"
         " WHERE instr(?2, '/' || platform || '/') ORDER BY id",
-        "INSERT INTO exchanges SELECT NULL, unit + ?1, row, due, sent, ended, ending, status,"
-        " error, prompt_tokens, output_tokens, cached_tokens, first_chunk_tokens, answered, "
-        "session, turn,"
-        " tenant, stated_input, forced_output, deltas, headers, route, request, reply FROM"
-        " other.exchanges WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id"}) {
+        copy_exchanges.c_str()}) {
     database_.prepare(sql).with({last_unit_.load(), chosen}).step();
   }
   database_
