@@ -11,8 +11,11 @@ namespace shakedown {
 BOOST_DESCRIBE_STRUCT(MonitoringSettings, (), (period))
 BOOST_DESCRIBE_STRUCT(MonitoringNeeds, (), (unexplained_failures))
 BOOST_DESCRIBE_STRUCT(Sources, (), (telemetry))
-BOOST_DESCRIBE_STRUCT(TelemetrySample, (), (source, at))
-BOOST_DESCRIBE_STRUCT(LogEvent, (), (line, at))
+BOOST_DESCRIBE_STRUCT(TelemetryColumn, (), (quantity, values))
+BOOST_DESCRIBE_STRUCT(TelemetrySubject, (), (subject, id, model, columns))
+BOOST_DESCRIBE_STRUCT(FailedLook, (), (at, error))
+BOOST_DESCRIBE_STRUCT(TelemetrySample, (), (source, formats, looks, subjects, failures, raw))
+BOOST_DESCRIBE_STRUCT(LogEvent, (), (source, at, line, count, earlier, error, offset))
 // clang-format on
 
 }  // namespace shakedown
