@@ -21,6 +21,12 @@ struct SimFlags {
   std::string slots = "64";
   std::string ttft = "0";
   std::string tpot = "0";
+  std::string prefill;
+  std::string batch_cost = "0";
+  std::string cache_tokens = std::to_string(settings.cache_tokens);
+  std::string chunk_tokens = "1";
+  std::string queue;
+  std::string reasoning_tokens;
   std::string context = "8192";
   std::string seed = "1";
   std::string api_key_env;
@@ -39,6 +45,27 @@ Duration sim_wait(const char* flag, const std::string& text) {
   if (wait && *wait >= 0s && *wait <= 1h) return *wait;
   throw UsageError(flag, fmt::format("\"{}\" is not a duration up to an hour", printable(text)),
                    "Write it like 20ms, or 0 for no waiting.");
+}
+
+std::optional<int> sim_count_if_given(const char* flag, const std::string& text, int least) {
+  if (text.empty()) return std::nullopt;
+  return sim_count(flag, text, least, 1000000000);
+}
+
+double sim_prefill(const std::string& text) {
+  if (text.empty()) return 0;
+  std::optional<double> rate = parse_number(text);
+  if (!rate) rate = parse_count(text);
+  if (!rate) rate = parse_rate(text);
+  if (rate && *rate >= 1) return *rate;
+  throw UsageError("--prefill", fmt::format("\"{}\" is not a rate of 1 or more", printable(text)),
+                   "Give tokens per second, like 10000.");
+}
+
+double sim_batch_cost(const std::string& text) {
+  if (const auto share = parse_share(text)) return *share;
+  throw UsageError("--batch-cost", fmt::format("\"{}\" is not a share", printable(text)),
+                   "Write it like 5% or 0.05, up to 100%.");
 }
 
 std::string sim_key(const std::string& variable) {
@@ -64,6 +91,13 @@ sim::Settings sim_settings(const SimFlags& flags) {
   settings.seed = static_cast<std::uint64_t>(sim_count("--seed", flags.seed, 0, 1000000000));
   settings.ttft = sim_wait("--ttft", flags.ttft);
   settings.tpot = sim_wait("--tpot", flags.tpot);
+  settings.prefill = sim_prefill(flags.prefill);
+  settings.batch_cost = sim_batch_cost(flags.batch_cost);
+  settings.cache_tokens = sim_count("--cache-tokens", flags.cache_tokens, 0, 1 << 28);
+  settings.chunk_tokens = sim_count("--chunk-tokens", flags.chunk_tokens, 1, 1 << 20);
+  settings.queue = sim_count_if_given("--queue", flags.queue, 0);
+  settings.reasoning_tokens = sim_count_if_given("--reasoning-tokens", flags.reasoning_tokens, 0);
+  settings.reasoning = settings.reasoning || settings.reasoning_tokens;
   settings.api_key = sim_key(flags.api_key_env);
   for (const std::string& fault : flags.faults) settings.faults.push_back(sim::parse_fault(fault));
   return settings;
@@ -89,19 +123,29 @@ Subcommand sim_command() {
       .examples =
           "  shakedown sim --port 8000 --ttft 50ms --tpot 10ms\n"
           "  shakedown sim --port 8001 --dialect llama --fault noise=1@streams=3",
-      .flags = {{"--port", "PORT", "The port to listen on; 0 picks one", &flags->port, true},
-                {"--host", "HOST", "The address to listen on (127.0.0.1)", &flags->settings.host},
-                {"--model", "NAME", "The model's name (sim)", &flags->settings.model},
-                {"--dialect", "NAME", "vllm (the default), llama, ollama or text", &flags->dialect},
-                {"--slots", "N", "Requests served at once; the rest queue (64)", &flags->slots},
-                {"--ttft", "TIME", "From getting a slot to the first token (0)", &flags->ttft},
-                {"--tpot", "TIME", "From one token to the next (0)", &flags->tpot},
-                {"--context", "N", "Tokens in a prompt and its answer (8192)", &flags->context},
-                {"--seed", "N", "Seeds noise and faults, not the model (1)", &flags->seed},
-                {"--api-key-env", "NAME", "Demand the key in this variable", &flags->api_key_env},
-                {"--reasoning", "", "Think before answering", &flags->settings.reasoning},
-                {"--fault", "FAULT", "EFFECT[=VALUE][@TRIGGER[=N]]...; see docs/simulator.md",
-                 &flags->faults}},
+      .flags =
+          {{"--port", "PORT", "The port to listen on; 0 picks one", &flags->port, true},
+           {"--host", "HOST", "The address to listen on (127.0.0.1)", &flags->settings.host},
+           {"--model", "NAME", "The model's name (sim)", &flags->settings.model},
+           {"--dialect", "NAME", "vllm (the default), llama, ollama or text", &flags->dialect},
+           {"--slots", "N", "Requests served at once; the rest queue (64)", &flags->slots},
+           {"--ttft", "TIME", "From getting a slot to the first token (0)", &flags->ttft},
+           {"--tpot", "TIME", "From one token to the next (0)", &flags->tpot},
+           {"--prefill", "RATE", "Uncached prompt tokens read per second", &flags->prefill},
+           {"--batch-cost", "SHARE", "Of --tpot, added for each other running request (0)",
+            &flags->batch_cost},
+           {"--cache-tokens", "N", "The prefix cache's capacity (4096k)", &flags->cache_tokens},
+           {"--chunk-tokens", "N", "Tokens in each chunk of a stream (1)", &flags->chunk_tokens},
+           {"--early-role", "", "Send the role chunk on arrival", &flags->settings.early_role},
+           {"--queue", "N", "Refuse requests while N are waiting", &flags->queue},
+           {"--record", "FILE", "Append a JSON line for each request", &flags->settings.record},
+           {"--context", "N", "Tokens in a prompt and its answer (8192)", &flags->context},
+           {"--seed", "N", "Seeds noise and faults, not the model (1)", &flags->seed},
+           {"--api-key-env", "NAME", "Demand the key in this variable", &flags->api_key_env},
+           {"--reasoning", "", "Think before answering", &flags->settings.reasoning},
+           {"--reasoning-tokens", "N", "Think for exactly N tokens", &flags->reasoning_tokens},
+           {"--fault", "FAULT", "EFFECT[=VALUE][@TRIGGER[=N]]...; see docs/simulator.md",
+            &flags->faults}},
       .run = [flags] { return run_sim(*flags); }};
 }
 

@@ -56,6 +56,7 @@ void drop_feature(Feature feature, Job& job, int context) {
       break;
     case Feature::ignore_eos:
       job.ignore_eos = false;
+      job.min_tokens = 0;
       break;
     case Feature::json_mode:
       job.json_mode = false;

@@ -40,12 +40,12 @@ Scored reported(const Logits& logits, int id, int top, const Settings& settings,
 Decoder::Decoder(const Job& job, const Settings& settings, const Situation& now, int choice)
     : job_(job),
       settings_(settings),
-      sequence_(settings.reasoning, job.prompt),
+      sequence_(settings.reasoning, job.prompt, settings.reasoning_tokens),
       sampler_(mix(job.seed.value_or(now.seed), static_cast<std::uint64_t>(choice))),
       chaos_(mix(mix(now.seed, "faults"), static_cast<std::uint64_t>(choice))) {}
 
 void Decoder::switch_to(const std::vector<int>& prompt) {
-  sequence_ = Sequence(settings_.reasoning, prompt);
+  sequence_ = Sequence(settings_.reasoning, prompt, settings_.reasoning_tokens);
 }
 
 void Decoder::force(const std::string& text) {
@@ -123,6 +123,7 @@ int Decoder::choose(const Logits& logits, const Situation& now) {
   if (const auto faulty = faulty_token(logits, now)) return *faulty;
   if (forced) return *forced;
   Sampling sampling = job_.sampling;
+  if (std::ssize(made_) < job_.min_tokens) sampling.bias.push_back({special::turn_end, banned});
   if (active(settings_.faults, Effect::greedy, now)) sampling.temperature = 0;
   if (active(settings_.faults, Effect::hot, now)) sampling.temperature *= 2;
   return sample(logits, sampling, sampler_);
@@ -139,7 +140,7 @@ Scored Decoder::next(const Situation& now) {
 std::vector<Scored> score_prompt(const Job& job, int top, const Settings& settings,
                                  const Situation& now) {
   Random random(mix(now.seed, "prompt"));
-  Sequence sequence(settings.reasoning);
+  Sequence sequence(settings.reasoning, {}, settings.reasoning_tokens);
   // The fault is to score each token with the logits of the position before.
   const std::size_t lag =
       active(settings.faults, Effect::wrong, Feature::prompt_logprobs, now) ? 1 : 0;

@@ -10,6 +10,8 @@ namespace {
 // A stream pauses while its client is this far behind.
 constexpr std::size_t most_unsent_bytes = 64 << 10;
 constexpr Duration pause_for_reader = 5ms;
+// A slot passes on at the time when it was due to, unless the process has been held up for longer.
+constexpr Duration most_catching_up = 100ms;
 
 // With no waiting at all, an answer would be over before the next request of a burst arrived, and
 // a fault that needs several streams would never show.
@@ -24,7 +26,28 @@ Duration first_token_wait(const Settings& settings) {
   return settings.ttft;
 }
 
+Duration prefill_wait(const Account& account, const Settings& settings) {
+  if (settings.prefill == 0) return 0s;
+  return from_seconds((account.prompt_tokens - account.cached_tokens) / settings.prefill);
+}
+
 }  // namespace
+
+int Engine::running() const { return static_cast<int>(in_flight_.size() - waiting_.size()); }
+
+Duration Engine::token_wait(Task& task) const {
+  // The whole first chunk is due with the first token.
+  if (task.situation().tokens_made < settings_.chunk_tokens) return 0s;
+  return from_seconds(to_seconds(settings_.tpot) * (1 + settings_.batch_cost * (running() - 1)));
+}
+
+void Engine::check_queue() const {
+  if (!settings_.queue || std::ssize(waiting_) < *settings_.queue) return;
+  if (waiting_.empty() && running() < settings_.slots) return;
+  const bool unavailable =
+      settings_.dialect == Dialect::llama || settings_.dialect == Dialect::ollama;
+  throw Refusal(unavailable ? 503 : 429, "the queue is full");
+}
 
 Situation Engine::situation_of(const Job& job) {
   const Ticket ticket = next_ticket_++;
@@ -48,6 +71,7 @@ void Engine::remember_prompt(Entry& entry) {
 }
 
 Ticket Engine::submit(Job job, std::shared_ptr<Response> response, Instant at) {
+  check_queue();
   Situation now = situation_of(job);
   const Ticket ticket = now.earlier_requests;
   admit(job, settings_, now);
@@ -73,14 +97,19 @@ void Engine::schedule(Ticket ticket, Entry& entry, Instant from, Duration wait) 
 }
 
 void Engine::fill_slots(Instant at) {
-  while (!waiting_.empty() && std::ssize(in_flight_) - std::ssize(waiting_) < settings_.slots) {
+  while (!waiting_.empty() && running() < settings_.slots) {
     const Ticket ticket = waiting_.extract(waiting_.begin()).value();
-    schedule(ticket, in_flight_.at(ticket), at, first_token_wait(settings_));
+    Entry& entry = in_flight_.at(ticket);
+    const Account& account = entry.task->account();
+    schedule(ticket, entry, std::max(at, account.arrived),
+             first_token_wait(settings_) + prefill_wait(account, settings_));
   }
 }
 
 void Engine::remove(Ticket ticket, Instant at) {
-  timetable_.erase({in_flight_.at(ticket).due, ticket});
+  const Entry& entry = in_flight_.at(ticket);
+  if (entry.task->account().abandoned) abandoned_.push_back(entry.task->account());
+  timetable_.erase({entry.due, ticket});
   waiting_.erase(ticket);
   in_flight_.erase(ticket);
   fill_slots(at);
@@ -90,9 +119,10 @@ void Engine::hang_up(Ticket ticket, Instant at) {
   const auto found = in_flight_.find(ticket);
   if (found == in_flight_.end()) return;
   const Situation& now = refresh(found->second);
-  found->second.abandoned = active(settings_.faults, Effect::no_cancel, now) ||
-                            active(settings_.faults, Effect::ignore, Feature::cancellation, now);
-  if (!found->second.abandoned) remove(ticket, at);
+  found->second.task->account().abandoned = true;
+  const bool goes_on = active(settings_.faults, Effect::no_cancel, now) ||
+                       active(settings_.faults, Effect::ignore, Feature::cancellation, now);
+  if (!goes_on) remove(ticket, at);
 }
 
 void Engine::advance(Ticket ticket, Instant at) {
@@ -101,7 +131,7 @@ void Engine::advance(Ticket ticket, Instant at) {
   const auto fault = [&](Effect effect) {
     return active(settings_.faults, effect, refresh(entry));
   };
-  if (entry.abandoned) task.response().bytes.clear();
+  if (task.account().abandoned) task.response().bytes.clear();
   if (task.response().bytes.size() > most_unsent_bytes) {
     return schedule(ticket, entry, at + pause_for_reader, 0s);
   }
@@ -114,10 +144,10 @@ void Engine::advance(Ticket ticket, Instant at) {
     return schedule(ticket, entry, entry.due + from_seconds(*stall), 0s);
   }
   if (entry.neighbor && fault(Effect::leak)) task.switch_to(*std::exchange(entry.neighbor, {}));
-  task.step();
-  if (task.response().finished) return remove(ticket, at);
+  task.step(at);
+  if (task.response().finished) return remove(ticket, std::max(entry.due, at - most_catching_up));
   // From when the token was due, not when it was made, so that lateness doesn't add up.
-  schedule(ticket, entry, entry.due, settings_.tpot);
+  schedule(ticket, entry, entry.due, token_wait(task));
 }
 
 std::vector<int> Engine::step(Instant at) {
@@ -128,7 +158,7 @@ std::vector<int> Engine::step(Instant at) {
   std::vector<int> sockets;
   for (const Ticket ticket : due) {
     const Entry& entry = in_flight_.at(ticket);
-    if (!entry.abandoned) sockets.push_back(entry.task->response().socket);
+    if (!entry.task->account().abandoned) sockets.push_back(entry.task->response().socket);
     advance(ticket, at);
   }
   return sockets;

@@ -18,7 +18,7 @@ using Ticket = std::int64_t;
 
 class Engine {
  public:
-  explicit Engine(const Settings& settings) : settings_(settings) {}
+  explicit Engine(const Settings& settings) : settings_(settings), cache_(settings.cache_tokens) {}
 
   // Throws Refusal.
   Ticket submit(Job job, std::shared_ptr<Response> response, Instant at);
@@ -26,6 +26,9 @@ class Engine {
   void hang_up(Ticket ticket, Instant at);
   // Gives one token to each request that is due, and returns their sockets.
   std::vector<int> step(Instant at);
+
+  // The requests that have ended, since the last call, with no client to answer.
+  std::vector<Account> take_abandoned() { return std::exchange(abandoned_, {}); }
 
   [[nodiscard]] Instant next_due() const;
   [[nodiscard]] bool crashed() const { return crashed_; }
@@ -36,9 +39,11 @@ class Engine {
     Instant due;
     std::shared_ptr<const std::vector<int>> neighbor;  // The prompt that may leak into it.
     bool stalled = false;
-    bool abandoned = false;
   };
 
+  [[nodiscard]] int running() const;
+  [[nodiscard]] Duration token_wait(Task& task) const;
+  void check_queue() const;
   Situation situation_of(const Job& job);
   void remember_prompt(Entry& entry);
   const Situation& refresh(Entry& entry);
@@ -55,6 +60,7 @@ class Engine {
   std::set<std::pair<Instant, Ticket>> timetable_;
   std::shared_ptr<const std::vector<int>> last_prompt_;
   std::shared_ptr<const std::vector<int>> prompt_before_;
+  std::vector<Account> abandoned_;
   bool poisoned_ = false;
   bool crashed_ = false;
 };

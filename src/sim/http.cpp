@@ -46,9 +46,13 @@ std::optional<HttpRequest> RequestParser::read(std::string& input) {
   auto message = parser.release();
   framing_.reset();
   const std::string target(message.target());
-  return HttpRequest{std::string(message.method_string()), target.substr(0, target.find('?')),
-                     std::string(message[http::field::authorization]), std::move(message.body()),
-                     message.keep_alive()};
+  HttpRequest request{std::string(message.method_string()), target.substr(0, target.find('?')),
+                      std::string(message[http::field::authorization]), std::move(message.body()),
+                      message.keep_alive()};
+  for (const auto& field : message) {
+    request.headers.emplace_back(std::string(field.name_string()), std::string(field.value()));
+  }
+  return request;
 }
 
 void Response::whole(int status, std::string_view body) {

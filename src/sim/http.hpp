@@ -5,6 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sim/record.hpp"
 
 namespace shakedown::sim {
 
@@ -14,6 +18,7 @@ struct HttpRequest {
   std::string authorization;
   std::string body;
   bool keep_alive = false;
+  std::vector<std::pair<std::string, std::string>> headers;
 };
 
 class RequestParser {
@@ -36,6 +41,7 @@ struct Response {
   std::string bytes;
   bool streaming = false;
   bool finished = false;
+  Account account;
 
   void whole(int status, std::string_view body);
   // The first event brings the headers.

@@ -68,6 +68,9 @@ void read_length(const json::value& body, Dialect dialect, Job& job) {
   if (!most) most = count_field(body, "max_tokens", least, any_count);
   job.max_tokens = most.value_or(dialect == Dialect::vllm && !job.chat ? 16 : any_count);
   if (!job.echo) job.max_tokens = std::max(job.max_tokens, 1);
+  if (dialect == Dialect::vllm) {
+    job.min_tokens = count_field(body, "min_tokens", 0, job.max_tokens).value_or(0);
+  }
   job.ignore_eos = flag_field(body, "ignore_eos").value_or(false);
   const json::value& stop = member(body, "stop");
   if (!text_of(stop).empty()) job.stops.emplace_back(text_of(stop));
@@ -109,6 +112,9 @@ Job read_job(std::string_view body_text, bool chat, const Settings& settings) {
   job.streamed = flag_field(body, "stream").value_or(false);
   job.usage =
       !job.streamed || flag_field(member(body, "stream_options"), "include_usage").value_or(false);
+  job.running_usage =
+      job.streamed && settings.dialect == Dialect::vllm &&
+      flag_field(member(body, "stream_options"), "continuous_usage_stats").value_or(false);
   job.use_cache = flag_field(body, "cache_prompt").value_or(true);
   job.cache_salt = text_of(member(body, "cache_salt"));
   read_prompt(body, settings, job);

@@ -27,6 +27,7 @@ struct Job {
   std::vector<int> prompt;
   std::string prefill;  // The end of the prompt, where it continues an assistant's message.
   int max_tokens = 0;
+  int min_tokens = 0;
   int choices = 1;
   Sampling sampling;
   std::optional<std::uint64_t> seed;
@@ -34,6 +35,7 @@ struct Job {
   bool ignore_eos = false;
   bool streamed = false;
   bool usage = false;
+  bool running_usage = false;
   std::optional<int> logprobs;  // How many of the best tokens to list.
   std::optional<int> prompt_logprobs;
   bool echo = false;

@@ -30,7 +30,8 @@ bool is_prose(int id) { return is_prose_word(id) || id == '.' || id == ','; }
 
 }  // namespace
 
-Sequence::Sequence(bool reasons, std::span<const int> tokens) : reasons_(reasons) {
+Sequence::Sequence(bool reasons, std::span<const int> tokens, std::optional<int> thought_tokens)
+    : reasons_(reasons), thought_tokens_(thought_tokens) {
   for (const int id : tokens) push(id);
 }
 
@@ -62,6 +63,7 @@ void Sequence::begin_answer(Script script, bool think_first) {
   phase_ = think_first ? Phase::about_to_think : Phase::answering;
   position_ = 0;
   thought_length_ = 8 + random.below(13);
+  if (thought_tokens_) thought_length_ = static_cast<std::size_t>(*thought_tokens_);
   answer_length_ = long_story_ ? 3000 + random.below(3000) : 40 + random.below(81);
 }
 

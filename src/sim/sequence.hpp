@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -16,7 +17,9 @@ namespace shakedown::sim {
 
 class Sequence {
  public:
-  explicit Sequence(bool reasons, std::span<const int> tokens = {});
+  // Without `thought_tokens`, the length of the reasoning depends on the prompt.
+  explicit Sequence(bool reasons, std::span<const int> tokens = {},
+                    std::optional<int> thought_tokens = {});
 
   void push(int id);
   [[nodiscard]] Logits next() const;
@@ -37,6 +40,7 @@ class Sequence {
   [[nodiscard]] Logits prose() const;
 
   bool reasons_;
+  std::optional<int> thought_tokens_;
   std::string text_;
   std::uint64_t hash_ = 0;
   int last_ = 0;

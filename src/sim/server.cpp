@@ -69,7 +69,10 @@ struct Peer {
 class Loop {
  public:
   Loop(const Settings& settings, Descriptor listener)
-      : settings_(settings), listener_(std::move(listener)), engine_(settings) {
+      : settings_(settings),
+        listener_(std::move(listener)),
+        record_(settings.record),
+        engine_(settings) {
     poller_.watch(listener_.get(), false);
   }
 
@@ -85,6 +88,7 @@ class Loop {
         }
       }
       for (const int socket : engine_.step(now())) attend(socket, false);
+      for (const Account& account : engine_.take_abandoned()) record_.write(account);
       if (engine_.crashed()) return Exit::crashed;
     }
     return Exit::signaled;
@@ -117,6 +121,16 @@ class Loop {
     peers_.erase(found);
   }
 
+  // Before the bytes go, so that a client that has its answer finds the line.
+  void record_sending(Response& response) const {
+    Account& account = response.account;
+    if (account.request.empty()) return;
+    account.note_sending(now());
+    if (!response.finished) return;
+    record_.write(account);
+    account.request.clear();
+  }
+
   // These three return whether the connection stays open.
   bool receive(Peer& peer) {
     const ssize_t size = recv(peer.socket.get(), buffer_.data(), buffer_.size(), 0);
@@ -126,6 +140,7 @@ class Loop {
   }
 
   bool transmit(Peer& peer) {
+    record_sending(*peer.response);
     std::string& bytes = peer.response->bytes;
     if (bytes.empty()) return true;
     const ssize_t size = send(peer.socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
@@ -153,6 +168,8 @@ class Loop {
       if (!request) return;
       peer.response = std::make_shared<Response>(Response{peer.socket.get(), request->keep_alive});
       peer.ticket = route(*request, peer.response, settings_, engine_, now());
+      if (peer.ticket && record_.is_open())
+        peer.response->account.request = request_members(*request);
     } catch (const Refusal& refusal) {
       peer.response = std::make_shared<Response>();
       peer.response->whole(refusal.status, error_json(refusal.status, refusal.what()));
@@ -163,6 +180,7 @@ class Loop {
   Descriptor listener_;
   Descriptor spare_ = spare();
   Poller poller_;
+  RecordFile record_;
   Engine engine_;
   std::unordered_map<int, Peer> peers_;
   std::vector<char> buffer_ = std::vector<char>(read_size);

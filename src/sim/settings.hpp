@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,10 +23,18 @@ struct Settings {
   int slots = 64;
   Duration ttft{};
   Duration tpot{};
+  double prefill = 0;  // Tokens per second; 0 where a prompt takes no time.
+  double batch_cost = 0;
+  int cache_tokens = 1 << 22;
+  int chunk_tokens = 1;
+  bool early_role = false;
+  std::optional<int> queue;
+  std::string record;
   int context = 8192;
   std::uint64_t seed = 1;
   std::string api_key;
   bool reasoning = false;
+  std::optional<int> reasoning_tokens;
   std::vector<Fault> faults;
 };
 

@@ -23,6 +23,13 @@ Task::Task(Job job, const Settings& settings, Situation situation,
   for (int index = 0; index < job_.choices; ++index) {
     choices_.push_back({Decoder(job_, settings, now_, index), parser, start});
   }
+  Account& account = response_->account;
+  account.arrived = at;
+  account.prompt_tokens = static_cast<int>(job_.prompt.size());
+  account.cached_tokens = std::min(now_.cached_tokens, account.prompt_tokens - 1);
+  account.in_flight = now_.in_flight;
+  if (!settings.early_role || !job_.chat || !job_.streamed) return;
+  for (int index = 0; Choice & choice : choices_) write_event(choice, {}, index++);
 }
 
 bool Task::is_on(Effect effect) const { return active(settings_.faults, effect, now_).has_value(); }
@@ -59,11 +66,11 @@ std::string Task::prompt_members() const {
   return members;
 }
 
-std::string Task::usage_member() const {
+std::string Task::usage_member(int output_tokens) const {
   if (!job_.usage) return "";
-  const int output = is_wrong(Feature::usage) ? (2 * output_tokens_) + 7 : output_tokens_;
-  const auto prompt = static_cast<int>(job_.prompt.size());
-  return ",\"usage\":" + usage_json(prompt, output, std::min(now_.cached_tokens, prompt - 1));
+  const int output = is_wrong(Feature::usage) ? (2 * output_tokens) + 7 : output_tokens;
+  const Account& account = response_->account;
+  return ",\"usage\":" + usage_json(account.prompt_tokens, output, account.cached_tokens);
 }
 
 bool Task::fails_now() {
@@ -92,23 +99,26 @@ void Task::advance(Choice& choice) {
     Scored token = choice.decoder.next(now_);
     choice.parser.push(token.id, now_.tokens_made + 1 >= job_.max_tokens, choice.piece);
     if (job_.logprobs || job_.token_ids) choice.piece.tokens.push_back(std::move(token));
-    ++output_tokens_;
+    ++choice.tokens;
+    ++response_->account.output_tokens;
   }
   choice.finished = !choice.piece.finish_reason.empty();
   if (now_.tokens_made % 3 == 1 && is_wrong(Feature::streaming)) choice.piece.content.clear();
 }
 
-void Task::write_event(const Piece& piece, int index) {
-  const bool first = now_.tokens_made == 0;
+void Task::write_event(Choice& choice, const Piece& piece, int index) {
+  const bool first = !std::exchange(choice.announced, true);
   const std::string more = first ? prompt_members() : "";
   response_->event(envelope_ + "\"choices\":[" +
                    choice_json(piece, index, first, job_.chat ? "" : more, job_, settings_) + "]" +
-                   (job_.chat ? more : "") + "}");
+                   (job_.chat ? more : "") +
+                   (job_.running_usage ? usage_member(choice.tokens) : "") + "}");
 }
 
 void Task::write_end() {
+  const std::string usage = usage_member(response_->account.output_tokens);
   if (job_.streamed) {
-    if (job_.usage) response_->event(envelope_ + "\"choices\":[]" + usage_member() + "}");
+    if (job_.usage) response_->event(envelope_ + "\"choices\":[]" + usage + "}");
     if (settings_.dialect != Dialect::text) response_->event("[DONE]");
     response_->end_events();
     return;
@@ -120,15 +130,19 @@ void Task::write_end() {
     if (index > 0) body += ',';
     body += choice_json(choice.piece, index++, true, job_.chat ? "" : more, job_, settings_);
   }
-  response_->whole(200, body + "]" + (job_.chat ? more : "") + usage_member() + "}");
+  response_->whole(200, body + "]" + (job_.chat ? more : "") + usage + "}");
 }
 
-void Task::step() {
+void Task::step(Instant at) {
   if (fails_now()) return;
+  const bool ends_chunk = (now_.tokens_made + 1) % settings_.chunk_tokens == 0;
   for (int index = 0; Choice & choice : choices_) {
     if (!choice.finished) {
       advance(choice);
-      if (job_.streamed) write_event(std::exchange(choice.piece, {}), index);
+      if (ends_chunk || choice.finished) {
+        response_->account.note_tokens(at);
+        if (job_.streamed) write_event(choice, std::exchange(choice.piece, {}), index);
+      }
     }
     ++index;
   }

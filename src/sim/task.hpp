@@ -20,7 +20,7 @@ class Task {
   Task& operator=(const Task&) = delete;
 
   // Makes one token for each unfinished choice, and writes what is due.
-  void step();
+  void step(Instant at);
 
   // Each changes what every choice says from here on.
   void switch_to(const std::vector<int>& prompt);
@@ -29,6 +29,7 @@ class Task {
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] Situation& situation() { return now_; }
   [[nodiscard]] Response& response() const { return *response_; }
+  [[nodiscard]] Account& account() const { return response_->account; }
   // Whether the answer is far enough along for a fault that strikes in the middle.
   [[nodiscard]] bool under_way() const;
 
@@ -37,6 +38,8 @@ class Task {
     Decoder decoder;
     OutputParser parser;
     Piece piece;  // What has not been written yet.
+    int tokens = 0;
+    bool announced = false;
     bool finished = false;
   };
 
@@ -44,10 +47,10 @@ class Task {
   [[nodiscard]] bool is_wrong(Feature feature) const;
   [[nodiscard]] Piece opening() const;
   [[nodiscard]] std::string prompt_members() const;
-  [[nodiscard]] std::string usage_member() const;
+  [[nodiscard]] std::string usage_member(int output_tokens) const;
   bool fails_now();
   void advance(Choice& choice);
-  void write_event(const Piece& piece, int index);
+  void write_event(Choice& choice, const Piece& piece, int index);
   void write_end();
 
   Job job_;
@@ -56,7 +59,6 @@ class Task {
   std::shared_ptr<Response> response_;
   std::string envelope_;
   std::vector<Choice> choices_;
-  int output_tokens_ = 0;
 };
 
 }  // namespace shakedown::sim

@@ -93,7 +93,7 @@ TEST(SimEngine, PausesAStreamThatNobodyReads) {
 }
 
 TEST(SimPrefixCache, CountsWholeBlocksButNeverTheLastToken) {
-  PrefixCache cache;
+  PrefixCache cache(1024);
   EXPECT_EQ(cache.admit(tokenize(filler(48, 1)), ""), 0);
   EXPECT_EQ(cache.admit(tokenize(filler(48, 1)), ""), 32);
   EXPECT_EQ(cache.admit(tokenize(filler(70, 1)), ""), 48);
