@@ -1,15 +1,18 @@
 #include "io/process.hpp"
 
-#include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <algorithm>
 #include <array>
+#include <atomic>
+#include <csignal>
+#include <cstring>
 #include <fstream>
-#include <vector>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
+#include "io/clock.hpp"
+#include "io/remote.hpp"
 #include "io/secrets.hpp"
 #include "io/supervisor.hpp"
 
@@ -19,63 +22,27 @@ namespace {
 constexpr std::size_t tail_lines = 20;
 constexpr std::size_t longest_line = 64 << 10;
 
-std::pair<Descriptor, Descriptor> make_pipe() {
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC), "pipe2");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
+std::string new_mark() {
+  static std::atomic<int> launches;
+  return fmt::format("{}-{}-{}-end", getpid(), now().time_since_epoch().count(), ++launches);
 }
 
-std::map<std::string, std::string> environment_for(const Command& command) {
-  std::map<std::string, std::string> env = command.env;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view pair = *entry;
-    env.emplace(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));
-  }
-  // So that a plan can launch `shakedown sim` from a build that is not installed.
-  const std::string own_folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  env.emplace("PATH", "/usr/bin:/bin").first->second += ":" + own_folder;
-  return env;
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-pid_t spawn_supervisor(const Command& command, int input, int output) {
-  std::vector<std::string> args{"shakedown", supervise_command, command.line};
-  std::vector<std::string> env;
-  for (const auto& [name, value] : environment_for(command))
-    env.emplace_back(name).append("=").append(value);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  if (!command.folder.empty())
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-  // In its own session, Ctrl-C reaches only shakedown, which then stops things in order.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  pid_t process = 0;
-  const int error = posix_spawn(&process, "/proc/self/exe", &actions, &attributes,
-                                pointers_to(args).data(), pointers_to(env).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "starting a server");
-  return process;
+Command on_this_host(const Command& command, const std::string& mark) {
+  if (command.exec.empty()) return command;
+  return {behind_exec(command.exec, guarded_script(exports_of(command.env) + command.line, mark)),
+          command.folder,
+          {{remote_ending_variable, behind_exec(command.exec, ending_script(mark))}}};
 }
 
 }  // namespace
 
-Process::Process(const Command& command) {
+Process::Process(const Command& command) : command_(command), mark_(new_mark()) {
   std::filesystem::create_directories(command.log.parent_path());
   auto [input, lifeline] = make_pipe();
   auto [output, written] = make_pipe();
-  supervisor_ = spawn_supervisor(command, input.get(), written.get());
+  const Command local = on_this_host(command, mark_);
+  supervisor_ = spawn("/proc/self/exe", {"shakedown", supervise_command, local.line}, local,
+                      input.get(), written.get(), written.get());
   lifeline_ = std::move(lifeline);
   output_ = std::move(output);
   copier_ = std::jthread(
@@ -115,7 +82,7 @@ void Process::copy_log(const std::filesystem::path& path, const std::stop_token&
 std::optional<int> Process::exit_status() {
   int status = 0;
   if (!status_ && waitpid(supervisor_, &status, lifeline_.valid() ? WNOHANG : 0) != 0) {
-    status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    status_ = exit_status_of(status);
   }
   return status_;
 }
@@ -131,17 +98,37 @@ std::string Process::log_tail() {
   return join({tail_.begin(), tail_.end()}, "\n");
 }
 
-bool can_start(const Command& command, std::string& program) {
-  program = command.line.substr(0, command.line.find_first_of(" \t\n"));
-  constexpr std::string_view shell_words =
-      " . : cd exec eval export set source trap ulimit umask unset command exit if for while until "
-      "case ";
-  if (shell_word(program) != program || contains(shell_words, " " + program + " ")) return true;
-  const auto folders = contains(program, "/") ? std::vector<std::string>{""}
-                                              : split(environment_for(command)["PATH"], ':');
-  return std::ranges::any_of(folders, [&](const std::string& folder) {
-    return access((std::filesystem::path(command.folder) / folder / program).c_str(), X_OK) == 0;
-  });
+CommandResult Process::run_beside(const std::string& line) const {
+  return run_to_end({.line = line, .folder = command_.folder, .exec = command_.exec},
+                    {.timeout = 30s});
+}
+
+std::vector<ProcessRow> Process::members() const {
+  std::vector<ProcessRow> rows;
+  if (command_.exec.empty() && !status_) rows = descendants_of(supervisor_);
+  if (!command_.exec.empty()) {
+    int page_bytes = 0;
+    for (const std::string& line : split(run_beside(listing_script(mark_)).output, '\n')) {
+      if (page_bytes == 0) page_bytes = parse_count(trim(line)).value_or(0);
+      if (const auto row = read_process_row(line, page_bytes)) rows.push_back(*row);
+    }
+  }
+  std::erase_if(rows, [](const ProcessRow& row) { return row.ended; });
+  return rows;
+}
+
+bool Process::signal(const std::vector<ProcessRow>& targets, int number) const {
+  bool sent = false;
+  std::string ids;
+  for (const ProcessRow& target : targets) {
+    ids += fmt::format(" {}", target.id);
+    if (command_.exec.empty()) sent |= kill(target.id, number) == 0;
+  }
+  if (command_.exec.empty()) return sent;
+  // By name, since the numbers differ between architectures.
+  return run_beside(fmt::format("sent=1; for id in{}; do kill -{} $id && sent=0; done; exit $sent",
+                                ids, sigabbrev_np(number)))
+      .ok();
 }
 
 }  // namespace shakedown

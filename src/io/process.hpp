@@ -3,22 +3,17 @@
 #include <sys/types.h>
 #include <deque>
 #include <filesystem>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
+#include <vector>
 
+#include "io/command.hpp"
 #include "io/descriptor.hpp"
+#include "io/process_table.hpp"
 
 namespace shakedown {
-
-struct Command {
-  std::string line;  // For /bin/sh.
-  std::string folder;
-  std::map<std::string, std::string> env;
-  std::filesystem::path log;
-};
 
 // A shell command and all that it starts, which end when this object does.
 class Process {
@@ -32,9 +27,17 @@ class Process {
   void stop();
   std::string log_tail();
 
+  // Its living processes, on whichever host they run.
+  [[nodiscard]] std::vector<ProcessRow> members() const;
+  // Returns whether any of them got it.
+  [[nodiscard]] bool signal(const std::vector<ProcessRow>& targets, int number) const;
+
  private:
   void copy_log(const std::filesystem::path& path, const std::stop_token& stop);
+  [[nodiscard]] CommandResult run_beside(const std::string& line) const;
 
+  Command command_;
+  std::string mark_;  // In the environment of its processes on another host.
   pid_t supervisor_ = 0;
   std::optional<int> status_;
   Descriptor lifeline_;
@@ -43,8 +46,5 @@ class Process {
   std::deque<std::string> tail_;
   std::jthread copier_;
 };
-
-// False only if the line plainly starts with a program that doesn't exist; that is `program`.
-bool can_start(const Command& command, std::string& program);
 
 }  // namespace shakedown
