@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plan/plan.hpp"
-#include "workload/prompt.hpp"
+#include "workload/workload.hpp"
 
 namespace shakedown {
 

@@ -90,16 +90,18 @@ Pool pool_of(const Workload& workload, int seed) {
 
 WorkloadFacts facts_of(const Workload& workload) {
   const Pool pool = pool_of(workload, 0);
-  std::uint64_t digest = 0;
-  for (const Prompt& row : workload.rows) digest = mix(digest, identity(row));
+  std::vector<std::string> tenants;
+  for (const Tenant& tenant : workload.tenants) tenants.push_back(tenant.name);
   return {.name = workload.name,
-          .digest = workload.rows.empty() ? "" : fmt::format("{:016x}", digest),
+          .digest = digest_of(workload),
           .rows = static_cast<int>(workload.rows.size()),
           .text_rows = static_cast<int>(pool.text.size()),
           .image_rows = static_cast<int>(pool.images.size()),
           .task_rows = static_cast<int>(pool.tasks.size()),
-          .chat_only = std::ranges::any_of(workload.rows,
-                                           [](const Prompt& row) { return row.text.empty(); })};
+          .chat_only = needs_chat(workload),
+          .tenants = std::move(tenants),
+          .requests = static_cast<int>(workload.turns.size()),
+          .lengths_only = !workload.name.empty() && workload.rows.empty()};
 }
 
 Lengths lengths_for(const Evidence& evidence, const Platform& platform) {

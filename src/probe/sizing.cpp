@@ -1,21 +1,77 @@
 #include "probe/sizing.hpp"
 
-#include "workload/builtin.hpp"
+#include <algorithm>
+
+#include "workload/sized_text.hpp"
+#include "workload/synthetic.hpp"
 
 namespace shakedown {
+namespace {
 
-std::optional<Sizing> learn_sizing(const Link& link) {
-  constexpr int few = 11;
-  constexpr int more = 110;
-  const auto size = [&](int words) {
-    return link.generate({.prompt = plain_prompt(filler(words, 1)), .max_tokens = 1})
-        .reply.usage.prompt_tokens;
-  };
-  const auto small = size(few);
-  const auto large = size(more);
-  if (!small || !large || *large <= *small) return std::nullopt;
-  const double per_word = (*large - *small) / static_cast<double>(more - few);
-  return Sizing{per_word, *small - static_cast<int>(few * per_word)};
+std::optional<int> counted_tokens(const Link& link, const Prompt& prompt) {
+  const auto count = link.generate({.prompt = prompt, .max_tokens = 1}).reply.usage.prompt_tokens;
+  return count > 0 ? count : std::nullopt;
+}
+
+// No word is less than a token, so a list that costs one token a word has none that is split.
+std::optional<Sizing> size_words(const Link& link, int one_letter) {
+  for (const Lexicon lexicon : all_of_enum<Lexicon>()) {
+    std::string words = all_words(lexicon);
+    // The last list serves at any price, which a longer sample gives more exactly.
+    const bool last = lexicon == Lexicon::two_letter;
+    if (last) words += words + words + words;
+    const auto count = counted_tokens(link, plain_prompt("A" + words));
+    if (!count || *count <= one_letter) continue;
+    const auto listed = std::ranges::count(words, ' ');
+    if (last || *count - one_letter == listed)
+      return Sizing{(*count - one_letter) / static_cast<double>(listed), one_letter - 1, lexicon};
+  }
+  return std::nullopt;
+}
+
+// The count of a conversation's turn in which every text is one token.
+std::optional<int> least_turn(const Link& link, bool agent, int turn) {
+  const int result = agent ? 1 : 0;
+  const Synthetic least{.input_tokens = {1, 1},
+                        .output_tokens = {1, 1},
+                        .turn_tokens = {1, 1},
+                        .tool_result_tokens = {result, result}};
+  return counted_tokens(link, synthetic_turn(least, {}, {}, {}, turn).prompt);
+}
+
+void size_conversations(const Link& link, const Workload& workload, Sizing& sizing) {
+  bool chats = false;
+  bool agents = false;
+  for (const TrafficSource& source : workload.sources) {
+    if (!source.synthetic) continue;
+    const bool agent = source.synthetic->tool_result_tokens.high > 0;
+    agents |= agent;
+    chats |= !agent && source.synthetic->turns.high > 1;
+  }
+  const int opening = sizing.overhead + 1;
+  if (const auto second = chats ? least_turn(link, false, 1) : std::nullopt)
+    sizing.turn_overhead = *second - opening - 2;
+  const auto first = agents ? least_turn(link, true, 0) : std::nullopt;
+  if (!first) return;
+  sizing.tool_overhead = *first - opening;
+  if (const auto second = least_turn(link, true, 1)) sizing.call_overhead = *second - *first - 2;
+}
+
+}  // namespace
+
+std::optional<Sizing> learn_sizing(const Link& link, const Workload& workload) {
+  const auto one_letter = counted_tokens(link, plain_prompt("A"));
+  std::optional<Sizing> sizing = one_letter ? size_words(link, *one_letter) : std::nullopt;
+  if (sizing && link.profile.api == Api::chat) size_conversations(link, workload, *sizing);
+  return sizing;
+}
+
+bool refuses_forced_length(const Link& link) {
+  Generation generation{.prompt = plain_prompt("A"), .max_tokens = 1};
+  generation.extra = R"({"ignore_eos":true})";
+  if (!link.generate(generation).outcome.refused()) return false;
+  generation.extra.clear();
+  return link.generate(generation).outcome.completed();
 }
 
 }  // namespace shakedown

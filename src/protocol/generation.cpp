@@ -32,6 +32,35 @@ void add_input(json::object& body, const Generation& generation, bool chat) {
   body["messages"] = std::move(messages);
 }
 
+bool refuses(const Profile& profile, std::string_view field) {
+  return std::ranges::count(profile.refused_fields, field) > 0;
+}
+
+json::object greedy_body(const Profile& profile, bool streamed) {
+  json::object body(16);
+  if (!profile.model.empty()) body["model"] = profile.model;
+  body["temperature"] = 0;
+  body["top_p"] = 1;
+  body["frequency_penalty"] = 0;
+  body["presence_penalty"] = 0;
+  body["repetition_penalty"] = 1;
+  if (streamed) body["stream_options"].emplace_object()["include_usage"] = true;
+  for (const std::string& field : profile.refused_fields) body.erase(field);
+  return body;
+}
+
+// Sets what no `extra_body` may change. The request still lacks its body's text.
+Request close_body(json::object& body, const Profile& profile, bool chat, bool streamed,
+                   int max_tokens) {
+  if (!streamed) body.erase("stream_options");
+  body["stream"] = streamed;
+  body[chat && refuses(profile, "max_tokens") ? "max_completion_tokens" : "max_tokens"] =
+      max_tokens;
+  return {.route = chat ? Route::chat : Route::completions,
+          .streamed = streamed,
+          .max_tokens = max_tokens};
+}
+
 }  // namespace
 
 const std::vector<std::string>& optional_fields() {
@@ -43,42 +72,45 @@ const std::vector<std::string>& optional_fields() {
 Request build_request(const Generation& generation, const Platform& platform,
                       const Profile& profile) {
   const bool chat = generation.ids.empty() && profile.api == Api::chat;
-  const auto refused = [&](const char* field) {
-    return std::ranges::count(profile.refused_fields, field) > 0;
-  };
-  const bool streamed = generation.streamed && !refused("stream");
-  json::object body{{"model", profile.model}, {"temperature", 0},      {"top_p", 1},
-                    {"frequency_penalty", 0}, {"presence_penalty", 0}, {"repetition_penalty", 1}};
-  if (profile.model.empty()) body.erase("model");
-  if (streamed) body["stream_options"] = json::object{{"include_usage", true}};
-  for (const std::string& field : profile.refused_fields) body.erase(field);
+  const bool streamed = generation.streamed && !refuses(profile, "stream");
+  json::object body = greedy_body(profile, streamed);
   add_input(body, generation, chat);
   lay_over(body, platform.extra_body);
-  if (!streamed) body.erase("stream_options");
   if (generation.unsteered) {
     for (const char* key : {"response_format", "tool_choice", "stop", "ignore_eos", "min_tokens"})
       body.erase(key);
   }
-  body["stream"] = streamed;
-  body[chat && refused("max_tokens") ? "max_completion_tokens" : "max_tokens"] =
-      generation.max_tokens;
+  Request request = close_body(body, profile, chat, streamed, generation.max_tokens);
   if (generation.top_logprobs > 0) {
     body[chat ? "top_logprobs" : "logprobs"] = generation.top_logprobs;
     if (chat) body["logprobs"] = true;
   }
   lay_over(body, generation.extra);
-  return {.route = chat ? Route::chat : Route::completions,
-          .body = json::serialize(body),
-          .streamed = streamed,
-          .max_tokens = generation.max_tokens};
+  request.body = json::serialize(body);
+  return request;
 }
 
+// This runs while requests are timed, so the messages and tools are joined on as text.
 Request build_request(const Turn& turn, const Platform& platform, const Profile& profile) {
-  Generation generation;
-  generation.prompt = turn.prompt;
-  generation.max_tokens = turn.max_tokens;
-  if (turn.forces_length) generation.extra = R"({"ignore_eos":true})";
-  return build_request(generation, platform, profile);
+  const Prompt& prompt = turn.prompt;
+  const bool chat = profile.api == Api::chat;
+  const bool streamed = !refuses(profile, "stream");
+  json::object body = greedy_body(profile, streamed);
+  if (turn.forces_length && !refuses(profile, "ignore_eos")) body["ignore_eos"] = true;
+  const bool may_overlap = !platform.extra_body.empty();
+  if (may_overlap) lay_over(body, prompt.options);
+  lay_over(body, platform.extra_body);
+  Request request = close_body(body, profile, chat, streamed, turn.max_tokens);
+  if (!chat) body["prompt"] = prompt.text;
+  std::string& text = request.body = json::serialize(body);
+  text.pop_back();
+  text.reserve(text.size() + prompt.options.size() + (chat ? prompt.messages.size() : 0) + 16);
+  if (!may_overlap && prompt.options.size() > 2) {
+    text.append(",").append(prompt.options, 1, prompt.options.size() - 2);
+  }
+  if (chat) text.append(R"(,"messages":)").append(prompt.messages);
+  text += '}';
+  return request;
 }
 
 }  // namespace shakedown

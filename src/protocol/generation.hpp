@@ -32,7 +32,8 @@ const std::vector<std::string>& optional_fields();
 Request build_request(const Generation& generation, const Platform& platform,
                       const Profile& profile);
 
-// A request of the load.
+// A request of the load. A forced length is asked for with `ignore_eos`, unless the profile has
+// that among its refused fields.
 Request build_request(const Turn& turn, const Platform& platform, const Profile& profile);
 
 // A server as the probes see it. They block on `ask`, and so need no clock or socket.

@@ -31,11 +31,6 @@ struct Prompt {
   bool has_tools = false;
 };
 
-struct Workload {
-  std::string name;          // The file's, or empty for the built-in prompts.
-  std::vector<Prompt> rows;  // Empty for the built-in prompts.
-};
-
 Prompt plain_prompt(std::string_view text);
 
 // Equal for two prompts that give the model the same input.

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "workload/prompt.hpp"
 #include "workload/read_row.hpp"
+#include "workload/workload.hpp"
 
 namespace shakedown {
 

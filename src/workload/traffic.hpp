@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "workload/prompt.hpp"
+#include "workload/image.hpp"
 #include "workload/sizing.hpp"
+#include "workload/workload.hpp"
 
 namespace shakedown {
 
@@ -24,7 +25,7 @@ struct Turn {
   Prompt prompt;
   int row = 0;  // Equal for requests that differ only in their fresh prefix.
   int max_tokens = 0;
-  int input_tokens = 0;        // The length that the workload states; 0 for real text.
+  int input_tokens = 0;        // The length that the workload states; 0 where it can't tell.
   bool forces_length = false;  // The answer is to have exactly `max_tokens`.
   Duration pause{};            // After the previous turn's reply.
   std::string headers;         // Whole lines.
@@ -36,6 +37,7 @@ struct TrafficKey {
   std::uint64_t fresh = 0;
   int max_tokens = 256;  // For rows that give none.
   Sizing sizing;
+  bool shuffled = true;  // False keeps the file's order, as a trace always does.
 };
 
 class Traffic {
@@ -46,13 +48,41 @@ class Traffic {
   // Numbers start at 0 and have no end: the rows come round again, with fresh prefixes.
   [[nodiscard]] Session session(std::int64_t number) const;
   [[nodiscard]] Turn turn(std::int64_t session, int turn) const;
+  // The wait between the reply to the turn before, which `took` so long, and this turn. Where a
+  // file gives the turns' times instead of pauses, they are kept as far as the replies allow, at
+  // the trace's `speed`. It makes no prompt.
+  [[nodiscard]] Duration pause(std::int64_t session, int turn, Duration took = {},
+                               double speed = 1) const;
   // A request with this `Turn::row`.
   [[nodiscard]] Turn for_row(int row) const;
 
  private:
+  // A session by its source, and its number among that source's.
+  struct Place {
+    int source = 0;
+    std::int64_t number = 0;
+  };
+  struct Lane {
+    std::vector<int> order;  // Of the source's sessions, or of plain prompts.
+    std::int64_t slots = 0;  // In the deck.
+    Mosaic mosaic;
+  };
+
+  [[nodiscard]] const std::vector<TrafficSource>& sources() const;
+  [[nodiscard]] Place place_of(std::int64_t session) const;
+  [[nodiscard]] const RecordedSession* recorded_at(Place place) const;
+  [[nodiscard]] std::uint64_t fresh_for(int source, std::int64_t lap) const;
+  [[nodiscard]] Turn synthetic_at(Place place, int turn) const;
+  [[nodiscard]] Turn replayed(Place place, const RecordedSession& session, int turn) const;
+  [[nodiscard]] Turn plain(Place place, int row) const;
+  [[nodiscard]] Turn addressed(Turn turn, int source, int tenant, std::uint64_t conversation) const;
+
   const Workload& workload_;
   TrafficKey key_;
-  std::vector<int> order_;
+  std::vector<TrafficSource> plain_source_;  // Stands in where the workload has no source.
+  std::vector<Lane> lanes_;                  // One for each source.
+  std::vector<Place> deck_;                  // One round of the sources, by their weights.
+  Duration lap_{};                           // Of a trace.
 };
 
 // What a schedule needs to know of a workload.

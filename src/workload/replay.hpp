@@ -1,0 +1,18 @@
+// The requests of a session that was read from a file.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "workload/traffic.hpp"
+
+namespace shakedown {
+
+// Requests with two values of `fresh` share no prefix but a standing system message.
+Turn recorded_turn(const Workload& workload, const TrafficKey& key, const Mosaic& mosaic,
+                   const RecordedSession& session, int turn, std::uint64_t fresh);
+
+// Seven digits.
+std::string fresh_tag(std::uint64_t seed);
+
+}  // namespace shakedown
