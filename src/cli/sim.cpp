@@ -27,6 +27,11 @@ struct SimFlags {
   std::string chunk_tokens = "1";
   std::string queue;
   std::string reasoning_tokens;
+  std::string kv_tokens;
+  std::string devices = "1";
+  std::string startup = "0";
+  std::string health = "always";
+  std::string workers = "0";
   std::string context = "8192";
   std::string seed = "1";
   std::string api_key_env;
@@ -77,6 +82,23 @@ std::string sim_key(const std::string& variable) {
                    "Export the key, and give only the variable's name.");
 }
 
+bool sim_honest_health(const std::string& text) {
+  if (text == "always" || text == "honest") return text == "honest";
+  throw UsageError("--health", fmt::format("\"{}\" is not a kind of health check", printable(text)),
+                   "Give always or honest.");
+}
+
+sim::Fault sim_fault(const std::string& text, const sim::Settings& settings) {
+  sim::Fault fault = sim::parse_fault(text);
+  if (fault.effect == sim::Effect::worker_hang && settings.workers == 0) {
+    throw UsageError("--fault", "worker_hang needs a worker to lose", "Add --workers 2.");
+  }
+  if (fault.has(sim::When::kv_full) && !settings.kv_tokens) {
+    throw UsageError("--fault", "kv_full needs a KV cache that can fill", "Add --kv-tokens N.");
+  }
+  return fault;
+}
+
 sim::Settings sim_settings(const SimFlags& flags) {
   sim::Settings settings = flags.settings;
   const auto dialect = from_name<sim::Dialect>(flags.dialect);
@@ -98,8 +120,15 @@ sim::Settings sim_settings(const SimFlags& flags) {
   settings.queue = sim_count_if_given("--queue", flags.queue, 0);
   settings.reasoning_tokens = sim_count_if_given("--reasoning-tokens", flags.reasoning_tokens, 0);
   settings.reasoning = settings.reasoning || settings.reasoning_tokens;
+  settings.kv_tokens = sim_count_if_given("--kv-tokens", flags.kv_tokens, 1);
+  settings.devices = sim_count("--devices", flags.devices, 0, 1024);
+  settings.startup = sim_wait("--startup", flags.startup);
+  settings.honest_health = sim_honest_health(flags.health);
+  settings.workers = sim_count("--workers", flags.workers, 0, 64);
   settings.api_key = sim_key(flags.api_key_env);
-  for (const std::string& fault : flags.faults) settings.faults.push_back(sim::parse_fault(fault));
+  for (const std::string& fault : flags.faults) {
+    settings.faults.push_back(sim_fault(fault, settings));
+  }
   return settings;
 }
 
@@ -109,44 +138,52 @@ int run_sim(const SimFlags& flags) {
     checked(std::fflush(stdout), "fflush");
   });
   if (exit == sim::Exit::signaled) return exit_code::success;
-  say("The crash fault was triggered.");
+  say("The simulated engine has crashed.");
   return EXIT_FAILURE;
+}
+
+std::vector<Flag> sim_flags(SimFlags& flags) {
+  return {{"--port", "PORT", "The port to listen on; 0 picks one", &flags.port, true},
+          {"--host", "HOST", "The address to listen on (127.0.0.1)", &flags.settings.host},
+          {"--model", "NAME", "The model's name (sim)", &flags.settings.model},
+          {"--dialect", "NAME", "vllm (the default), llama, ollama or text", &flags.dialect},
+          {"--slots", "N", "Requests served at once; the rest queue (64)", &flags.slots},
+          {"--ttft", "TIME", "From getting a slot to the first token (0)", &flags.ttft},
+          {"--tpot", "TIME", "From one token to the next (0)", &flags.tpot},
+          {"--prefill", "RATE", "Uncached prompt tokens read per second", &flags.prefill},
+          {"--batch-cost", "SHARE", "Of --tpot, added for each other running request (0)",
+           &flags.batch_cost},
+          {"--cache-tokens", "N", "The prefix cache's capacity (4096k)", &flags.cache_tokens},
+          {"--chunk-tokens", "N", "Tokens in each chunk of a stream (1)", &flags.chunk_tokens},
+          {"--early-role", "", "Send the role chunk on arrival", &flags.settings.early_role},
+          {"--queue", "N", "Refuse requests while N are waiting", &flags.queue},
+          {"--record", "FILE", "Append a JSON line for each request", &flags.settings.record},
+          {"--context", "N", "Tokens in a prompt and its answer (8192)", &flags.context},
+          {"--seed", "N", "Seeds noise and faults, not the model (1)", &flags.seed},
+          {"--api-key-env", "NAME", "Demand the key in this variable", &flags.api_key_env},
+          {"--reasoning", "", "Think before answering", &flags.settings.reasoning},
+          {"--reasoning-tokens", "N", "Think for exactly N tokens", &flags.reasoning_tokens},
+          {"--kv-tokens", "N", "Tokens that running requests may hold together", &flags.kv_tokens},
+          {"--no-metrics", "", "Answer /metrics with 404", &flags.settings.no_metrics},
+          {"--devices", "N", "Simulated devices at /device-metrics (1)", &flags.devices},
+          {"--startup", "TIME", "Answer 503 for this long at first (0)", &flags.startup},
+          {"--health", "KIND", "always (200, the default) or honest", &flags.health},
+          {"--workers", "N", "Child processes whose death ends the server (0)", &flags.workers},
+          {"--fault", "FAULT", "EFFECT[=VALUE][@TRIGGER[=N]]...; see docs/simulator.md",
+           &flags.faults}};
 }
 
 }  // namespace
 
 Subcommand sim_command() {
   const auto flags = std::make_shared<SimFlags>();
-  return {
-      .name = "sim",
-      .help = "Serve a toy model with known timing and switchable faults",
-      .examples =
-          "  shakedown sim --port 8000 --ttft 50ms --tpot 10ms\n"
-          "  shakedown sim --port 8001 --dialect llama --fault noise=1@streams=3",
-      .flags =
-          {{"--port", "PORT", "The port to listen on; 0 picks one", &flags->port, true},
-           {"--host", "HOST", "The address to listen on (127.0.0.1)", &flags->settings.host},
-           {"--model", "NAME", "The model's name (sim)", &flags->settings.model},
-           {"--dialect", "NAME", "vllm (the default), llama, ollama or text", &flags->dialect},
-           {"--slots", "N", "Requests served at once; the rest queue (64)", &flags->slots},
-           {"--ttft", "TIME", "From getting a slot to the first token (0)", &flags->ttft},
-           {"--tpot", "TIME", "From one token to the next (0)", &flags->tpot},
-           {"--prefill", "RATE", "Uncached prompt tokens read per second", &flags->prefill},
-           {"--batch-cost", "SHARE", "Of --tpot, added for each other running request (0)",
-            &flags->batch_cost},
-           {"--cache-tokens", "N", "The prefix cache's capacity (4096k)", &flags->cache_tokens},
-           {"--chunk-tokens", "N", "Tokens in each chunk of a stream (1)", &flags->chunk_tokens},
-           {"--early-role", "", "Send the role chunk on arrival", &flags->settings.early_role},
-           {"--queue", "N", "Refuse requests while N are waiting", &flags->queue},
-           {"--record", "FILE", "Append a JSON line for each request", &flags->settings.record},
-           {"--context", "N", "Tokens in a prompt and its answer (8192)", &flags->context},
-           {"--seed", "N", "Seeds noise and faults, not the model (1)", &flags->seed},
-           {"--api-key-env", "NAME", "Demand the key in this variable", &flags->api_key_env},
-           {"--reasoning", "", "Think before answering", &flags->settings.reasoning},
-           {"--reasoning-tokens", "N", "Think for exactly N tokens", &flags->reasoning_tokens},
-           {"--fault", "FAULT", "EFFECT[=VALUE][@TRIGGER[=N]]...; see docs/simulator.md",
-            &flags->faults}},
-      .run = [flags] { return run_sim(*flags); }};
+  return {.name = "sim",
+          .help = "Serve a toy model with known timing and switchable faults",
+          .examples =
+              "  shakedown sim --port 8000 --ttft 50ms --tpot 10ms\n"
+              "  shakedown sim --port 8001 --dialect llama --fault noise=1@streams=3",
+          .flags = sim_flags(*flags),
+          .run = [flags] { return run_sim(*flags); }};
 }
 
 }  // namespace shakedown

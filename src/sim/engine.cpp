@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/admission.hpp"
+#include "sim/timing.hpp"
 
 namespace shakedown::sim {
 namespace {
@@ -13,37 +14,22 @@ constexpr Duration pause_for_reader = 5ms;
 // A slot passes on at the time when it was due to, unless the process has been held up for longer.
 constexpr Duration most_catching_up = 100ms;
 
-// With no waiting at all, an answer would be over before the next request of a burst arrived, and
-// a fault that needs several streams would never show.
-Duration first_token_wait(const Settings& settings) {
-  for (const Fault& fault : settings.faults) {
-    for (const Trigger& trigger : fault.triggers) {
-      if (settings.tpot == 0s && trigger.when <= When::streams_exactly) {
-        return std::max<Duration>(settings.ttft, 3ms);
-      }
-    }
-  }
-  return settings.ttft;
-}
-
-Duration prefill_wait(const Account& account, const Settings& settings) {
-  if (settings.prefill == 0) return 0s;
-  return from_seconds((account.prompt_tokens - account.cached_tokens) / settings.prefill);
-}
-
 }  // namespace
 
-int Engine::running() const { return static_cast<int>(in_flight_.size() - waiting_.size()); }
+void Engine::pass_time(Instant at) {
+  server_.uptime = at - started_;
+  condition_.meet_time(idle_situation());
+}
 
-Duration Engine::token_wait(Task& task) const {
-  // The whole first chunk is due with the first token.
-  if (task.situation().tokens_made < settings_.chunk_tokens) return 0s;
-  return from_seconds(to_seconds(settings_.tpot) * (1 + settings_.batch_cost * (running() - 1)));
+Situation Engine::idle_situation() const {
+  return {.earlier_requests = next_ticket_,
+          .in_flight = static_cast<int>(in_flight_.size()),
+          .server = server_};
 }
 
 void Engine::check_queue() const {
   if (!settings_.queue || std::ssize(waiting_) < *settings_.queue) return;
-  if (waiting_.empty() && running() < settings_.slots) return;
+  if (waiting_.empty() && slots_.has_free_slot()) return;
   const bool unavailable =
       settings_.dialect == Dialect::llama || settings_.dialect == Dialect::ollama;
   throw Refusal(unavailable ? 503 : 429, "the queue is full");
@@ -55,6 +41,8 @@ Situation Engine::situation_of(const Job& job) {
                 .earlier_requests = ticket,
                 .in_flight = static_cast<int>(in_flight_.size()) + 1,
                 .prompt_tokens = static_cast<int>(job.prompt.size())};
+  server_.most_in_flight = std::max(server_.most_in_flight, now.in_flight);
+  now.server = server_;
   if (job.use_cache) now.cached_tokens = cache_.admit(job.prompt, job.cache_salt);
   now.features = features_used(job, settings_, now.cached_tokens);
   if (active(settings_.faults, Effect::ignore, Feature::prefix_caching, now)) now.cached_tokens = 0;
@@ -71,14 +59,17 @@ void Engine::remember_prompt(Entry& entry) {
 }
 
 Ticket Engine::submit(Job job, std::shared_ptr<Response> response, Instant at) {
+  pass_time(at);
   check_queue();
   Situation now = situation_of(job);
   const Ticket ticket = now.earlier_requests;
   admit(job, settings_, now);
+  const auto leaked = active(settings_.faults, Effect::memory_leak, now);
+  condition_.symptoms.leak(static_cast<std::size_t>(leaked.value_or(0)));
   Entry& entry = in_flight_[ticket];
   entry.task =
       std::make_unique<Task>(std::move(job), settings_, std::move(now), std::move(response), at);
-  if (poisoned_) entry.task->force("GGGG");
+  if (condition_.poisoned()) entry.task->force("GGGG");
   remember_prompt(entry);
   waiting_.insert(ticket);
   fill_slots(at);
@@ -87,30 +78,47 @@ Ticket Engine::submit(Job job, std::shared_ptr<Response> response, Instant at) {
 
 const Situation& Engine::refresh(Entry& entry) {
   entry.task->situation().in_flight = static_cast<int>(in_flight_.size());
+  entry.task->situation().server = server_;
   return entry.task->situation();
 }
 
 void Engine::schedule(Ticket ticket, Entry& entry, Instant from, Duration wait) {
-  const double factor = active(settings_.faults, Effect::slow, refresh(entry)).value_or(1);
-  entry.due = from + from_seconds(to_seconds(wait) * factor);
+  entry.due = from + slowed(wait, settings_, refresh(entry));
   timetable_.emplace(entry.due, ticket);
 }
 
 void Engine::fill_slots(Instant at) {
-  while (!waiting_.empty() && running() < settings_.slots) {
-    const Ticket ticket = waiting_.extract(waiting_.begin()).value();
+  server_.kv_full = false;
+  while (!waiting_.empty() && slots_.has_free_slot()) {
+    const Ticket ticket = *waiting_.begin();
     Entry& entry = in_flight_.at(ticket);
     const Account& account = entry.task->account();
-    schedule(ticket, entry, std::max(at, account.arrived),
-             first_token_wait(settings_) + prefill_wait(account, settings_));
+    const Job& job = entry.task->job();
+    const std::int64_t tokens = account.prompt_tokens + std::int64_t{job.choices} * job.max_tokens;
+    server_.kv_full = !slots_.has_room(tokens);
+    if (server_.kv_full) {
+      if (!std::exchange(entry.preempted, true)) ++counters_.preemptions;
+      return;
+    }
+    waiting_.erase(ticket);
+    const Instant start = std::max(at, account.arrived);
+    entry.kv_tokens = tokens;
+    slots_.take(tokens, start);
+    counters_.prompt_tokens += account.prompt_tokens;
+    counters_.cached_tokens += account.cached_tokens;
+    schedule(ticket, entry, start, first_token_wait(account, settings_));
   }
 }
 
 void Engine::remove(Ticket ticket, Instant at) {
-  const Entry& entry = in_flight_.at(ticket);
-  if (entry.task->account().abandoned) abandoned_.push_back(entry.task->account());
+  Entry& entry = in_flight_.at(ticket);
+  const Account& account = entry.task->account();
+  if (account.abandoned) abandoned_.push_back(account);
+  const bool leaks =
+      account.abandoned && active(settings_.faults, Effect::slot_leak, refresh(entry));
+  if (waiting_.erase(ticket) == 0 && !leaks) slots_.release(entry.kv_tokens, at);
   timetable_.erase({entry.due, ticket});
-  waiting_.erase(ticket);
+  hung_.erase(ticket);
   in_flight_.erase(ticket);
   fill_slots(at);
 }
@@ -118,6 +126,8 @@ void Engine::remove(Ticket ticket, Instant at) {
 void Engine::hang_up(Ticket ticket, Instant at) {
   const auto found = in_flight_.find(ticket);
   if (found == in_flight_.end()) return;
+  server_.had_cancel = true;
+  pass_time(at);
   const Situation& now = refresh(found->second);
   found->second.task->account().abandoned = true;
   const bool goes_on = active(settings_.faults, Effect::no_cancel, now) ||
@@ -125,32 +135,47 @@ void Engine::hang_up(Ticket ticket, Instant at) {
   if (!goes_on) remove(ticket, at);
 }
 
+void Engine::resume_hung(Instant at) {
+  if (!condition_.hang_can_pass()) return;
+  std::erase_if(hung_, [&](Ticket ticket) {
+    Entry& entry = in_flight_.at(ticket);
+    if (condition_.hangs(refresh(entry))) return false;
+    schedule(ticket, entry, at, 0s);
+    return true;
+  });
+}
+
 void Engine::advance(Ticket ticket, Instant at) {
   Entry& entry = in_flight_.at(ticket);
   Task& task = *entry.task;
-  const auto fault = [&](Effect effect) {
-    return active(settings_.faults, effect, refresh(entry));
-  };
+  const Situation& now = refresh(entry);
+  const auto fault = [&](Effect effect) { return active(settings_.faults, effect, now); };
   if (task.account().abandoned) task.response().bytes.clear();
   if (task.response().bytes.size() > most_unsent_bytes) {
     return schedule(ticket, entry, at + pause_for_reader, 0s);
   }
-  crashed_ = crashed_ || fault(Effect::crash);
-  poisoned_ = poisoned_ || fault(Effect::poison);
-  // It keeps its slot, but is never due again.
-  if (crashed_ || fault(Effect::hang)) return;
+  condition_.meet_request(now);
+  if (condition_.hangs(now)) {
+    // It keeps its slot, but is not due.
+    hung_.insert(ticket);
+    return;
+  }
   if (const auto stall = fault(Effect::stall); stall && task.under_way() && !entry.stalled) {
     entry.stalled = true;
     return schedule(ticket, entry, entry.due + from_seconds(*stall), 0s);
   }
   if (entry.neighbor && fault(Effect::leak)) task.switch_to(*std::exchange(entry.neighbor, {}));
-  task.step(at);
+  const int tokens_before = task.account().output_tokens;
+  if (!task.step(at)) note_error();
+  counters_.output_tokens += task.account().output_tokens - tokens_before;
   if (task.response().finished) return remove(ticket, std::max(entry.due, at - most_catching_up));
   // From when the token was due, not when it was made, so that lateness doesn't add up.
-  schedule(ticket, entry, entry.due, token_wait(task));
+  schedule(ticket, entry, entry.due, next_token_wait(now.tokens_made, slots_.busy(), settings_));
 }
 
 std::vector<int> Engine::step(Instant at) {
+  pass_time(at);
+  resume_hung(at);
   std::vector<Ticket> due;
   while (!timetable_.empty() && timetable_.begin()->first <= at) {
     due.push_back(timetable_.extract(timetable_.begin()).value().second);
@@ -162,6 +187,23 @@ std::vector<int> Engine::step(Instant at) {
     advance(ticket, at);
   }
   return sockets;
+}
+
+bool Engine::healthy(Instant at) {
+  pass_time(at);
+  resume_hung(at);
+  return hung_.empty() && condition_.works(idle_situation());
+}
+
+Snapshot Engine::snapshot(Instant at) {
+  pass_time(at);
+  return {.counters = counters_,
+          .uptime = server_.uptime,
+          .running = slots_.busy(),
+          .waiting = static_cast<int>(waiting_.size()),
+          .kv_share = server_.kv_full ? 1 : slots_.kv_share(),
+          .busy_seconds = slots_.busy_seconds(at),
+          .xid = condition_.symptoms.xid()};
 }
 
 Instant Engine::next_due() const {

@@ -1,12 +1,15 @@
 // What can go wrong, and when. docs/simulator.md describes each effect and trigger.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/names.hpp"
+#include "base/time.hpp"
 #include "plan/plan.hpp"
 
 namespace shakedown::sim {
@@ -38,14 +41,22 @@ enum class Effect {
   no_cancel,
   ignore,
   refuse,
-  wrong
+  wrong,
+  memory_leak,
+  aging,
+  slot_leak,
+  log,
+  xid,
+  worker_hang
 };
 constexpr auto names_of(Effect /*tag*/) {
   return std::to_array<std::string_view>(
-      {"noise",        "wild",     "corrupt",   "loop",   "flip",          "early_stop", "template",
-       "tokenizer",    "greedy",   "hot",       "leak",   "logprob_slice", "error",      "shed",
-       "stream_error", "cut",      "empty",     "hang",   "stall",         "crash",      "poison",
-       "slow",         "truncate", "no_cancel", "ignore", "refuse",        "wrong"});
+      {"noise",    "wild",      "corrupt",      "loop",        "flip",     "early_stop",
+       "template", "tokenizer", "greedy",       "hot",         "leak",     "logprob_slice",
+       "error",    "shed",      "stream_error", "cut",         "empty",    "hang",
+       "stall",    "crash",     "poison",       "slow",        "truncate", "no_cancel",
+       "ignore",   "refuse",    "wrong",        "memory_leak", "aging",    "slot_leak",
+       "log",      "xid",       "worker_hang"});
 }
 
 enum class When {
@@ -59,29 +70,60 @@ enum class When {
   no_logprobs,
   share,
   requests,
-  feature
+  feature,
+  // From here on they look at the server.
+  after_error,
+  after_cancel,
+  after_overload,
+  after_freeze,
+  kv_full,
+  uptime,
+  until,
+  file
 };
 constexpr auto names_of(When /*tag*/) {
-  return std::to_array<std::string_view>({"streams", "streams_exactly", "prompt", "after", "cached",
-                                          "boundary", "images", "no_logprobs", "share", "requests",
-                                          "feature"});
+  return std::to_array<std::string_view>(
+      {"streams", "streams_exactly", "prompt", "after", "cached", "boundary", "images",
+       "no_logprobs", "share", "requests", "feature", "after_error", "after_cancel",
+       "after_overload", "after_freeze", "kv_full", "uptime", "until", "file"});
 }
 
 struct Trigger {
   When when{};
   double value = 0;
   Feature feature{};
+  std::string path;
 };
+
+struct Situation;
+
+constexpr std::size_t most_leaked_bytes = 1 << 30;
 
 struct Fault {
   Effect effect{};
   double value = 0;  // Seconds, for a stall.
   Feature feature{};
+  std::string text;
   std::vector<Trigger> triggers;
+
+  [[nodiscard]] bool has(When when) const;
+  [[nodiscard]] bool watches_server() const;
+  [[nodiscard]] bool holds(const Situation& now) const;
+  // Whatever the request: false if a trigger looks at one.
+  [[nodiscard]] bool holds_for_all(const Situation& now) const;
 };
 
 // EFFECT[=VALUE][@TRIGGER[=N]]... Throws UsageError.
 Fault parse_fault(std::string_view text);
+
+struct ServerState {
+  Duration uptime{};
+  int most_in_flight = 0;
+  bool had_error = false;
+  bool had_cancel = false;
+  bool had_freeze = false;
+  bool kv_full = false;
+};
 
 // What triggers look at: one request, at one moment.
 struct Situation {
@@ -92,6 +134,7 @@ struct Situation {
   int cached_tokens = 0;
   int tokens_made = 0;
   std::vector<Feature> features;
+  ServerState server;
 
   [[nodiscard]] bool uses(Feature feature) const;
 };

@@ -55,10 +55,9 @@ std::optional<HttpRequest> RequestParser::read(std::string& input) {
   return request;
 }
 
-void Response::whole(int status, std::string_view body) {
-  bytes += response_head(
-      status, keep_alive,
-      fmt::format("Content-Type: application/json\r\nContent-Length: {}", body.size()));
+void Response::whole(int status, std::string_view body, std::string_view type) {
+  bytes += response_head(status, keep_alive,
+                         fmt::format("Content-Type: {}\r\nContent-Length: {}", type, body.size()));
   bytes += body;
   finished = true;
 }

@@ -43,7 +43,7 @@ struct Response {
   bool finished = false;
   Account account;
 
-  void whole(int status, std::string_view body);
+  void whole(int status, std::string_view body, std::string_view type = "application/json");
   // The first event brings the headers.
   void event(std::string_view data);
   void end_events();

@@ -74,7 +74,6 @@ constexpr auto plain_routes = std::to_array<PlainRoute>({
 
 std::string answer_at_once(const std::string& line, const HttpRequest& request,
                            const Settings& settings) {
-  if (line == "GET /health") return R"({"status":"ok"})";
   for (const PlainRoute& each : plain_routes) {
     if (each.line != line || each.dialect.value_or(settings.dialect) != settings.dialect) continue;
     return each.answer(request.method == "POST" ? read_body(request.body, settings) : json::value(),
@@ -83,22 +82,46 @@ std::string answer_at_once(const std::string& line, const HttpRequest& request,
   throw Refusal(404, "there is no route " + line);
 }
 
+bool needs_key(const std::string& line, const Settings& settings) {
+  const bool open_metrics = line == "GET /metrics" && settings.dialect == Dialect::vllm;
+  return !settings.api_key.empty() && !open_metrics && line != "GET /health" &&
+         line != "GET /device-metrics";
+}
+
+std::optional<std::string> metrics_at(const std::string& line, const Settings& settings,
+                                      Engine& engine, Instant at) {
+  if (line == "GET /device-metrics" && settings.devices > 0) {
+    return device_metrics(engine.snapshot(at), settings);
+  }
+  if (line != "GET /metrics" || settings.no_metrics) return std::nullopt;
+  if (settings.dialect == Dialect::vllm) return vllm_metrics(engine.snapshot(at), settings);
+  if (settings.dialect == Dialect::llama) return llama_metrics(engine.snapshot(at));
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Ticket> route(const HttpRequest& request, const std::shared_ptr<Response>& response,
                             const Settings& settings, Engine& engine, Instant at) {
   const std::string line = request.method + " " + request.path;
+  const bool chat = line == "POST /v1/chat/completions";
+  const bool generates = chat || line == "POST /v1/completions";
   try {
-    if (!settings.api_key.empty() && line != "GET /health" &&
-        request.authorization != "Bearer " + settings.api_key) {
+    if (engine.starting(at)) throw Refusal(503, "the model is loading");
+    if (needs_key(line, settings) && request.authorization != "Bearer " + settings.api_key) {
       throw Refusal(401, "the API key is missing or wrong");
     }
-    const bool chat = line == "POST /v1/chat/completions";
-    if (chat || line == "POST /v1/completions") {
-      return engine.submit(read_job(request.body, chat, settings), response, at);
+    if (generates) return engine.submit(read_job(request.body, chat, settings), response, at);
+    if (line == "GET /health") {
+      if (settings.honest_health && !engine.healthy(at)) throw Refusal(503, "the engine is down");
+      response->whole(200, R"({"status":"ok"})");
+    } else if (const auto text = metrics_at(line, settings, engine, at)) {
+      response->whole(200, *text, "text/plain; version=0.0.4; charset=utf-8");
+    } else {
+      response->whole(200, answer_at_once(line, request, settings));
     }
-    response->whole(200, answer_at_once(line, request, settings));
   } catch (const Refusal& refusal) {
+    if (generates && !engine.starting(at)) engine.note_error();
     response->whole(refusal.status, error_json(refusal.status, refusal.what()));
   }
   return std::nullopt;

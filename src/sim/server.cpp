@@ -6,6 +6,8 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <algorithm>
+#include <atomic>
+#include <csignal>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -14,6 +16,7 @@
 #include "io/signals.hpp"
 #include "sim/routes.hpp"
 #include "sim/wire.hpp"
+#include "sim/workers.hpp"
 
 namespace shakedown::sim {
 namespace {
@@ -23,6 +26,17 @@ constexpr std::size_t read_size = 64 << 10;
 constexpr std::size_t most_pipelined_bytes = 1 << 20;
 // Bounds the wait for a signal that came just before epoll_wait.
 constexpr Duration longest_wait = 200ms;
+// Nothing wakes the loop for a file, a time of uptime or a worker's death.
+constexpr Duration watchful_wait = 10ms;
+
+std::atomic<bool> was_continued{false};
+
+void catch_continuing() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { was_continued = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGCONT, &action, nullptr);
+}
 
 Descriptor listen_on(const Settings& settings) {
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
@@ -72,15 +86,21 @@ class Loop {
       : settings_(settings),
         listener_(std::move(listener)),
         record_(settings.record),
-        engine_(settings) {
+        engine_(settings, now()) {
     poller_.watch(listener_.get(), false);
   }
 
-  Exit run() {
+  Exit run(Workers& workers) {
+    const bool watchful =
+        settings_.workers > 0 || std::ranges::any_of(settings_.faults, &Fault::watches_server);
+    const Duration wait = watchful ? watchful_wait : longest_wait;
     while (!interrupted()) {
       // Everything that has arrived is read before a token is made, so that a burst is a batch.
-      for (const epoll_event& event :
-           poller_.wait(std::min(engine_.next_due(), now() + longest_wait))) {
+      const auto events = poller_.wait(std::min(engine_.next_due(), now() + wait));
+      if (was_continued) engine_.note_freeze();
+      // A signal to the whole group ends the workers too.
+      if (workers.lost_one() && !interrupted()) engine_.lose_worker();
+      for (const epoll_event& event : events) {
         if (event.data.fd == listener_.get()) {
           accept_all();
         } else {
@@ -189,11 +209,14 @@ class Loop {
 }  // namespace
 
 Exit serve(const Settings& settings, const std::function<void(const std::string&)>& listening) {
+  // First, so that they inherit no socket.
+  Workers workers(settings.workers);
+  catch_continuing();
   Descriptor listener = listen_on(settings);
   const std::string url = url_of(listener, settings.host);
   Loop loop(settings, std::move(listener));
   listening(url);
-  return loop.run();
+  return loop.run(workers);
 }
 
 }  // namespace shakedown::sim

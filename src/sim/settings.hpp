@@ -35,6 +35,12 @@ struct Settings {
   std::string api_key;
   bool reasoning = false;
   std::optional<int> reasoning_tokens;
+  std::optional<int> kv_tokens;
+  bool no_metrics = false;
+  int devices = 1;
+  Duration startup{};
+  bool honest_health = false;
+  int workers = 0;
   std::vector<Fault> faults;
 };
 

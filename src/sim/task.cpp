@@ -133,8 +133,8 @@ void Task::write_end() {
   response_->whole(200, body + "]" + (job_.chat ? more : "") + usage + "}");
 }
 
-void Task::step(Instant at) {
-  if (fails_now()) return;
+bool Task::step(Instant at) {
+  if (fails_now()) return false;
   const bool ends_chunk = (now_.tokens_made + 1) % settings_.chunk_tokens == 0;
   for (int index = 0; Choice & choice : choices_) {
     if (!choice.finished) {
@@ -148,6 +148,7 @@ void Task::step(Instant at) {
   }
   ++now_.tokens_made;
   if (std::ranges::all_of(choices_, &Choice::finished)) write_end();
+  return true;
 }
 
 }  // namespace shakedown::sim

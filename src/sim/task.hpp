@@ -20,7 +20,8 @@ class Task {
   Task& operator=(const Task&) = delete;
 
   // Makes one token for each unfinished choice, and writes what is due.
-  void step(Instant at);
+  // Returns false if a fault has failed the request.
+  bool step(Instant at);
 
   // Each changes what every choice says from here on.
   void switch_to(const std::vector<int>& prompt);

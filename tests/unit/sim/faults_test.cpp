@@ -31,6 +31,15 @@ TEST(SimFaults, EachTriggerHoldsOnlyOnItsSide) {
            {"@no_logprobs", {}, {.features = {Feature::logprobs}}},
            {"@requests=2", {.earlier_requests = 2}, {.earlier_requests = 1}},
            {"@feature=tools", {.features = {Feature::tools}}, {.features = {Feature::stop}}},
+           {"@after_error", {.server = {.had_error = true}}, {.server = {.had_cancel = true}}},
+           {"@after_cancel", {.server = {.had_cancel = true}}, {.server = {.had_error = true}}},
+           {"@after_freeze", {.server = {.had_freeze = true}}, {}},
+           {"@after_overload=9",
+            {.server = {.most_in_flight = 9}},
+            {.server = {.most_in_flight = 8}}},
+           {"@kv_full", {.server = {.kv_full = true}}, {}},
+           {"@uptime=5s", {.server = {.uptime = 5s}}, {.server = {.uptime = 4999ms}}},
+           {"@until=5s", {.server = {.uptime = 4999ms}}, {.server = {.uptime = 5s}}},
            {"@cached@streams=2", {.in_flight = 2, .cached_tokens = 16}, {.in_flight = 2}}}) {
     EXPECT_TRUE(fires(each.trigger, each.on)) << each.trigger;
     EXPECT_FALSE(fires(each.trigger, each.off)) << each.trigger;
@@ -41,6 +50,13 @@ TEST(SimFaults, AShareHitsThatShareOfRequests) {
   int hits = 0;
   for (std::uint64_t seed = 0; seed < 1000; ++seed) hits += fires("@share=0.2", {seed}) ? 1 : 0;
   EXPECT_NEAR(hits, 200, 40);
+}
+
+TEST(SimFaults, ALeakTakesUnits) {
+  EXPECT_EQ(parse_fault("memory_leak=500").value, 500);
+  EXPECT_EQ(parse_fault("memory_leak=64k").value, 65536);
+  EXPECT_EQ(parse_fault("memory_leak=1.5MB").value, 1500000);
+  EXPECT_EQ(parse_fault("memory_leak=1MiB").value, 1048576);
 }
 
 TEST(SimFaults, AWrongOneSaysWhatIsKnown) {
@@ -54,6 +70,10 @@ TEST(SimFaults, AWrongOneSaysWhatIsKnown) {
                                                         {"stall=2", "stall=2s"},
                                                         {"loop=1", "takes no value"},
                                                         {"loop@boundary=0", "boundary=8"},
+                                                        {"memory_leak=2GiB", "memory_leak=1MiB"},
+                                                        {"log", "log=TEXT"},
+                                                        {"hang@file=", "needs a value"},
+                                                        {"hang@uptime=5", "uptime=2s"},
                                                         {"wrong=seed", "ignore=seed"},
                                                         {"tokenizer@cached", "no trigger"}}) {
     const std::string fault = text;

@@ -1,0 +1,28 @@
+// The faults that show outside the replies: in the process's memory, its log and its devices.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <vector>
+
+#include "sim/faults.hpp"
+
+namespace shakedown::sim {
+
+class Symptoms {
+ public:
+  // Call it whenever the fault's triggers are seen to hold. Other effects are ignored.
+  void show(const Fault& fault, Duration uptime);
+  void leak(std::size_t bytes);
+
+  // The last one, as the exporter keeps it; 0 for none.
+  [[nodiscard]] int xid() const { return xid_; }
+
+ private:
+  std::map<const Fault*, Duration> quiet_until_;
+  std::vector<std::vector<char>> leaked_;
+  std::size_t leaked_bytes_ = 0;
+  int xid_ = 0;
+};
+
+}  // namespace shakedown::sim
