@@ -61,6 +61,7 @@ struct Delta {
   Instant at;
   std::uint32_t bytes = 0;
   Part part = Part::answer;
+  bool after_own_pause = false;  // The gap before it may be the client's, and not the server's.
 };
 
 struct ToolCall {
@@ -86,6 +87,7 @@ struct Reply {
   int choices = 0;
   bool streamed = false;
   std::string body;  // Only for routes that don't generate.
+  std::string date;  // The Date header of a response to a GET. It is not stored.
 };
 
 enum class Ending : std::uint8_t {
@@ -151,7 +153,8 @@ struct Exchange {
   Outcome outcome;
   Reply reply;
   Label label;
-  std::optional<Instant> answered;  // The first output that is not reasoning.
+  // The first output that is neither blank nor reasoning, be that in a field or between tags.
+  std::optional<Instant> answered;
 };
 
 // What a load step needs of an exchange; small enough to hold a million.
@@ -164,7 +167,7 @@ struct Timing {
   Label label;
   Instant due;
   std::optional<Instant> answered;
-  Duration longest_gap{};  // Between two chunks.
+  Duration longest_gap{};  // Between two chunks, where the client was there to see it.
 };
 
 Timing timing_of(const Exchange& exchange);

@@ -6,7 +6,9 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "protocol/answer_start.hpp"
 #include "protocol/logprobs.hpp"
+#include "protocol/usage.hpp"
 
 namespace shakedown {
 namespace {
@@ -40,20 +42,6 @@ std::string error_message(std::string_view text) {
   return std::string(trim(text));
 }
 
-void read_usage(const json::value& message, Usage& usage) {
-  const json::value& given = member(message, "usage");
-  if (!given.is_object()) return;
-  // No prompt is empty, so a zero means that the server doesn't count.
-  const auto prompt = count_of(member(given, "prompt_tokens"));
-  if (prompt > 0) usage.prompt_tokens = prompt;
-  if (const auto output = count_of(member(given, "completion_tokens")))
-    usage.output_tokens = output;
-  if (const auto cached =
-          count_of(member(member(given, "prompt_tokens_details"), "cached_tokens"))) {
-    usage.cached_tokens = cached;
-  }
-}
-
 }  // namespace
 
 bool ReplyReader::generates() const {
@@ -70,8 +58,12 @@ void ReplyReader::fail(Ending ending, std::string_view error) {
 void ReplyReader::note(Part part, std::size_t bytes, Instant at) {
   if (bytes == 0) return;
   exchange_.deltas.push_back({at, static_cast<std::uint32_t>(bytes), part});
-  if (part != Part::reasoning && !exchange_.answered) exchange_.answered = at;
   kept_bytes_ += bytes + sizeof(Delta);
+}
+
+void ReplyReader::add_text(Part part, std::string_view text, Instant at) {
+  (part == Part::reasoning ? exchange_.reply.reasoning : exchange_.reply.text) += text;
+  note(part, text.size(), at);
 }
 
 void ReplyReader::body(std::string_view bytes, Instant at) {
@@ -106,7 +98,10 @@ void ReplyReader::body(std::string_view bytes, Instant at) {
 }
 
 void ReplyReader::read_event(const SseEvent& event, Instant at) {
-  if (event.type == "error") {
+  std::string unescaped;
+  if (const auto text = event.type.empty() ? pattern_.match(event.data, unescaped) : std::nullopt) {
+    add_text(pattern_part_, *text, at);
+  } else if (event.type == "error") {
     fail(Ending::stream_error, error_message(event.data));
   } else if (trim(event.data) == "[DONE]") {
     settled_ = true;
@@ -129,6 +124,7 @@ void ReplyReader::read_message(std::string_view text, Instant at) {
     return fail(Ending::stream_error, error_message(text));
   }
   Reply& reply = exchange_.reply;
+  const std::size_t chunks_before = exchange_.deltas.size();
   read_usage(message, reply.usage);
   for (const json::value& choice : items(member(message, "choices"))) {
     const int index = std::min(count_of(member(choice, "index")).value_or(0), 1000);
@@ -143,20 +139,54 @@ void ReplyReader::read_message(std::string_view text, Instant at) {
       }
     }
   }
+  if (form_ != Form::events) return;
+  if (chunks_before == 0) count_first_chunk(message);
+  if (exchange_.deltas.size() == chunks_before + 1) learn_pattern(message, text);
+}
+
+// Tokens that came before with no text, as parts of a character do, count as the first chunk's.
+void ReplyReader::count_first_chunk(const json::value& message) {
+  if (exchange_.deltas.empty()) return;
+  Reply& reply = exchange_.reply;
+  const int listed = std::max(early_token_ids_, static_cast<int>(reply.picks.size()));
+  reply.usage.first_chunk_tokens = tokens_so_far(message);
+  if (!reply.usage.first_chunk_tokens && listed > 0) reply.usage.first_chunk_tokens = listed;
+}
+
+// The event added one chunk. If it had no other effect, the same with other text has none either.
+void ReplyReader::learn_pattern(const json::value& message, std::string_view text) {
+  const json::array& choices = items(member(message, "choices"));
+  if (choices.size() != 1 || exchange_.request.prompt_picks_wanted > 0) return;
+  const json::value& choice = choices.front();
+  const json::value& delta = member(choice, "delta");
+  for (const json::value* more : {&member(message, "usage"), &member(message, "timings"),
+                                  &member(choice, "logprobs"), &member(choice, "message")}) {
+    if (!more->is_null()) return;
+  }
+  if (!items(member(delta, "tool_calls")).empty() ||
+      !text_of(member(choice, "finish_reason")).empty()) {
+    return;
+  }
+  std::string_view key = delta.is_object() ? "content" : "text";
+  if (exchange_.deltas.back().part == Part::reasoning) {
+    const bool older = !text_of(member(delta, "reasoning_content")).empty();
+    if (older && !text_of(member(delta, "reasoning")).empty()) return;
+    key = older ? "reasoning_content" : "reasoning";
+  }
+  if (pattern_.learn(text, key)) pattern_part_ = exchange_.deltas.back().part;
 }
 
 void ReplyReader::read_choice(const json::value& choice, Instant at) {
   Reply& reply = exchange_.reply;
+  if (exchange_.deltas.empty())
+    early_token_ids_ += static_cast<int>(items(member(choice, "token_ids")).size());
   const json::value& delta = member(choice, "delta");
   const json::value& said = delta.is_object() ? delta : member(choice, "message");
   std::string_view reasoning = text_of(member(said, "reasoning_content"));
   if (reasoning.empty()) reasoning = text_of(member(said, "reasoning"));
-  reply.reasoning += reasoning;
-  note(Part::reasoning, reasoning.size(), at);
-  const std::string_view text =
-      text_of(said.is_object() ? member(said, "content") : member(choice, "text"));
-  reply.text += text;
-  note(Part::answer, text.size(), at);
+  add_text(Part::reasoning, reasoning, at);
+  add_text(Part::answer,
+           text_of(said.is_object() ? member(said, "content") : member(choice, "text")), at);
   read_tool_calls(member(said, "tool_calls"), at);
   for (Pick& pick : read_picks(choice)) {
     kept_bytes_ += pick.token.text.size() + (sizeof(Token) * (1 + pick.top.size()));
@@ -213,6 +243,7 @@ void ReplyReader::conclude(const Outcome& transport, Instant at) {
 Exchange ReplyReader::finish(const Outcome& transport, Instant at) {
   exchange_.ended = at;
   if (exchange_.outcome.ok()) conclude(transport, at);
+  exchange_.answered = answer_start(exchange_);
   // With `echo`, the whole prompt comes back as picks; only its end is of use.
   std::vector<Pick>& picks = exchange_.reply.picks;
   const std::ptrdiff_t kept = exchange_.request.prompt_picks_wanted + exchange_.request.max_tokens;

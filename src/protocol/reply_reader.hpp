@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "evidence/exchange.hpp"
+#include "protocol/event_pattern.hpp"
 #include "protocol/sse.hpp"
 
 namespace boost::json {
@@ -38,6 +39,9 @@ class ReplyReader {
   void read_message(std::string_view text, Instant at);
   void read_choice(const boost::json::value& choice, Instant at);
   void read_tool_calls(const boost::json::value& calls, Instant at);
+  void count_first_chunk(const boost::json::value& message);
+  void learn_pattern(const boost::json::value& message, std::string_view text);
+  void add_text(Part part, std::string_view text, Instant at);
   void note(Part part, std::size_t bytes, Instant at);
   void fail(Ending ending, std::string_view error);
   void conclude(const Outcome& transport, Instant at);
@@ -45,6 +49,9 @@ class ReplyReader {
 
   Exchange exchange_;
   SseParser events_;
+  EventPattern pattern_;
+  Part pattern_part_ = Part::answer;
+  int early_token_ids_ = 0;  // Up to and including the first chunk.
   std::string whole_;
   std::size_t kept_bytes_ = 0;
   Form form_ = Form::unknown;

@@ -16,11 +16,24 @@ void SseParser::take_field(std::string_view line) {
   if (name == "data" || name == "error") data_.append(value).push_back('\n');
 }
 
+// The usual event is one whole line of data, and needs no copy.
+std::optional<std::string_view> SseParser::take_plain_event(std::string_view& bytes) {
+  constexpr std::string_view field = "data: ";
+  if (!bytes.starts_with(field) || buffered() > 0 || !type_.empty()) return std::nullopt;
+  const std::string_view line = bytes.substr(0, bytes.find('\n'));
+  if (!bytes.substr(line.size()).starts_with("\n\n") || line.find('\r') != std::string_view::npos)
+    return std::nullopt;
+  bytes.remove_prefix(line.size() + 2);
+  after_cr_ = first_line_ = false;
+  return line.substr(field.size());
+}
+
 std::optional<SseEvent> SseParser::next(std::string_view& bytes) {
   if (std::exchange(delivered_, false)) {
     type_.clear();
     data_.clear();
   }
+  if (const auto data = take_plain_event(bytes)) return SseEvent{{}, *data};
   while (!bytes.empty()) {
     if (std::exchange(after_cr_, false) && bytes.front() == '\n') {
       bytes.remove_prefix(1);

@@ -9,7 +9,7 @@
 
 namespace shakedown {
 
-// Valid until the next call to the parser.
+// Valid until the next call to the parser, and no longer than the bytes that it was given.
 struct SseEvent {
   std::string_view type;
   std::string_view data;
@@ -24,6 +24,7 @@ class SseParser {
   [[nodiscard]] std::size_t buffered() const { return line_.size() + data_.size(); }
 
  private:
+  std::optional<std::string_view> take_plain_event(std::string_view& bytes);
   void take_field(std::string_view line);
 
   std::string line_;

@@ -125,6 +125,83 @@ TEST(ReplyReader, KeepsTheEndOfThePromptsLogprobs) {
   EXPECT_EQ(picks[0].top.at(0).id, 2);
 }
 
+std::string says(const std::string& text) {
+  return R"({"choices":[{"delta":{"content":")" + text + R"("}}]})";
+}
+
+TEST(ReplyReader, ACharacterOrASpaceSurvivesEverySplit) {
+  const std::string stream = "data: " + says(" 世") + "\n\ndata: " + says("界 ") +
+                             "\n\ndata: " + says(" ") + "\n\ndata: " + stops + "\n\n";
+  for (std::size_t cut = 0; cut <= stream.size(); ++cut) {
+    const Exchange exchange = read_pieces({stream.substr(0, cut), stream.substr(cut)});
+    EXPECT_TRUE(exchange.outcome.ok()) << cut;
+    EXPECT_EQ(exchange.reply.text, " 世界  ") << cut;
+  }
+}
+
+TEST(ReplyReader, TakesEventsWithNamesAndIdsAndNoSpace) {
+  const Exchange exchange =
+      read_pieces({"id:1\nevent:message\ndata:" + says("a") + "\n\nid:2\ndata:" + stops + "\n\n"});
+  EXPECT_TRUE(exchange.outcome.ok());
+  EXPECT_EQ(exchange.reply.text, "a");
+}
+
+TEST(ReplyReader, TakesSeveralEventsWithCrlfInOneRead) {
+  const std::string event = "data: " + says("a") + "\r\n\r\n";
+  const Exchange exchange = read_pieces({event + event + event + "data: " + stops + "\r\n\r\n"});
+  EXPECT_TRUE(exchange.outcome.ok());
+  EXPECT_EQ(timing_of(exchange).chunks, 3);
+  EXPECT_EQ(timing_of(exchange).first, Instant(1s));
+}
+
+TEST(ReplyReader, TheAnswerStartsAfterTheThinkingWhereverThatIs) {
+  const std::string thinks = R"({"choices":[{"delta":{"reasoning_content":"hm"}}]})";
+  const std::string calls = R"({"choices":[{"delta":{"tool_calls":[{"function":{"name":"f"}}]}}]})";
+  for (const std::vector<std::string>& messages : std::vector<std::vector<std::string>>{
+           {thinks, thinks, says("\\n\\n"), says("4"), stops},
+           {says("\\n<th"), says("ink>hm</thi"), says("nk>\\n"), says("4"), stops},
+           {says("hm"), says("hm"), says("hm"), says("</think>4"), stops},
+           {says("[THINK]"), says("hm"), says("[/THINK]"), calls, stops}}) {
+    const Exchange exchange = read_stream(messages);
+    EXPECT_EQ(exchange.answered, Instant(4s)) << messages[0];
+    EXPECT_EQ(timing_of(exchange).first, Instant(1s));
+  }
+  EXPECT_EQ(read_stream({says("Write "), says("<think>a</think>."), stops}).answered, Instant(1s));
+  EXPECT_FALSE(read_stream({says("<think>"), says("hm"), stops}).answered);
+  EXPECT_FALSE(read_stream({thinks, says(" "), stops}).answered);
+}
+
+TEST(ReplyReader, CountsTheFirstChunksTokensWhereTheServerSays) {
+  for (const char* first :
+       {R"({"choices":[{"text":"abc"}],"usage":{"completion_tokens":3}})",
+        R"({"choices":[{"text":"abc"}],"timings":{"predicted_n":3}})",
+        R"({"choices":[{"text":"abc","token_ids":[1,2,3]}]})",
+        R"({"choices":[{"text":"abc","logprobs":{"tokens":["a","b","c"]}}]})"}) {
+    EXPECT_EQ(read_stream({first, says_hi, stops}).reply.usage.first_chunk_tokens, 3) << first;
+  }
+  EXPECT_FALSE(read_stream({says_hi, stops, R"({"usage":{"completion_tokens":3}})"})
+                   .reply.usage.first_chunk_tokens);
+}
+
+TEST(ReplyReader, ATokenWithoutTextIsNoChunk) {
+  const std::string part = R"({"choices":[{"text":"","token_ids":[1]}]})";
+  const std::string rest = R"({"choices":[{"text":"世","token_ids":[1]}]})";
+  const Timing timing = timing_of(read_stream({part, rest, part, rest, stops}));
+  EXPECT_EQ(timing.chunks, 2);
+  EXPECT_EQ(timing.first, Instant(2s));
+  EXPECT_EQ(timing.usage.first_chunk_tokens, 2);
+}
+
+TEST(ReplyReader, ReadsCacheHitsInEachSpelling) {
+  for (const char* last :
+       {R"({"timings":{"cache_n":6,"prompt_n":1}})", R"({"usage":{"prompt_cache_hit_tokens":6}})",
+        R"({"usage":{"cache_read_input_tokens":6}})",
+        R"({"usage":{"prompt_tokens_details":null,"cached_tokens":6}})"}) {
+    EXPECT_EQ(read_stream({says_hi, stops, last}).reply.usage.cached_tokens, 6) << last;
+  }
+  EXPECT_FALSE(read_stream({says_hi, stops, R"({"usage":{}})"}).reply.usage.cached_tokens);
+}
+
 TEST(ReplyReader, AnEndlessAnswerIsCutOff) {
   const std::string chunk = R"({"choices":[{"text":")" + std::string(4000, 'a') + "\"}]}";
   const Exchange exchange = read_stream(std::vector<std::string>(200, chunk));
