@@ -16,10 +16,12 @@ struct HostState {
 };
 
 struct ClientHealth {
-  double cpu = 0;        // The share of one core that its loop took.
-  int peak_open = 0;     // Requests on the wire at once.
-  double mean_open = 0;  // From the first request's sending to the last one's.
-  Duration span{};       // From the load's start to its last reply.
+  double cpu = 0;          // The share of one core that its loop took.
+  int peak_open = 0;       // Requests on the wire at once.
+  double mean_open = 0;    // While there were requests to send.
+  double starved = 0;      // The share of the time that its loop waited for a core.
+  bool scheduled = false;  // Latencies count from the due times, so lag is in them.
+  Duration span{};         // From the load's start to its last reply.
   std::int64_t requests = 0;
   std::int64_t lost = 0;  // Never sent, for want of a descriptor, a port or memory.
 

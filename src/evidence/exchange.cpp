@@ -21,8 +21,10 @@ std::string describe(const Outcome& outcome) {
 Timing timing_of(const Exchange& exchange) {
   const bool any = !exchange.deltas.empty();
   Duration longest_gap{};
-  for (std::size_t i = 1; i < exchange.deltas.size(); ++i)
-    longest_gap = std::max(longest_gap, exchange.deltas[i].at - exchange.deltas[i - 1].at);
+  for (std::size_t i = 1; i < exchange.deltas.size(); ++i) {
+    if (!exchange.deltas[i].after_own_pause)
+      longest_gap = std::max(longest_gap, exchange.deltas[i].at - exchange.deltas[i - 1].at);
+  }
   return {.row = exchange.row,
           .chunks = static_cast<int>(exchange.deltas.size()),
           .sent = exchange.sent,

@@ -1,64 +1,106 @@
 #include "io/client.hpp"
 
 #include "io/clock.hpp"
-#include "io/connection.hpp"
 #include "io/signals.hpp"
 
 namespace shakedown {
 namespace {
 
+// The loop wakes this often, so that it can tell when it was kept from running.
+constexpr Duration tick_period = 10ms;
 // Looking at every connection this often costs less than a timer for each token would.
-constexpr Duration deadline_period = 50ms;
+constexpr Duration sweep_period = 50ms;
 // Opening thousands of sockets in one go would leave the first ones' replies unread.
 constexpr int starts_per_turn = 64;
 
 }  // namespace
 
-Client::Client(const Endpoint& endpoint) : endpoint_(endpoint), scratch_(64 << 10) {}
+Client::Client(const Endpoint& endpoint) : board_{Network(endpoint)}, last_look_(now()) {}
 
-Client::~Client() = default;
-
-void Client::file(std::unique_ptr<Connection> connection) {
-  const int descriptor = connection->descriptor();
-  if (!connection->closed()) connections_.emplace(descriptor, std::move(connection));
+void Client::start(Exchange exchange, std::optional<Instant> ready) {
+  if (exchange.due == Instant{}) exchange.due = now();
+  const Instant due = exchange.due;
+  // Oldest first: a server with a thread for each connection serves them in that order.
+  if (spares_.empty()) spares_.push_back(std::make_unique<Connection>(board_));
+  Connection& connection = *connections_.emplace_back(std::move(spares_.front()));
+  spares_.pop_front();
+  connection.take(std::move(exchange), started_++);
+  held_.emplace(due, Held{&connection, ready});
+  release_due(look_at_clock(last_look_));
+  open_spares();
 }
 
-void Client::start(Exchange exchange, std::size_t place) {
-  if (exchange.due == Instant{}) exchange.due = now();
-  auto connection = std::make_unique<Connection>(
-      endpoint_, std::move(exchange),
-      [this, place](Exchange ended) { finished_.emplace_back(place, std::move(ended)); });
-  connection->connect(poller_);
-  file(std::move(connection));
+void Client::release_due(Instant time) {
+  while (next_due() <= time) {
+    const Held held = held_.begin()->second;
+    held_.erase(held_.begin());
+    held.connection->release(held.ready);
+  }
+}
+
+void Client::keep_spares(std::size_t count) { spares_wanted_ = count; }
+
+void Client::open_spares() {
+  while (spares_.size() < spares_wanted_ && !board_.network.crowded())
+    spares_.push_back(std::make_unique<Connection>(board_));
+}
+
+void Client::connect_ahead(Instant until) {
+  spares_.push_back(std::make_unique<Connection>(board_));
+  while (!board_.network.handshake && board_.network.sockets > 0 && now() < until) poll(until);
+}
+
+// The loop would have got here by `expected`, had nothing held it up.
+Instant Client::look_at_clock(Instant expected) {
+  last_look_ = now();
+  board_.vitals.was_away(last_look_ - expected);
+  return last_look_;
 }
 
 void Client::poll(Instant until) {
-  // A connection that moves on to its next address gets a new descriptor.
-  std::vector<std::unique_ptr<Connection>> changed;
-  const auto refile = [&](auto entry) {
-    if (!entry->second->closed() && entry->second->descriptor() == entry->first) return ++entry;
-    changed.push_back(std::move(entry->second));
-    return connections_.erase(entry);
+  throw_if_interrupted();
+  const Instant before = look_at_clock(last_look_);
+  if (before >= next_tick_) next_tick_ = before + tick_period;
+  const Instant wake = std::clamp(std::min(until, next_due()), before, next_tick_);
+  const auto events = board_.network.poller.wait(wake);
+  release_due(look_at_clock(wake));
+  for (const epoll_event& event : events) {
+    if (Connection* owner = board_.network.owners[static_cast<std::size_t>(event.data.fd)])
+      owner->on_ready();
+    release_due(look_at_clock(last_look_));
+  }
+  // Deadlines are held against the time before reading: what had come by then has been seen.
+  if (before >= next_sweep_) sweep(before);
+}
+
+void Client::sweep(Instant time) {
+  next_sweep_ = time + sweep_period;
+  board_.network.wall_offset = wall_clock_offset();
+  const auto is_over = [&](const std::unique_ptr<Connection>& connection) {
+    connection->check_deadlines(time);
+    return connection->closed();
   };
-  const Instant before = now();
-  for (const epoll_event& event : poller_.wait(std::min(until, next_check_))) {
-    const auto entry = connections_.find(event.data.fd);
-    entry->second->on_ready(poller_, event.events, scratch_);
-    refile(entry);
-  }
-  // Deadlines are held against the time before reading, so a pause of ours blames no server.
-  if (before >= next_check_) {
-    next_check_ = before + deadline_period;
-    for (auto entry = connections_.begin(); entry != connections_.end(); entry = refile(entry)) {
-      entry->second->check_deadlines(poller_, before);
-    }
-  }
-  for (auto& connection : changed) file(std::move(connection));
+  std::erase_if(connections_, is_over);
+  std::erase_if(spares_, is_over);
+  open_spares();
+}
+
+std::vector<Ended> Client::wait(Instant until) {
+  do {
+    poll(board_.ended.empty() ? until : Instant{});
+  } while (board_.ended.empty() && last_look_ < until);
+  return std::exchange(board_.ended, {});
+}
+
+void Client::hang_up() {
+  held_.clear();
+  for (const auto& connection : connections_) connection->abandon();
+  connections_.clear();
 }
 
 void Client::run(int streams, const std::function<std::optional<Exchange>()>& next,
                  const std::function<void(std::size_t, Exchange)>& done) {
-  std::size_t started = 0;
+  started_ = 0;
   int in_flight = 0;
   for (bool more = true; more || in_flight > 0;) {
     throw_if_interrupted();
@@ -67,30 +109,14 @@ void Client::run(int streams, const std::function<std::optional<Exchange>()>& ne
       more = exchange.has_value();
       if (!exchange) break;
       ++in_flight;
-      start(std::move(*exchange), started++);
+      start(std::move(*exchange));
     }
-    if (in_flight > 0)
-      poll((more && in_flight < streams) || !finished_.empty() ? Instant{} : Instant::max());
-    for (auto& [place, exchange] : std::exchange(finished_, {})) {
+    if (in_flight == 0) continue;
+    for (Ended& ended : wait(more && in_flight < streams ? Instant{} : Instant::max())) {
       --in_flight;
-      done(place, std::move(exchange));
+      done(ended.place, std::move(ended.exchange));
     }
   }
-}
-
-void Client::start(Exchange exchange) { start(std::move(exchange), 0); }
-
-std::vector<Exchange> Client::wait(Instant until) {
-  throw_if_interrupted();
-  poll(finished_.empty() ? until : Instant{});
-  std::vector<Exchange> ended;
-  for (auto& [place, exchange] : std::exchange(finished_, {})) ended.push_back(std::move(exchange));
-  return ended;
-}
-
-void Client::hang_up() {
-  for (auto& [descriptor, connection] : connections_) connection->abandon();
-  connections_.clear();
 }
 
 Exchange Client::ask(const Request& request) {

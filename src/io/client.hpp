@@ -2,26 +2,24 @@
 // exactly one Exchange, whatever the server does.
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "evidence/exchange.hpp"
+#include "io/connection.hpp"
 #include "io/endpoint.hpp"
-#include "io/poller.hpp"
 
 namespace shakedown {
-
-class Connection;
 
 // Each method that waits throws Interrupted.
 class Client {
  public:
   // `endpoint` outlives the client.
   explicit Client(const Endpoint& endpoint);
-  ~Client();
 
   // Keeps `streams` exchanges in flight until `next` has no more. `next` fills in the request and
   // its row; `done` gets each exchange with its place in the order of sending.
@@ -30,24 +28,45 @@ class Client {
 
   Exchange ask(const Request& request);
 
-  // For a caller that keeps its own time. The exchange comes back from a later `wait`.
-  void start(Exchange exchange);
+  // The rest is for a caller that keeps its own time.
+
+  // Connects now, and sends at the exchange's due time. Its lag counts from `ready`, if given.
+  void start(Exchange exchange, std::optional<Instant> ready = {});
   // Returns at `until`, or sooner with the exchanges that have ended.
-  std::vector<Exchange> wait(Instant until);
-  // Ends every request in flight as abandoned.
+  std::vector<Ended> wait(Instant until);
+  // Ends every request in flight as abandoned, and drops those that are not due yet.
   void hang_up();
+  // Keeps this many connections open for the requests to come.
+  void keep_spares(std::size_t count);
+  // Opens a connection for the next request, and waits for that until `until` at most.
+  void connect_ahead(Instant until);
+
+  // When the next request that has been started is due.
+  [[nodiscard]] Instant next_due() const {
+    return held_.empty() ? Instant::max() : held_.begin()->first;
+  }
+  [[nodiscard]] Duration handshake() const { return board_.network.handshake.value_or(0s); }
+  [[nodiscard]] const Vitals& vitals() const { return board_.vitals; }
 
  private:
-  void start(Exchange exchange, std::size_t place);
-  void poll(Instant until);
-  void file(std::unique_ptr<Connection> connection);
+  struct Held {
+    Connection* connection;
+    std::optional<Instant> ready;
+  };
 
-  const Endpoint& endpoint_;
-  Poller poller_;
-  std::unordered_map<int, std::unique_ptr<Connection>> connections_;  // By descriptor.
-  std::vector<std::pair<std::size_t, Exchange>> finished_;
-  std::vector<char> scratch_;
-  Instant next_check_;
+  void poll(Instant until);
+  Instant look_at_clock(Instant expected);
+  void release_due(Instant time);
+  void sweep(Instant time);
+  void open_spares();
+
+  Switchboard board_;
+  std::vector<std::unique_ptr<Connection>> connections_;  // Closed ones stay until the next sweep.
+  std::deque<std::unique_ptr<Connection>> spares_;
+  std::multimap<Instant, Held> held_;  // By due time.
+  std::size_t spares_wanted_ = 0;
+  std::size_t started_ = 0;
+  Instant last_look_, next_tick_, next_sweep_;
 };
 
 }  // namespace shakedown

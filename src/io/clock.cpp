@@ -15,9 +15,18 @@ Instant now() {
   return origin + steady_clock::now().time_since_epoch();
 }
 
-Instant from_wall_clock(Instant stamp) {
-  const Duration age = std::chrono::system_clock::now() - stamp;
-  return now() - std::max(age, Duration::zero());
+Duration wall_clock_offset() {
+  // The thread may lose its core between two readings, so the tightest of a few tries counts.
+  Duration tightest = Duration::max();
+  Duration offset{};
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const Instant before = now();
+    const Instant wall = std::chrono::system_clock::now();
+    const Duration width = now() - before;
+    if (width < tightest) offset = before + (width / 2) - wall;
+    tightest = std::min(tightest, width);
+  }
+  return offset;
 }
 
 Duration thread_cpu_time() {

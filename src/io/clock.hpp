@@ -7,8 +7,9 @@ namespace shakedown {
 // The wall clock at start-up plus the steady clock since, so that it never jumps.
 Instant now();
 
-// A time on the kernel's wall clock, such as a packet's arrival, on the timeline of now().
-Instant from_wall_clock(Instant stamp);
+// What to add to a time on the kernel's wall clock, such as a packet's arrival, to put it on the
+// timeline of now(). It changes only when somebody sets the clock.
+Duration wall_clock_offset();
 
 Duration thread_cpu_time();
 

@@ -1,9 +1,5 @@
 #include "io/connection.hpp"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <cstring>
-
 #include "base/units.hpp"
 #include "io/clock.hpp"
 #include "io/secrets.hpp"
@@ -11,174 +7,167 @@
 namespace shakedown {
 namespace {
 
-constexpr Duration drain_time = 1s;
+// Well under any server's limit for a connection that sends nothing.
+constexpr Duration longest_spare_life = 1s;
+// For the server to close once its response is whole, and to end a response once the reply is.
+constexpr Duration time_to_close = 100ms;
+constexpr Duration time_to_end = 1s;
 
-bool is_local_shortage(int error) {
-  return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM ||
-         error == EAGAIN;
+Outcome timed_out(Ending ending, Duration limit) {
+  return {.ending = ending, .error = "waited " + format_seconds(to_seconds(limit))};
 }
-
-// When the kernel got the bytes, which stays right however late this process reads them.
-Instant arrival_time(msghdr& message) {
-  const cmsghdr* control = CMSG_FIRSTHDR(&message);
-  if (control == nullptr || control->cmsg_type != SCM_TIMESTAMPNS) return now();
-  timespec stamp{};
-  std::memcpy(&stamp, CMSG_DATA(control), sizeof stamp);
-  return from_wall_clock(Instant(std::chrono::seconds(stamp.tv_sec) + Duration(stamp.tv_nsec)));
-}
-
-std::string after(Duration limit) { return "waited " + format_seconds(to_seconds(limit)); }
 
 }  // namespace
 
-Connection::Connection(const Endpoint& endpoint, Exchange exchange, Done done)
-    : endpoint_(endpoint), done_(std::move(done)), reader_(std::move(exchange)), parser_(reader_) {}
-
-void Connection::connect(Poller& poller) {
-  phase_began_ = reader_.exchange().sent = now();
-  while (next_address_ < endpoint_.addresses.size()) {
-    const Address& address = endpoint_.addresses[next_address_++];
-    Descriptor attempt(
-        socket(address.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    if (attempt.valid()) {
-      const int on = 1;
-      setsockopt(attempt.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-      setsockopt(attempt.get(), SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on);
-      if (::connect(attempt.get(), reinterpret_cast<const sockaddr*>(&address.storage),
-                    address.size) == 0 ||
-          errno == EINPROGRESS) {
-        socket_ = std::move(attempt);
-        poller.watch(socket_.get(), true);
-        return;
-      }
-    }
-    // For IPv4 this means that the local ports have run out; for IPv6, usually that it is off.
-    const bool no_ports = errno == EADDRNOTAVAIL && address.storage.ss_family == AF_INET;
-    connect_error_ = no_ports ? EAGAIN : errno;
-  }
-  finish(is_local_shortage(connect_error_) ? Ending::client_fault : Ending::unreachable,
-         error_text(connect_error_), now());
+Connection::Connection(Switchboard& board)
+    : board_(board),
+      channel_(board.network, this),
+      phase_began_(mark(now())),
+      reader_(Exchange{}),
+      parser_(reader_) {
+  channel_.open();
 }
 
-void Connection::on_ready(Poller& poller, std::uint32_t events, std::span<char> scratch) {
-  if (phase_ == Phase::connecting) return on_connected(poller);
-  if ((events & ~EPOLLOUT) != 0) read(scratch);
-  if (!closed()) write(poller);
+void Connection::take(Exchange exchange, std::size_t place) {
+  request_bytes_ = request_bytes(board_.network.endpoint, exchange.request);
+  reader_.exchange() = std::move(exchange);
+  place_ = place;
+  phase_ = Phase::held;
 }
 
-void Connection::on_connected(Poller& poller) {
-  socklen_t size = sizeof connect_error_;
-  getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &connect_error_, &size);
-  if (connect_error_ != 0) return connect(poller);
-  if (endpoint_.url.tls) {
-    phase_ = Phase::securing;
-    tls_.emplace(endpoint_.trust, endpoint_.url.host);
-  } else {
-    start_request();
+void Connection::release(std::optional<Instant> ready) {
+  const Instant time = now();
+  ready_ = ready;
+  // The server may have hung up on the idle connection since the loop last looked.
+  if (time - channel_.attempt_began() > 1ms) on_ready();
+  if (channel_.state() == Channel::State::closed) channel_.open();
+  phase_ = Phase::released;
+  phase_began_ = mark(time);
+  reader_.exchange().sent = time;
+  // From here on the wait is for the server to accept, and so is no lag of ours.
+  if (ready && channel_.state() != Channel::State::open) {
+    board_.vitals.lagged(time - *ready);
+    ready_.reset();
   }
-  write(poller);
+  send_if_open();
 }
 
-void Connection::start_request() {
-  std::string bytes = request_bytes(endpoint_, reader_.exchange().request);
-  if (tls_) {
-    tls_->send(bytes);
-  } else {
-    outgoing_ = std::move(bytes);
-  }
+void Connection::send_if_open() {
+  if (channel_.state() == Channel::State::closed) return finish(channel_.failure(), now());
+  if (channel_.state() != Channel::State::open) return;
+  const Instant time = now();
+  channel_.send(std::move(request_bytes_));
   phase_ = Phase::exchanging;
-  reader_.exchange().sent = now();
+  phase_began_ = last_output_ = mark(time);
+  reader_.exchange().sent = last_arrival_ = time;
+  board_.vitals.opened(time);
+  if (ready_) board_.vitals.lagged(time - *ready_);
 }
 
-void Connection::write(Poller& poller) {
-  if (tls_) tls_->flush(outgoing_);
-  if (!outgoing_.empty()) {
-    const ssize_t size =
-        send(socket_.get(), &outgoing_[written_], outgoing_.size() - written_, MSG_NOSIGNAL);
-    if (size > 0) written_ += static_cast<std::size_t>(size);
-    // A server that stops reading may still have said why, so a failure is left to read().
-    if (written_ == outgoing_.size() || (size < 0 && errno != EAGAIN && errno != EINTR)) {
-      std::string().swap(outgoing_);
-      written_ = 0;
-    }
+void Connection::on_ready() {
+  const Arrival arrival = channel_.advance();
+  if (phase_ == Phase::exchanging) return read(arrival);
+  if (phase_ == Phase::released) {
+    send_if_open();
+    if (phase_ == Phase::exchanging) read(arrival);
+    return;
   }
-  if (watching_writes_ == outgoing_.empty()) {
-    watching_writes_ = !watching_writes_;
-    poller.watch(socket_.get(), watching_writes_);
+  if (phase_ == Phase::draining) {
+    parser_.feed(arrival.bytes, last_arrival_);
+  } else if (!arrival.bytes.empty()) {
+    channel_.close();  // It answers no request of ours.
   }
+  if (phase_ != Phase::held && channel_.state() == Channel::State::closed) phase_ = Phase::closed;
 }
 
-void Connection::read(std::span<char> scratch) {
-  iovec buffer{scratch.data(), scratch.size()};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec))> control{};
-  msghdr message{.msg_iov = &buffer,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = control.size()};
-  const ssize_t size = recvmsg(socket_.get(), &message, 0);
-  if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
-  if (size <= 0) {
-    const std::string cause = size < 0 ? error_text() : "the server closed the connection";
-    if (size == 0 && phase_ == Phase::exchanging) parser_.close();
-    const Ending broken = phase_ == Phase::securing ? Ending::untrusted : Ending::cut;
-    if (phase_ != Phase::draining) finish(parser_.complete() ? Ending::ok : broken, cause, now());
+void Connection::read(const Arrival& arrival) {
+  if (!arrival.bytes.empty()) {
+    // The bounds matter only if somebody has just set the wall clock.
+    const Instant time = now();
+    last_arrival_ = std::clamp(arrival.at.value_or(time), last_arrival_, time);
+    const std::size_t chunks_before = reader_.exchange().deltas.size();
+    const bool is_http = parser_.feed(arrival.bytes, last_arrival_);
+    note_output(chunks_before);
+    if (!is_http)
+      return finish({.ending = Ending::malformed, .error = parser_.error()}, last_arrival_);
+    if (reader_.settled() || parser_.complete()) return finish({}, last_arrival_);
+  }
+  if (channel_.state() != Channel::State::closed) return;
+  if (channel_.closed_by_server()) parser_.close();
+  finish(parser_.complete() ? Outcome{} : channel_.failure(), now());
+}
+
+void Connection::note_output(std::size_t chunks_before) {
+  std::vector<Delta>& deltas = reader_.exchange().deltas;
+  if (deltas.size() == chunks_before) return;
+  board_.vitals.read(deltas.size() - chunks_before);
+  // Chunks that wait unread all take the newest one's time, which leaves a gap before them.
+  const Duration own = board_.vitals.stalled() - last_output_.stalled;
+  if (2 * own > last_arrival_ - last_output_.at) deltas[chunks_before].after_own_pause = true;
+  // A stall that went on after this chunk came counts towards the next gap too.
+  const Duration unread = own > 0s ? std::min(own, now() - last_arrival_) : 0s;
+  last_output_ = {last_arrival_, board_.vitals.stalled() - unread};
+}
+
+Duration Connection::waited(const Mark& since, Instant time) const {
+  return time - since.at - (board_.vitals.stalled() - since.stalled);
+}
+
+void Connection::check_deadlines(Instant time) {
+  if (phase_ == Phase::exchanging) return check_reply_deadlines(time);
+  const Duration to_connect = board_.network.endpoint.timeouts.connect;
+  if (phase_ == Phase::released && waited(phase_began_, time) > to_connect) {
+    phase_began_ = mark(time);
+    channel_.give_up(to_connect);
+    send_if_open();
+  } else if (phase_ == Phase::spare && time - phase_began_.at > longest_spare_life) {
+    abandon();
+  } else if (phase_ == Phase::draining &&
+             waited(phase_began_, time) > (parser_.complete() ? time_to_close : time_to_end)) {
+    channel_.reset();
     phase_ = Phase::closed;
-  } else if (phase_ != Phase::draining) {
-    const Exchange& exchange = reader_.exchange();
-    const Instant earliest = exchange.deltas.empty() ? exchange.sent : exchange.deltas.back().at;
-    take({scratch.data(), static_cast<std::size_t>(size)},
-         std::max(arrival_time(message), earliest));
   }
 }
 
-void Connection::take(std::string_view bytes, Instant at) {
-  std::string plain;
-  if (tls_) {
-    if (!tls_->receive(bytes, plain)) {
-      return finish(phase_ == Phase::securing ? Ending::untrusted : Ending::cut, tls_->error(), at);
-    }
-    if (phase_ == Phase::securing && tls_->established()) start_request();
-    bytes = plain;
-  }
-  if (!parser_.feed(bytes, at)) return finish(Ending::malformed, parser_.error(), at);
-  if (parser_.complete() || reader_.settled()) finish(Ending::ok, "", at);
-}
-
-void Connection::check_deadlines(Poller& poller, Instant time) {
-  const Timeouts& limits = endpoint_.timeouts;
-  if (phase_ == Phase::draining && time > phase_began_ + drain_time) phase_ = Phase::closed;
-  if (phase_ < Phase::exchanging && time > phase_began_ + limits.connect) {
-    connect_error_ = ETIMEDOUT;
-    if (phase_ == Phase::connecting) return connect(poller);
-    return finish(Ending::untrusted, "no handshake; " + after(limits.connect), time);
-  }
-  if (phase_ != Phase::exchanging) return;
+void Connection::check_reply_deadlines(Instant time) {
+  const Timeouts& limits = board_.network.endpoint.timeouts;
+  if (waited(phase_began_, time) > limits.total)
+    return finish(timed_out(Ending::too_long, limits.total), time);
   // Only output counts as progress, so keep-alive comments and trickled bytes buy no time.
+  const Duration silence = waited(last_output_, time);
   const Exchange& exchange = reader_.exchange();
-  // A reply that isn't streamed shows nothing until it is whole.
-  const Duration first =
-      limits.first_token + (exchange.request.streamed ? 0s : exchange.request.max_tokens * 250ms);
+  if (exchange.deltas.empty()) {
+    // A reply that isn't streamed shows nothing until it is whole.
+    const Duration first =
+        limits.first_token + (exchange.request.streamed ? 0s : exchange.request.max_tokens * 250ms);
+    if (silence > first) finish(timed_out(Ending::no_first_token, first), time);
+    return;
+  }
   const Duration gap =
       exchange.reply.finish_reason.empty() ? limits.gap : std::min<Duration>(limits.gap, 2s);
-  if (time > exchange.sent + limits.total)
-    return finish(Ending::too_long, after(limits.total), time);
-  if (exchange.deltas.empty() && time > exchange.sent + first)
-    return finish(Ending::no_first_token, after(first), time);
-  if (!exchange.deltas.empty() && time > exchange.deltas.back().at + gap)
-    finish(Ending::stalled, after(gap), time);
+  if (silence > gap) finish(timed_out(Ending::stalled, gap), time);
 }
 
 void Connection::abandon() {
-  if (phase_ < Phase::draining) finish(Ending::abandoned, "", now());
+  if (phase_ == Phase::released || phase_ == Phase::exchanging)
+    finish({.ending = Ending::abandoned}, now());
+  channel_.close();
+  phase_ = Phase::closed;
 }
 
-void Connection::finish(Ending ending, std::string error, Instant at) {
-  Exchange exchange = reader_.finish({.ending = ending, .error = std::move(error)}, at);
+void Connection::finish(const Outcome& transport, Instant at) {
+  if (phase_ == Phase::exchanging) board_.vitals.closed(at);
+  Exchange exchange = reader_.finish(transport, at);
+  // A reply ends with its last bytes, however long the server then takes to close.
+  if (exchange.outcome.completed()) exchange.ended = last_arrival_;
   if (!exchange.outcome.ok()) exchange.outcome.error = redacted(exchange.outcome.error);
+  const bool whole = transport.ok() && (exchange.outcome.completed() || parser_.complete());
+  board_.ended.push_back({place_, std::move(exchange), at});
   // On a failure it hangs up at once, which tells the server to stop generating.
-  phase_ = ending == Ending::ok && exchange.outcome.completed() ? Phase::draining : Phase::closed;
-  phase_began_ = at;
-  done_(std::move(exchange));
+  if (!whole) channel_.close();
+  if (board_.network.crowded()) channel_.reset();
+  phase_ = channel_.state() == Channel::State::closed ? Phase::closed : Phase::draining;
+  phase_began_ = mark(at);
 }
 
 }  // namespace shakedown

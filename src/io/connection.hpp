@@ -1,60 +1,81 @@
 // One request on one socket, from connecting to closing.
 //
 // No connection is used twice. A server may close an idle one just as a request goes out, and
-// then only a retry could tell that race from a crash; a retry would hide the crashes. Latencies
-// count from `sent`, after the handshakes, so the fresh connection adds nothing to them.
+// then only a retry could tell that race from a crash; a retry would hide the crashes. Instead a
+// connection may be opened shortly before its request is due. Whatever happens to it until then
+// doesn't count, since nothing was sent: it is opened again at the due time.
 #pragma once
 
-#include <functional>
 #include <optional>
-#include <span>
+#include <string>
+#include <vector>
 
-#include "io/endpoint.hpp"
-#include "io/poller.hpp"
+#include "io/channel.hpp"
 #include "io/response_parser.hpp"
+#include "io/vitals.hpp"
 
 namespace shakedown {
 
+struct Ended {
+  std::size_t place = 0;  // In the order of starting.
+  Exchange exchange;
+  // When its stream was free again: later than the reply's end if the server lingered.
+  Instant freed;
+};
+
+// What the connections of one client share.
+struct Switchboard {
+  Network network;
+  Vitals vitals;
+  std::vector<Ended> ended;
+};
+
 class Connection {
  public:
-  using Done = std::function<void(Exchange)>;
+  // Starts to connect.
+  explicit Connection(Switchboard& board);
 
-  // `done` is called once, and not from within this constructor.
-  Connection(const Endpoint& endpoint, Exchange exchange, Done done);
-
-  // Tries the endpoint's next address. Whenever descriptor() is new, the poller has been told.
-  void connect(Poller& poller);
-  void on_ready(Poller& poller, std::uint32_t events, std::span<char> scratch);
-  void check_deadlines(Poller& poller, Instant time);
+  // Gives it a request to hold.
+  void take(Exchange exchange, std::size_t place);
+  // Sends the request as soon as it can. Its lag counts from `ready`, if that is given.
+  void release(std::optional<Instant> ready);
+  void on_ready();
+  void check_deadlines(Instant time);
+  // A request that is still held is dropped without an Exchange.
   void abandon();
 
-  [[nodiscard]] int descriptor() const { return socket_.get(); }
   [[nodiscard]] bool closed() const { return phase_ == Phase::closed; }
 
  private:
   // After the reply it drains, so that the server closes first and keeps the TIME_WAIT.
-  enum class Phase { connecting, securing, exchanging, draining, closed };
+  enum class Phase : std::uint8_t { spare, held, released, exchanging, draining, closed };
 
-  void on_connected(Poller& poller);
-  void start_request();
-  void write(Poller& poller);
-  void read(std::span<char> scratch);
-  void take(std::string_view bytes, Instant at);
-  void finish(Ending ending, std::string error, Instant at);
+  // A moment, and how long the loop had been stalled by then.
+  struct Mark {
+    Instant at;
+    Duration stalled{};
+  };
 
-  const Endpoint& endpoint_;
-  Done done_;
+  void send_if_open();
+  void read(const Arrival& arrival);
+  void note_output(std::size_t chunks_before);
+  void check_reply_deadlines(Instant time);
+  void finish(const Outcome& transport, Instant at);
+  [[nodiscard]] Mark mark(Instant at) const { return {at, board_.vitals.stalled()}; }
+  // The time since the mark for which the server must answer.
+  [[nodiscard]] Duration waited(const Mark& since, Instant time) const;
+
+  Switchboard& board_;
+  Phase phase_ = Phase::spare;
+  Channel channel_;
+  Mark phase_began_;
+  Mark last_output_;
+  Instant last_arrival_;
   ReplyReader reader_;
   ResponseParser parser_;
-  std::optional<TlsSession> tls_;
-  Descriptor socket_;
-  std::string outgoing_;
-  std::size_t written_ = 0;
-  std::size_t next_address_ = 0;
-  int connect_error_ = 0;
-  Instant phase_began_;
-  Phase phase_ = Phase::connecting;
-  bool watching_writes_ = true;
+  std::string request_bytes_;
+  std::optional<Instant> ready_;
+  std::size_t place_ = 0;
 };
 
 }  // namespace shakedown

@@ -22,13 +22,14 @@ struct Load {
   Shape shape;
   Schedule schedule;  // Not for a closed loop.
   const Traffic& traffic;
-  std::function<Request(const Turn&)> request;
+  std::function<Request(const Turn&)> request;  // Called once for each request that `go` allows.
   // Asked before each request, maybe more than once, and several times a second in any case.
-  // `next` is absent while nothing waits to be sent; it may not be due yet.
+  // `next` is absent while nothing waits to be sent; it may not be due yet. A request is made
+  // ready up to half a second before it is due, and from then on only `hang_up` holds it back.
   std::function<Go(const std::optional<Ticket>& next)> go;
   std::function<void(Exchange)> done;
   Rank rank;
-  std::optional<Instant> start;  // Default: now.
+  std::optional<Instant> start;  // Default: as soon as the first request can go out on time.
 };
 
 // Returns when nothing is in flight or left to send. Throws Interrupted.

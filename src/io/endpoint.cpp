@@ -31,12 +31,29 @@ std::vector<Address> resolve(const Url& url, const std::string& where) {
   return addresses;
 }
 
-std::string target_of(const Endpoint& endpoint, Route route) {
+std::string target_of(const Endpoint& endpoint, const Request& request) {
   const Url& url = endpoint.url;
+  const auto given = [&](const std::string& path) {
+    return contains(path, "?") ? path : path + url.query;
+  };
+  const Route route = request.route;
+  if (request.body.empty() && !endpoint.get_path.empty()) return given(endpoint.get_path);
   if (!endpoint.path.empty() && (route == Route::chat || route == Route::completions))
-    return endpoint.path + (contains(endpoint.path, "?") ? "" : url.query);
+    return given(endpoint.path);
   return fmt::format("{}{}{}{}", url.root, route <= Route::completions ? url.version : "",
                      name_of(route), url.query);
+}
+
+// A request's own line, such as a tenant's key, replaces the platform's of the same name.
+std::string header_lines(const Endpoint& endpoint, const Request& request) {
+  if (request.headers.empty()) return endpoint.headers;
+  const std::string own = "\n" + lowercase(request.headers);
+  std::string lines;
+  for (const std::string& line : split(endpoint.headers, '\n')) {
+    const std::string name = lowercase(line.substr(0, line.find(':') + 1));
+    if (!name.empty() && !contains(own, "\n" + name)) lines += line + "\n";
+  }
+  return lines + request.headers;
 }
 
 }  // namespace
@@ -57,11 +74,12 @@ Endpoint make_endpoint(const Platform& platform, const std::string& url, const T
 }
 
 std::string request_bytes(const Endpoint& endpoint, const Request& request) {
-  const std::string target = target_of(endpoint, request.route);
-  if (request.body.empty())
-    return fmt::format("GET {} HTTP/1.1\r\n{}\r\n", target, endpoint.headers);
-  return fmt::format("POST {} HTTP/1.1\r\n{}{}Content-Length: {}\r\n\r\n{}", target,
-                     endpoint.headers, request.headers, request.body.size(), request.body);
+  const std::string target = target_of(endpoint, request);
+  const std::string lines = header_lines(endpoint, request);
+  if (request.body.empty()) return fmt::format("GET {} HTTP/1.1\r\n{}\r\n", target, lines);
+  return fmt::format("POST {} HTTP/1.1\r\n{}Content-Length: {}\r\n\r\n", target, lines,
+                     request.body.size()) +
+         request.body;
 }
 
 int free_port() {

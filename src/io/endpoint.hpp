@@ -25,6 +25,7 @@ struct Endpoint {
   Timeouts timeouts;
   // If not empty, chat and completion requests go here: the whole path, from its "/".
   std::string path;
+  std::string get_path;  // The same for every GET.
 };
 
 // Resolves the name once, so that no lookup falls inside a timed request. Throws UsageError.

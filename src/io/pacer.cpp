@@ -3,8 +3,11 @@
 namespace shakedown {
 
 Pacer::Pacer(const Shape& shape, Schedule schedule, Rank rank, Instant start)
-    : shape_(shape), schedule_(std::move(schedule)), rank_(rank), start_(start) {
-  for (int stream = 0; shape.closed() && stream < shape.streams; ++stream) idle_since_.push(start);
+    : shape_(shape),
+      schedule_(std::move(schedule)),
+      rank_(rank),
+      start_(start),
+      unused_places_(shape.streams) {
   if (!shape.closed() || shape.streams > 0) draw_opening();
 }
 
@@ -18,32 +21,41 @@ void Pacer::draw_opening() {
 std::optional<Ticket> Pacer::peek() const {
   if (shape_.streams > 0 && in_flight_ >= shape_.streams) return std::nullopt;
   std::optional<Ticket> next = opening_;
-  if (next && shape_.closed()) {
-    next = idle_since_.empty() ? std::nullopt
-                               : std::optional(Ticket{next->session, 0, idle_since_.front()});
+  if (next && shape_.closed() && unused_places_ == 0) {
+    if (freed_places_.empty()) return turns_.empty() ? std::nullopt : std::optional(turns_.top());
+    next->due = freed_places_.top();
   }
   return !turns_.empty() && (!next || *next > turns_.top()) ? turns_.top() : next;
+}
+
+std::optional<Instant> Pacer::room_since() const {
+  if (unused_places_ > 0 || freed_places_.empty()) return std::nullopt;
+  return freed_places_.top();
 }
 
 Ticket Pacer::take() {
   const Ticket ticket = peek().value_or(Ticket{});
   ++in_flight_;
+  if (shape_.closed() ? ticket.turn == 0 : shape_.streams > 0) {
+    if (unused_places_ > 0) {
+      --unused_places_;
+    } else {
+      freed_places_.pop();
+    }
+  }
   if (ticket.turn > 0) {
     turns_.pop();
-    return ticket;
+  } else {
+    draw_opening();
   }
-  if (shape_.closed()) idle_since_.pop();
-  draw_opening();
   return ticket;
 }
 
 void Pacer::ended(const Ticket& ticket, Instant at, std::optional<Duration> pause) {
   --in_flight_;
-  if (pause && !drops_turns_) {
-    turns_.push({ticket.session, ticket.turn + 1, at + *pause});
-  } else if (shape_.closed()) {
-    idle_since_.push(at);
-  }
+  const bool goes_on = pause && !drops_turns_;
+  if (goes_on) turns_.push({ticket.session, ticket.turn + 1, at + *pause});
+  if (shape_.closed() ? !goes_on : shape_.streams > 0) freed_places_.push(at);
 }
 
 void Pacer::stop(bool drop_turns) {

@@ -34,6 +34,8 @@ class Pacer {
 
   // The request that is to go out next, due or not; nothing while one must end first.
   [[nodiscard]] std::optional<Ticket> peek() const;
+  // Since when the next request has had room to go out; nothing if it is the first in its place.
+  [[nodiscard]] std::optional<Instant> room_since() const;
   Ticket take();
   // A request ended. With a pause, its session goes on.
   void ended(const Ticket& ticket, Instant at, std::optional<Duration> pause);
@@ -44,6 +46,9 @@ class Pacer {
   [[nodiscard]] bool finished() const { return !opening_ && turns_.empty() && in_flight_ == 0; }
 
  private:
+  template <class Item>
+  using EarliestFirst = std::priority_queue<Item, std::vector<Item>, std::greater<>>;
+
   void draw_opening();
 
   Shape shape_;
@@ -52,8 +57,10 @@ class Pacer {
   Instant start_;
   std::int64_t drawn_ = 0;
   std::optional<Ticket> opening_;  // The next session's first turn.
-  std::priority_queue<Ticket, std::vector<Ticket>, std::greater<>> turns_;
-  std::queue<Instant> idle_since_;  // In a closed loop: the streams that have no session.
+  EarliestFirst<Ticket> turns_;
+  // A place is held by a session in a closed loop, and by a request under a cap.
+  int unused_places_;
+  EarliestFirst<Instant> freed_places_;
   int in_flight_ = 0;
   bool drops_turns_ = false;
 };

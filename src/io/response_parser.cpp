@@ -39,8 +39,11 @@ class ResponseParser::Framing : public http::basic_parser<false> {
   }
   void on_request_impl(http::verb /*verb*/, Text /*method*/, Text /*target*/, int /*version*/,
                        error_code& /*error*/) override {}
-  void on_field_impl(http::field /*field*/, Text /*name*/, Text /*value*/,
-                     error_code& /*error*/) override {}
+  void on_field_impl(http::field field, Text /*name*/, Text value, error_code& /*error*/) override {
+    Exchange& exchange = reader_.exchange();
+    if (field == http::field::date && exchange.request.body.empty())
+      exchange.reply.date.assign(value.data(), value.size());
+  }
   void on_header_impl(error_code& /*error*/) override {}
   void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/,
                          error_code& /*error*/) override {}
@@ -70,7 +73,7 @@ bool ResponseParser::feed(std::string_view bytes, Instant at) {
       return false;
     }
   }
-  unparsed_ = std::string(bytes);
+  if (!bytes.empty() || !unparsed_.empty()) unparsed_ = std::string(bytes);
   return true;
 }
 

@@ -125,4 +125,14 @@ std::string redacted(std::string text) {
   return text;
 }
 
+std::string redacted_headers(std::string_view lines) {
+  std::string result;
+  for (const std::string& line : split(lines, '\n')) {
+    const std::string name = line.substr(0, line.find(':'));
+    if (name.empty()) continue;
+    result += sounds_secret(name) ? fmt::format("{}: {}\r\n", name, mask) : line + "\n";
+  }
+  return redacted(std::move(result));
+}
+
 }  // namespace shakedown

@@ -18,5 +18,7 @@ std::map<std::string, std::string> headers_of(const Platform& platform);
 Plan without_secrets(Plan plan);
 
 std::string redacted(std::string text);
+// For whole header lines: also masks the value of any whose name suggests a key.
+std::string redacted_headers(std::string_view lines);
 
 }  // namespace shakedown

@@ -1,14 +1,91 @@
 #include "measure/client_health.hpp"
 
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace shakedown {
+namespace {
+
+// Shares of less time than this say more about one hiccup than about the host.
+constexpr Duration telling_time = 500ms;
+
+constexpr const char* more_power =
+    "Run shakedown on a faster or less busy host, or spread `shakedown bench` over several.";
+constexpr const char* more_quiet =
+    "Run shakedown on a host with a free core, and write its evidence to a local disk.";
+
+std::string span_text(Duration span) { return format_seconds(to_seconds(span)); }
+
+std::optional<ClientProblem> shortage(const ClientHealth& health) {
+  if (health.lost == 0) return std::nullopt;
+  return ClientProblem{
+      fmt::format("shakedown could not send {} for want of open files or ports (its file limit "
+                  "is {})",
+                  counted(health.lost, "request"), health.host.file_limit),
+      "Raise `ulimit -n` above the number of streams, or widen net.ipv4.ip_local_port_range."};
+}
+
+std::optional<ClientProblem> stalls(const ClientHealth& health, Duration ttft) {
+  // Under half a percent of the time, a pause moves neither a p99 nor a rate.
+  if (health.longest_stall >= telling_time && health.stalled * 200 > health.span) {
+    return ClientProblem{"shakedown itself was paused for " + span_text(health.longest_stall),
+                         more_quiet};
+  }
+  if (health.stalled < telling_time || health.stalled * 4 < health.span ||
+      health.longest_stall < std::max<Duration>(40ms, ttft / 10)) {
+    return std::nullopt;
+  }
+  return ClientProblem{fmt::format("shakedown itself was kept from running for {} of {}",
+                                   span_text(health.stalled), span_text(health.span)),
+                       more_quiet};
+}
+
+std::optional<ClientProblem> saturation(const ClientHealth& health) {
+  if (health.span > 0s && health.span < telling_time) return std::nullopt;
+  if (health.cpu > 0.9)
+    return ClientProblem{"shakedown took " + format_share(health.cpu) + " of a core", more_power};
+  // A light loop that waits for its turn still keeps up. One that falls behind merges chunks.
+  if (health.cpu < 0.2 || health.cpu + health.starved < 0.95 || health.merged < 0.25)
+    return std::nullopt;
+  return ClientProblem{
+      "shakedown needed more than the " + format_share(health.cpu) + " of a core that it got",
+      more_quiet};
+}
+
+std::optional<ClientProblem> lateness(const ClientHealth& health, Duration ttft) {
+  if (!health.scheduled) {
+    if (health.span < telling_time || health.idle < 0.1 || health.lag_p50 < 5ms)
+      return std::nullopt;
+    return ClientProblem{
+        "shakedown left its streams idle for " + format_share(health.idle) + " of the time",
+        more_power};
+  }
+  if (health.lag_p50 > std::max<Duration>(10ms, ttft / 10)) {
+    return ClientProblem{
+        "shakedown sent half of its requests at least " + span_text(health.lag_p50) + " late",
+        more_power};
+  }
+  if (health.lag_p99 <= std::max<Duration>(100ms, ttft / 4)) return std::nullopt;
+  return ClientProblem{"shakedown sent requests " + span_text(health.lag_p99) + " late (p99)",
+                       more_quiet};
+}
+
+}  // namespace
 
 std::optional<ClientProblem> client_problem(const ClientHealth& health,
-                                            std::optional<double> /*median_ttft_s*/) {
-  if (health.cpu <= 0.85) return std::nullopt;
-  return ClientProblem{"shakedown took " + format_share(health.cpu) + " of a core",
-                       "Run shakedown on a faster or less busy host."};
+                                            std::optional<double> median_ttft_s) {
+  // The median is infinite where most requests failed.
+  const Duration ttft = from_seconds(std::min(median_ttft_s.value_or(0), 3600.0));
+  std::optional<ClientProblem> problem = shortage(health);
+  if (!problem) problem = stalls(health, ttft);
+  if (!problem) problem = saturation(health);
+  if (!problem) problem = lateness(health, ttft);
+  if (problem && health.lost == 0 && health.host.governor == "powersave")
+    problem->fix += " This host's CPU governor is `powersave`; set it to `performance`.";
+  return problem;
 }
 
 }  // namespace shakedown

@@ -10,8 +10,8 @@ namespace shakedown {
 // clang-format off
 BOOST_DESCRIBE_STRUCT(Usage, (), (prompt_tokens, output_tokens, cached_tokens, first_chunk_tokens))
 BOOST_DESCRIBE_STRUCT(HostState, (), (governor, cores, file_limit))
-BOOST_DESCRIBE_STRUCT(ClientHealth, (), (cpu, peak_open, mean_open, span, requests, lost, lag_p50,
-    lag_p99, lag_max, idle, longest_stall, stalled, merged, host))
+BOOST_DESCRIBE_STRUCT(ClientHealth, (), (cpu, peak_open, mean_open, starved, scheduled, span,
+    requests, lost, lag_p50, lag_p99, lag_max, idle, longest_stall, stalled, merged, host))
 // clang-format on
 
 }  // namespace shakedown

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sched.h>
 #include <sys/file.h>
 
 #include "base/error.hpp"
@@ -16,7 +17,22 @@ namespace {
 
 constexpr Duration commit_period = 200ms;
 // A disk that can't keep up then slows the run, instead of filling memory.
-constexpr std::size_t longest_queue = 50000;
+constexpr std::size_t largest_queue_bytes = 32 << 20;
+// The writer starts early on this much, so that a fast run never gets near the bound.
+constexpr std::size_t batch_bytes = 2 << 20;
+constexpr std::size_t job_bytes = sizeof(Exchange);
+
+std::size_t bytes_held(const Exchange& exchange) {
+  const Reply& reply = exchange.reply;
+  std::size_t bytes = exchange.request.body.capacity() + reply.text.capacity() +
+                      reply.reasoning.capacity() + reply.body.capacity() +
+                      (exchange.deltas.capacity() * sizeof(Delta));
+  for (const ToolCall& call : reply.tool_calls) bytes += call.arguments.capacity();
+  for (const auto* picks : {&reply.picks, &reply.prompt_picks}) {
+    for (const Pick& pick : *picks) bytes += sizeof(Pick) + (pick.top.size() * sizeof(Token));
+  }
+  return bytes;
+}
 
 std::int64_t ticks(Instant time) { return time.time_since_epoch().count(); }
 
@@ -59,9 +75,11 @@ void Recorder::create(const std::filesystem::path& folder, const RunHeader& head
   }
   {
     Database database(partial, true);
-    database.execute("PRAGMA journal_mode = OFF");
+    // Large pages take fewer writes for each exchange, and one transaction takes one sync.
+    database.execute("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN");
     create_tables(database);
     database.prepare("INSERT INTO run VALUES (?)").with({encode(header)}).step();
+    database.execute("COMMIT");
   }
   std::filesystem::rename(partial, file);
 }
@@ -87,19 +105,21 @@ Recorder::~Recorder() {
   }
 }
 
-void Recorder::enqueue(std::function<void()> job) {
+void Recorder::enqueue(std::function<void()> job, std::size_t bytes) {
   std::unique_lock lock(queue_mutex_);
   if (failure_) std::rethrow_exception(failure_);
   queue_.push_back(std::move(job));
-  const bool full = queue_.size() >= longest_queue;
+  const std::size_t queued = queued_bytes_ += job_bytes + bytes;
   lock.unlock();
-  if (full) flush();
+  if (queued >= batch_bytes) wake_.notify_one();
+  if (queued >= largest_queue_bytes) flush();
 }
 
 void Recorder::commit_queue() {
   const std::lock_guard writing(database_mutex_);
   std::unique_lock lock(queue_mutex_);
   const std::vector<std::function<void()>> jobs = std::exchange(queue_, {});
+  queued_bytes_ = 0;
   if (jobs.empty() || failure_) return;
   lock.unlock();
   try {
@@ -113,9 +133,13 @@ void Recorder::commit_queue() {
 }
 
 void Recorder::write_until(const std::stop_token& stop) {
+  // On a core that it shares with the client's loop, waking up must not push that aside.
+  const sched_param no_priority{};
+  sched_setscheduler(0, SCHED_BATCH, &no_priority);
   for (bool last = false; !last; commit_queue()) {
     std::unique_lock lock(queue_mutex_);
-    last = wake_.wait_for(lock, stop, commit_period, [&] { return stop.stop_requested(); });
+    wake_.wait_for(lock, stop, commit_period, [&] { return queued_bytes_ >= batch_bytes; });
+    last = stop.stop_requested();
   }
 }
 
@@ -136,46 +160,49 @@ std::int64_t Recorder::begin_unit(const std::string& platform, const std::string
 }
 
 void Recorder::keep(std::int64_t unit, Exchange exchange) {
-  enqueue([this, unit, kept = std::move(exchange)] {
-    const Usage& usage = kept.reply.usage;
-    const Timing timing = timing_of(kept);
-    insert_exchange_
-        .with({unit,
-               kept.row,
-               ticks(kept.due),
-               ticks(kept.sent),
-               ticks(kept.ended),
-               name_of(kept.outcome.ending),
-               kept.outcome.status,
-               redacted(valid_utf8(kept.outcome.error)),
-               usage.prompt_tokens,
-               usage.output_tokens,
-               usage.cached_tokens,
-               usage.first_chunk_tokens,
-               kept.answered ? std::optional(ticks(*kept.answered)) : std::nullopt,
-               kept.label.session,
-               kept.label.turn,
-               kept.label.tenant,
-               kept.label.input_tokens,
-               kept.label.output_tokens,
-               timing.chunks,
-               ticks(timing.first),
-               ticks(timing.last),
-               timing.longest_gap.count(),
-               Blob{encode(kept.deltas, kept.sent)},
-               redacted(kept.request.headers),
-               name_of(kept.request.route),
-               redacted(valid_utf8(kept.request.body)),
-               encode(kept.reply)})
-        .step();
-  });
+  const std::size_t bytes = bytes_held(exchange);
+  enqueue([this, unit, kept = std::move(exchange)] { insert(unit, kept); }, bytes);
+}
+
+void Recorder::insert(std::int64_t unit, const Exchange& kept) {
+  const Usage& usage = kept.reply.usage;
+  const Timing timing = timing_of(kept);
+  insert_exchange_
+      .with({unit,
+             kept.row,
+             ticks(kept.due),
+             ticks(kept.sent),
+             ticks(kept.ended),
+             name_of(kept.outcome.ending),
+             kept.outcome.status,
+             redacted(valid_utf8(kept.outcome.error)),
+             usage.prompt_tokens,
+             usage.output_tokens,
+             usage.cached_tokens,
+             usage.first_chunk_tokens,
+             kept.answered ? std::optional(ticks(*kept.answered)) : std::nullopt,
+             kept.label.session,
+             kept.label.turn,
+             kept.label.tenant,
+             kept.label.input_tokens,
+             kept.label.output_tokens,
+             timing.chunks,
+             ticks(timing.first),
+             ticks(timing.last),
+             timing.longest_gap.count(),
+             Blob{encode(kept.deltas, kept.sent)},
+             redacted_headers(kept.request.headers),
+             name_of(kept.request.route),
+             redacted(valid_utf8(kept.request.body)),
+             encode(kept.reply)})
+      .step();
 }
 
 void Recorder::finish_unit(std::int64_t unit, std::vector<Entry> entries) {
   enqueue([this, unit, kept = std::move(entries), ended = ticks(now())] {
-    Statement insert = database_.prepare("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)");
+    Statement row = database_.prepare("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)");
     for (const auto& [platform, record] : kept) {
-      insert.with({unit, platform, kind_of(record), encode(record)}).step();
+      row.with({unit, platform, kind_of(record), encode(record)}).step();
     }
     database_.prepare("UPDATE units SET ended = ? WHERE id = ?").with({ended, unit}).step();
   });

@@ -45,7 +45,9 @@ class Recorder {
   void flush();
 
  private:
-  void enqueue(std::function<void()> job);
+  // `bytes` is the memory that the job holds.
+  void enqueue(std::function<void()> job, std::size_t bytes = 0);
+  void insert(std::int64_t unit, const Exchange& kept);
   void write_until(const std::stop_token& stop);
   void commit_queue();
 
@@ -56,6 +58,7 @@ class Recorder {
   std::mutex queue_mutex_;
   std::condition_variable_any wake_;
   std::vector<std::function<void()>> queue_;
+  std::size_t queued_bytes_ = 0;
   std::exception_ptr failure_;
   std::atomic<std::int64_t> last_unit_;
   std::jthread writer_;

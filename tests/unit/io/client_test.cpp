@@ -63,6 +63,19 @@ TEST(Client, SendsALargeRequestWhole) {
   EXPECT_THAT(received, testing::HasSubstr("\r\nX-Team: a\r\n"));
 }
 
+TEST(Client, ARequestMayHaveAPathAndHeadersOfItsOwn) {
+  Endpoint endpoint =
+      make_endpoint({.headers = {{"X-Team", "a"}, {"X-Site", "b"}}}, "127.0.0.1:1/?x=1", patient);
+  endpoint.path = "/generate";
+  Request request = wire::request;
+  request.headers = "x-team: c\r\n";
+  const std::string bytes = request_bytes(endpoint, request);
+  EXPECT_THAT(bytes, testing::StartsWith("POST /generate?x=1 HTTP/1.1\r\n"));
+  EXPECT_THAT(bytes, testing::HasSubstr("\r\nX-Site: b\r\nx-team: c\r\nContent-Length"));
+  EXPECT_THAT(bytes, testing::Not(testing::HasSubstr("X-Team")));
+  EXPECT_THAT(request_bytes(endpoint, {}), testing::StartsWith("GET /v1/models?x=1 "));
+}
+
 TEST(Client, NamesHowAReplyEnded) {
   for (const auto& [bytes, ending] : std::vector<std::pair<std::string, Ending>>{
            {wire::head + wire::token + wire::finish, Ending::ok},

@@ -54,6 +54,37 @@ TEST_F(Store, ALoadStepGetsItsOwnTimingsBack) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(run), {}), 1) << "one file to copy";
 }
 
+TEST_F(Store, AUnitCanBeReadOneExchangeAtATime) {
+  Recorder recorder(run);
+  const std::int64_t unit = recorder.begin_unit("a", "soak");
+  Exchange kept{.row = 7, .deltas = {{Instant(2s), 3}, {Instant(5s), 1}}};
+  kept.request = {.route = Route::chat, .body = "{}", .headers = "X-Api-Key: k\r\nX-User: 4\r\n"};
+  kept.reply.text = "caf\xC3";
+  recorder.keep(unit, kept);
+  recorder.finish_unit(unit, {{"a", LoadStep{}}});
+  recorder.flush();
+  EXPECT_THAT(stored_units(run), testing::ElementsAre(testing::FieldsAre(unit, "a", "soak", true)));
+  std::vector<Exchange> read;
+  for_each_exchange(run, unit, [&](Exchange exchange) { read.push_back(std::move(exchange)); });
+  ASSERT_EQ(read.size(), 1);
+  EXPECT_EQ(read[0].deltas.at(1).at, Instant(5s));
+  EXPECT_EQ(read[0].reply.text, kept.reply.text);
+  EXPECT_EQ(read[0].request.headers, "X-Api-Key: [redacted]\r\nX-User: 4\r\n");
+  Duration longest_gap{};
+  for_each_timing(run, unit, [&](const Timing& timing) { longest_gap = timing.longest_gap; });
+  EXPECT_EQ(longest_gap, 3s);
+  EXPECT_TRUE(load_evidence(run, Timings::left_out).of("a").steps.at(0).timings.empty());
+}
+
+TEST_F(Store, MoreThanTheQueueHoldsIsWrittenWithoutWaitingForAFlush) {
+  Recorder recorder(run);
+  const std::int64_t unit = recorder.begin_unit("a", "images");
+  recorder.keep(unit, {.request = {.body = std::string(33 << 20, 'a')}});
+  int stored = 0;
+  for_each_timing(run, unit, [&](const Timing& /*timing*/) { ++stored; });
+  EXPECT_EQ(stored, 1);
+}
+
 TEST_F(Store, AUnitCountsOnlyOnceItIsFinished) {
   Recorder recorder(run);
   const std::int64_t unit = recorder.begin_unit("a", "load/1");

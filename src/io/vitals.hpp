@@ -1,0 +1,56 @@
+// What the client's loop sees of itself, in memory that doesn't grow. Time is passed in.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "evidence/client_health.hpp"
+
+namespace shakedown {
+
+class Vitals {
+ public:
+  // A request went on the wire, or left it.
+  void opened(Instant at);
+  void closed(Instant at);
+  // A request went out this long after it could have.
+  void lagged(Duration lag);
+  // The loop looked at no socket for this long, though it meant to.
+  void was_away(Duration span);
+  void read(std::size_t chunks) {
+    reads_ += chunks > 0 ? 1 : 0;
+    merged_reads_ += chunks > 1 ? 1 : 0;
+  }
+
+  // The sum of the stalls so far. It only grows.
+  [[nodiscard]] Duration stalled() const { return stalled_; }
+  [[nodiscard]] double total_lag_s() const { return total_lag_s_; }
+  // With the figures that come from the calls above.
+  [[nodiscard]] ClientHealth health() const;
+
+ private:
+  [[nodiscard]] Duration lag_at(double share) const;
+  void average_until(double second);
+
+  std::optional<Instant> first_opened_;
+  int open_ = 0;
+  int peak_open_ = 0;
+  bool any_closed_ = false;
+  // Closing times less opening times, in seconds since the first. With `open_` it gives the area
+  // under the count of open streams, in whatever order the times come.
+  double balance_s_ = 0;
+  double mean_open_ = 0;
+
+  std::vector<std::int64_t> lag_counts_;  // Each bucket is 4% wider than the last.
+  std::int64_t lags_ = 0;
+  double total_lag_s_ = 0;
+  Duration longest_lag_{};
+
+  Duration stalled_{};
+  Duration longest_stall_{};
+  std::int64_t reads_ = 0;
+  std::int64_t merged_reads_ = 0;
+};
+
+}  // namespace shakedown
