@@ -33,6 +33,8 @@ struct Subcommand {
   std::string examples;
   std::vector<Flag> flags;
   std::function<int()> run;
+  // In place of `flags` and `run`, for a command that reads its own words.
+  std::function<int(const std::vector<std::string>&)> run_with_words;
 };
 
 Subcommand run_command();

@@ -39,6 +39,10 @@ int dispatch(std::span<char*> args) {
   const std::vector<Subcommand> commands{run_command(),    judge_command(),   score_command(),
                                          bench_command(),  inspect_command(), merge_command(),
                                          repair_command(), sim_command()};
+  for (const Subcommand& command : commands) {
+    if (command.run_with_words && args.size() > 1 && command.name == args[1])
+      return command.run_with_words({args.begin() + 2, args.end()});
+  }
   CLI::App app("Pilots a model on candidate platforms against a trusted reference.", "shakedown");
   app.set_version_flag("--version", "shakedown " + program_version());
   app.require_subcommand(0, 1);
@@ -54,7 +58,7 @@ int dispatch(std::span<char*> args) {
         "See `shakedown " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`.");
   }
   for (const Subcommand& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run();
+    if (command.run && app.got_subcommand(command.name)) return command.run();
   }
   std::cerr << app.help();
   return exit_code::usage;

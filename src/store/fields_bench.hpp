@@ -8,7 +8,17 @@
 namespace shakedown {
 
 // clang-format off
-BOOST_DESCRIBE_STRUCT(BenchRun, (), (shape, client))
+BOOST_DESCRIBE_STRUCT(Ramp, (), (exponential, from, to))
+BOOST_DESCRIBE_STRUCT(BenchPace, (), (shape, sessions, duration, ramp, warmups, seed))
+BOOST_DESCRIBE_STRUCT(BenchLimit, (), (metric, seconds))
+BOOST_DESCRIBE_STRUCT(BenchWindow, (), (from, to))
+BOOST_DESCRIBE_STRUCT(BenchTerms, (), (backend, label, model_id, tokenizer_id, metadata, metrics,
+    percentiles, goodput, window, detailed))
+BOOST_DESCRIBE_STRUCT(ClockOffset, (), (low, high, against_server))
+BOOST_DESCRIBE_STRUCT(RampStep, (), (rate, at))
+BOOST_DESCRIBE_STRUCT(BenchRun, (), (pace, terms, url, workload, workload_digest, fresh_prefixes,
+    tenants, first_body, ramp_steps, planned, rank, ranks, host, launch, flags_digest, fresh, clock,
+    unit, start, late, date, started, ended, peak_open, interrupted, client, warmups_failed, notes))
 // clang-format on
 
 }  // namespace shakedown

@@ -1,0 +1,41 @@
+#include "run/bench_clock.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+#include "io/client.hpp"
+#include "io/clock.hpp"
+
+namespace shakedown {
+namespace {
+
+std::optional<Instant> parse_http_date(const std::string& text) {
+  std::tm parts{};
+  if (strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &parts) == nullptr) return std::nullopt;
+  // Past 2200 the nanoseconds would overflow.
+  if (parts.tm_year < 70 || parts.tm_year > 300) return std::nullopt;
+  return Instant(std::chrono::seconds(timegm(&parts)));
+}
+
+}  // namespace
+
+std::optional<ClockOffset> offset_from_server(Endpoint endpoint) {
+  endpoint.timeouts.connect = endpoint.timeouts.total = 2s;
+  Client client(endpoint);
+  ClockOffset offset{Duration::min(), Duration::max(), true};
+  std::optional<Instant> first;
+  for (const Instant deadline = now() + 2s; now() < deadline; pause_for(20ms)) {
+    const Exchange exchange = client.ask({});
+    const std::optional<Instant> date = parse_http_date(exchange.reply.date);
+    if (!date) return std::nullopt;
+    // The server read its clock between the sending and the end, and cut off the fraction.
+    offset.low = std::max(offset.low, exchange.sent - *date - 1s);
+    offset.high = std::min(offset.high, exchange.ended - *date);
+    if (first && *date != *first) break;
+    first = date;
+  }
+  // Dates that contradict each other come from a cache, or from several hosts.
+  return offset.low <= offset.high ? std::optional(offset) : std::nullopt;
+}
+
+}  // namespace shakedown
