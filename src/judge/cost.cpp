@@ -44,22 +44,24 @@ std::optional<Figure> cost_figure(const Plan& plan, const Replica& replica) {
 
 }  // namespace
 
-void add_cost_figures(const Plan& plan, const Platform& platform, const LoadMeasure& capacity,
+void add_cost_figures(const Plan& plan, const Platform& platform, const Capacity& capacity,
                       const std::string& caveat, PlatformResult& result) {
-  if (!capacity.requests_per_s) return;
+  const double rate = capacity.requests_per_s.value;
   if (plan.workload.demand) {
-    const double replicas = replicas_for(*plan.workload.demand, *capacity.requests_per_s);
-    result.figures.push_back(
-        {replicas_metric, replicas, basis_of_fleet(replicas), inverted(caveat)});
+    const double replicas = replicas_for(*plan.workload.demand, rate);
+    result.figures.push_back({replicas_metric, replicas,
+                              std::max(capacity.basis, basis_of_fleet(replicas)),
+                              inverted(caveat)});
   }
   if (!platform.rental_per_hour) return;
-  if (!capacity.output_tokens_per_s) {
+  if (!capacity.tokens_per_request) {
     result.notes.emplace_back("Cost was not measured: the server does not count its tokens.");
     return;
   }
-  auto figure = cost_figure(
-      plan, {*capacity.requests_per_s, *capacity.output_tokens_per_s, *platform.rental_per_hour});
+  auto figure =
+      cost_figure(plan, {rate, rate * *capacity.tokens_per_request, *platform.rental_per_hour});
   if (!figure) return;
+  figure->basis = std::max(figure->basis, capacity.basis);
   if (!caveat.empty()) figure->note += "; " + inverted(caveat);
   result.figures.push_back(std::move(*figure));
 }

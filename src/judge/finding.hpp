@@ -47,7 +47,7 @@ struct Finding {
   std::string unit;
   int samples = 0;
   std::vector<int> answers;  // The numbers of the answers that show it, worst first.
-  std::vector<int> steps;    // The concurrency of the load steps that show it.
+  std::vector<int> steps;    // The load steps that show it, by their place from 0.
   std::string log;           // The end of a launched server's log.
 };
 
@@ -74,6 +74,7 @@ struct Figure {
   double value = 0;
   Basis basis = Basis::measured;
   std::string note;  // What it rests on, where that varies: "at least: the ladder ended first".
+  std::optional<Interval> bracket;  // Where the truth lies. An end that is not known is infinite.
 };
 
 }  // namespace shakedown

@@ -20,11 +20,10 @@ std::set<int> bad_rows(const PlatformEvidence& reference) {
 }
 
 Ladder ladder_of(const Evidence& evidence, const Platform& platform, const std::set<int>& excused) {
-  Ladder ladder{.plan = evidence.plan(),
-                .platform = platform,
-                .shared = is_shared(evidence.plan(), platform),
-                .steps = without_excused(evidence.of(platform.name).steps, excused)};
-  ladder.rungs = rungs_of(ladder.steps, ladder.plan.requirements);
+  const Plan& plan = evidence.plan();
+  Ladder ladder{plan, platform, is_shared(plan, platform), evidence.of(platform.name).steps,
+                excused};
+  ladder.rungs = rungs_of(ladder.steps, plan.requirements, excused);
   return ladder;
 }
 
@@ -33,7 +32,7 @@ void doubt_untried_rows(const Evidence& evidence, const Platform& platform,
                         std::vector<Finding>& findings) {
   std::set<int> rows = refused_rows(evidence.of(platform.name).steps);
   std::erase_if(rows, [&](int row) { return evidence.reference().row_controls.contains(row); });
-  if (rows.empty()) return;
+  if (rows.empty() || std::ranges::count(findings, Status::fail, &Finding::status) == 0) return;
   const std::string doubt =
       fmt::format("; no reference tried the {} that it refused", counted(std::ssize(rows), "row"));
   rows.merge(bad_rows(evidence.reference()));
@@ -52,6 +51,7 @@ void note_left_out(const std::vector<LoadStep>& steps, const std::set<int>& excu
   int on_bad_rows = 0;
   int own_faults = 0;
   for (const LoadStep& step : steps) {
+    if (!carries_workload(step.purpose)) continue;
     for (const Timing& timing : step.timings) {
       if (timing.outcome.ending == Ending::client_fault) {
         ++own_faults;
@@ -78,10 +78,13 @@ void judge_performance(const Evidence& evidence, const Platform& platform, Platf
   const PlatformEvidence& own = evidence.of(platform.name);
   const std::set<int> excused = bad_rows(evidence.reference());
   const Ladder ladder = ladder_of(evidence, platform, excused);
-  for (const LoadStep& step : ladder.steps) result.ladder.push_back(measure_load(step));
+  result.ladder = ladder.rungs.measures;
+  if (const Rung* judged = judged_rung(ladder.plan, ladder.rungs))
+    result.performance.judged_step = judged->step;
 
   std::vector<Finding> findings = load_findings(ladder);
   doubt_untried_rows(evidence, platform, findings);
+  if (auto lengths = lengths_finding(ladder)) findings.push_back(std::move(*lengths));
   const bool candidate = role_of(ladder.plan, platform) == Role::candidate;
   for (Finding& finding : findings) {
     // A shared reference gets too few requests on purpose.
@@ -90,10 +93,12 @@ void judge_performance(const Evidence& evidence, const Platform& platform, Platf
     result.findings.push_back(std::move(finding));
   }
 
+  if (platform.name != ladder.plan.reference) compare_work(own, evidence.reference(), result);
   add_load_figures(ladder, result);
+  add_prefill_figures(own.steps, result);
   add_load_notes(ladder, result);
+  add_tenants(ladder, evidence.run.workload.tenants, result);
   note_left_out(own.steps, excused, result);
-  if (platform.name != ladder.plan.reference) note_unequal_work(own, evidence.reference(), result);
 }
 
 }  // namespace shakedown

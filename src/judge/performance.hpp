@@ -1,11 +1,10 @@
 // The parts of judge_performance.
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
-#include "judge/performance_rungs.hpp"
+#include "judge/performance_capacity.hpp"
 #include "judge/result.hpp"
 
 namespace shakedown {
@@ -14,26 +13,32 @@ struct Ladder {
   const Plan& plan;
   const Platform& platform;
   bool shared = false;
-  std::vector<LoadStep> steps;  // Without their excused failures.
-  std::vector<Rung> rungs;
+  const std::vector<LoadStep>& steps;
+  std::set<int> excused;  // Rows whose failures are the workload's.
+  Rungs rungs;
 };
 
 // One for each latency limit, then `errors`.
 std::vector<Finding> load_findings(const Ladder& ladder);
+// Whether the server did the work that the workload states; nothing if it states no lengths.
+std::optional<Finding> lengths_finding(const Ladder& ladder);
 
-// Capacity, and the latencies there and alone.
+// Capacity, the peak, and the latencies there and alone.
 void add_load_figures(const Ladder& ladder, PlatformResult& result);
+void add_prefill_figures(const std::vector<LoadStep>& steps, PlatformResult& result);
 
-// Cliffs, failures past the capacity, and what limited the measurement.
+// Cliffs, stalls, failures past the capacity, and what limited the measurement.
 void add_load_notes(const Ladder& ladder, PlatformResult& result);
-void note_unequal_work(const PlatformEvidence& own, const PlatformEvidence& reference,
-                       PlatformResult& result);
+void add_tenants(const Ladder& ladder, const std::vector<std::string>& names,
+                 PlatformResult& result);
+void compare_work(const PlatformEvidence& own, const PlatformEvidence& reference,
+                  PlatformResult& result);
 
 // `caveat` is what the capacity's own figure says of itself, or empty.
-void add_cost_figures(const Plan& plan, const Platform& platform, const LoadMeasure& capacity,
+void add_cost_figures(const Plan& plan, const Platform& platform, const Capacity& capacity,
                       const std::string& caveat, PlatformResult& result);
 
-// The most frequent way in which requests failed, at these concurrencies or any between.
-std::string commonest_failure(const std::vector<LoadStep>& steps, int fewest, int most);
+// The most frequent way in which requests failed in this step or a lighter one.
+std::string commonest_failure(const Ladder& ladder, const Rung& rung);
 
 }  // namespace shakedown

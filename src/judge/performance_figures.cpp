@@ -1,7 +1,9 @@
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "judge/performance.hpp"
 
 namespace shakedown {
@@ -9,63 +11,98 @@ namespace {
 
 constexpr Metric requests_at_slo{
     "requests_per_s_at_slo", "Requests per second", "1/s",
-    "Served requests per second at the best concurrency that keeps the limits."};
-constexpr Metric tokens_at_slo{
-    "output_tokens_per_s_at_slo", "Output tokens per second", "1/s",
-    "Output tokens per second at that concurrency, by the server's count."};
+    "The highest sustained rate that was shown to keep the limits: the low end of its bracket."};
+constexpr Metric tokens_at_slo{"output_tokens_per_s_at_slo", "Output tokens per second", "1/s",
+                               "Output tokens per second at that rate, by the server's count."};
 constexpr Metric concurrency_at_slo{"concurrency_at_slo", "Concurrency", "streams",
                                     "The requests in flight at which the capacity was measured."};
 constexpr Metric ttft_at_slo{"ttft_p50_at_slo", "First token, at capacity", "s",
-                             "Median time from sending a request to its first output."};
+                             "Median time from when a request was due to its first output."};
 constexpr Metric tpot_at_slo{"tpot_p50_at_slo", "Time per token, at capacity", "s",
                              "Median time per output token after the first chunk."};
+constexpr Metric cache_hits{"cached_share_at_slo", "Cache hits, at capacity", "share",
+                            "The share of prompt tokens that the server had cached, by its count."};
+constexpr Metric speed_at_slo{"trace_speed_at_slo", "Trace speed", "times",
+                              "How much faster than recorded the trace was replayed at capacity."};
 constexpr Metric ttft_alone{"ttft_p50_alone", "First token, alone", "s",
                             "Median time to the first output with one request in flight."};
 constexpr Metric tpot_alone{"tpot_p50_alone", "Time per token, alone", "s",
                             "Median time per output token with one request in flight."};
+constexpr Metric peak_requests{"peak_requests_per_s", "Peak requests per second", "1/s",
+                               "The most throughput at any concurrency, whatever its latency."};
+constexpr Metric peak_tokens{"peak_output_tokens_per_s", "Peak output tokens per second", "1/s",
+                             "Output tokens per second at that concurrency."};
+constexpr Metric sweet_spot{"sweet_spot_concurrency", "Sweet spot", "streams",
+                            "The fewest streams that give 90% of the peak. More add mostly delay."};
 
-void add_median(PlatformResult& result, const Metric& metric,
-                const std::optional<Percentiles>& latency) {
-  if (latency && std::isfinite(latency->p50)) result.figures.push_back({metric, latency->p50});
+void add_median(PlatformResult& result, const Metric& metric, const LoadMeasure& measure,
+                Latency latency) {
+  const std::optional<Interval> median = measure.percentile(latency, 50);
+  if (median && std::isfinite(median->value))
+    result.figures.push_back({metric, median->value, Basis::measured, "", median});
 }
 
-std::string capacity_caveat(const Ladder& ladder, const Rung& best) {
-  std::vector<std::string> parts;
-  const bool saw_past_it = std::ranges::any_of(ladder.rungs, [&](const Rung& rung) {
-    return rung.measure.streams > best.measure.streams && !rung.client_bound;
-  });
-  if (!saw_past_it) {
-    parts.emplace_back(&best == &ladder.rungs.back() ? "at least: the ladder ended first"
-                                                     : "at least: the client was the bottleneck");
+void add_step_figures(const Rung& rung, PlatformResult& result) {
+  const LoadMeasure& measure = rung.measure;
+  result.ladder.at(rung.step).relied_on = true;
+  result.capacity_step = rung.step;
+  result.figures.push_back({concurrency_at_slo, static_cast<double>(measure.streams)});
+  add_median(result, ttft_at_slo, measure, Latency::ttft);
+  add_median(result, tpot_at_slo, measure, Latency::tpot);
+  if (measure.cached_share) result.figures.push_back({cache_hits, *measure.cached_share});
+  if (measure.shape.arrivals == Arrivals::trace) {
+    result.figures.push_back({speed_at_slo, measure.shape.speed, Basis::measured,
+                              "on its first " + counted(measure.requests, "request")});
   }
-  if (!best.holds()) parts.emplace_back("too few requests to confirm the limits");
-  if (ladder.plan.requirements.latencies.empty()) parts.emplace_back("no latency limit was set");
-  return join(parts, "; ");
+}
+
+void add_capacity(const Ladder& ladder, Capacity capacity, PlatformResult& result) {
+  if (const auto lengths = lengths_finding(ladder); lengths && lengths->status != Status::pass)
+    capacity.caveats.emplace_back("not shown at the stated lengths");
+  if (std::ranges::count(result.performance.work, true, &WorkRow::unequal) > 0)
+    capacity.caveats.emplace_back("on other work than the reference's");
+  const std::string caveat = join(capacity.caveats, "; ");
+  const Interval& rate = capacity.requests_per_s;
+  result.figures.push_back({requests_at_slo, rate.value, capacity.basis, caveat, rate});
+  if (const std::optional<double> tokens = capacity.tokens_per_request) {
+    result.figures.push_back(
+        {tokens_at_slo, rate.value * *tokens, capacity.basis, caveat,
+         Interval{rate.value * *tokens, rate.low * *tokens, rate.high * *tokens}});
+  }
+  if (capacity.basis == Basis::measured) add_step_figures(*capacity.rung, result);
+  add_cost_figures(ladder.plan, ladder.platform, capacity, caveat, result);
+}
+
+void add_peak(const std::vector<Rung>& closed, PlatformResult& result) {
+  const Rung* peak = peak_rung(closed);
+  if (peak == nullptr) return;
+  const LoadMeasure& measure = peak->measure;
+  const std::string caveat = ladder_caveat(closed, *peak);
+  const std::string note = (caveat.empty() ? "" : caveat + "; ") + "at " + load_name(measure.shape);
+  result.figures.push_back(
+      {peak_requests, measure.requests_per_s.value_or(0), Basis::measured, note});
+  if (measure.output_tokens_per_s)
+    result.figures.push_back({peak_tokens, *measure.output_tokens_per_s, Basis::measured, note});
+  const auto enough = std::ranges::find_if(closed, [&](const Rung& rung) {
+    return work_rate(rung.measure) >= 0.9 * work_rate(measure);
+  });
+  result.figures.push_back(
+      {sweet_spot, static_cast<double>(enough->measure.streams), Basis::measured, caveat});
 }
 
 }  // namespace
 
 void add_load_figures(const Ladder& ladder, PlatformResult& result) {
-  const Rung* best = ladder.shared ? nullptr : best_rung(ladder.rungs);
-  if (best != nullptr && best->measure.requests_per_s) {
-    const LoadMeasure& capacity = best->measure;
-    const std::string caveat = capacity_caveat(ladder, *best);
-    result.ladder.at(best->step).relied_on = true;
-    result.capacity_step = best->step;
-    result.figures.push_back({requests_at_slo, *capacity.requests_per_s, Basis::measured, caveat});
-    if (capacity.output_tokens_per_s)
-      result.figures.push_back(
-          {tokens_at_slo, *capacity.output_tokens_per_s, Basis::measured, caveat});
-    result.figures.push_back({concurrency_at_slo, static_cast<double>(capacity.streams)});
-    add_median(result, ttft_at_slo, capacity.ttft);
-    add_median(result, tpot_at_slo, capacity.tpot);
-    add_cost_figures(ladder.plan, ladder.platform, capacity, caveat, result);
+  const std::vector<Rung>& closed = ladder.rungs.closed;
+  if (!ladder.shared) {
+    if (auto capacity = capacity_of(ladder.plan, ladder.rungs))
+      add_capacity(ladder, std::move(*capacity), result);
+    add_peak(closed, result);
   }
-  if (ladder.rungs.empty()) return;
-  const Rung& lowest = ladder.rungs.front();
-  if (lowest.measure.streams != 1 || lowest.client_bound) return;
-  add_median(result, ttft_alone, lowest.measure.ttft);
-  add_median(result, tpot_alone, lowest.measure.tpot);
+  if (closed.empty() || closed.front().measure.streams != 1 || closed.front().client_bound())
+    return;
+  add_median(result, ttft_alone, closed.front().measure, Latency::ttft);
+  add_median(result, tpot_alone, closed.front().measure, Latency::tpot);
 }
 
 }  // namespace shakedown

@@ -10,12 +10,6 @@
 namespace shakedown {
 namespace {
 
-// All requirements are judged at one concurrency: the best, or where none is good, the lowest.
-const Rung* judged_rung(const Ladder& ladder) {
-  if (const Rung* best = best_rung(ladder.rungs)) return best;
-  return ladder.rungs.empty() ? nullptr : &ladder.rungs.front();
-}
-
 Finding load_finding(std::string check, std::string unit) {
   return {.stage = Stage::performance,
           .check = std::move(check),
@@ -30,7 +24,7 @@ void take_standing(Finding& finding, const Rung& rung, const Standing& standing)
   finding.figure = standing.figure;
   finding.limit = standing.limit;
   finding.samples = standing.samples;
-  finding.steps = {rung.measure.streams};
+  finding.steps = {static_cast<int>(rung.step)};
   finding.next_step.clear();
 }
 
@@ -43,19 +37,48 @@ void explain_undecided(Finding& finding, const Standing& standing, const Ladder&
                         counted(standing.samples, "request"));
   if (ladder.shared) {
     finding.next_step = "If nobody else uses this server, set `dedicated: true`.";
-  } else if (ladder.plan.quick) {
+  } else if (ladder.plan.quick && !ladder.plan.workload.load.time_budget) {
     finding.next_step = "Run without --quick, which sends more requests.";
   } else {
-    finding.next_step =
-        "Run again with shorter answers, or with a limit that takes fewer requests.";
+    finding.next_step = "Raise workload.time_budget, or set a limit that takes fewer requests.";
   }
 }
 
-void blame_client(Finding& finding, const Rung& rung) {
+void blame_client(Finding& finding, const ClientProblem& problem) {
   finding.status = Status::inconclusive;
-  finding.summary += fmt::format("; shakedown took {} of a core and was itself the bottleneck",
-                                 format_share(rung.measure.client_cpu));
-  finding.next_step = "Run shakedown on a faster or less busy host.";
+  finding.summary += "; the client was the bottleneck: " + problem.cause;
+  finding.next_step = problem.fix;
+}
+
+std::string latency_sentence(const LatencyLimit& limit, const Standing& standing,
+                             const LoadMeasure& measure) {
+  const double value = standing.figure.value_or(Interval{}).value;
+  const std::string where =
+      fmt::format("at {}, limit {}", load_name(measure.shape), format_seconds(standing.limit));
+  if (std::isinf(value)) {
+    return fmt::format("p{} {} is unbounded, since requests {}, {}", limit.percentile,
+                       long_name(limit.latency), measure.failed > 0 ? "failed" : "went unanswered",
+                       where);
+  }
+  const std::optional<LatencySummary>& summary = measure.of(limit.latency);
+  if (summary && !summary->at(limit.percentile))
+    return fmt::format("{} is up to {} {}", long_name(limit.latency), format_seconds(summary->most),
+                       where);
+  return fmt::format("p{} {} is {} {}", limit.percentile, long_name(limit.latency),
+                     format_seconds(value), where);
+}
+
+void explain_breach(Finding& finding, const LatencyLimit& limit, const LoadMeasure& measure) {
+  const bool alone = measure.streams == 1;
+  if (measure.unanswered > 0 && limit.latency >= Latency::ttfa) {
+    finding.summary += fmt::format("; {} of {} spent all their tokens on reasoning",
+                                   measure.unanswered, measure.requests);
+    finding.next_step = "Raise workload.max_tokens, or have the model reason less.";
+    return;
+  }
+  finding.summary += alone ? "; it is too slow even alone" : "; no lighter load was tried";
+  finding.next_step = alone ? "More replicas won't help: speed up one request, or relax the limit."
+                            : "Add lower values to workload.concurrency, or relax the limit.";
 }
 
 Finding latency_finding(const Ladder& ladder, const Rung* rung, std::size_t place) {
@@ -65,51 +88,47 @@ Finding latency_finding(const Ladder& ladder, const Rung* rung, std::size_t plac
   if (rung == nullptr || rung->measure.requests == 0) return finding;
   const Standing& standing = rung->latencies[place];
   take_standing(finding, *rung, standing);
-  const bool first = limit.latency == Latency::ttft;
-  const std::string_view what = first ? "time to first token" : "time per output token";
   if (!standing.figure) {
-    const bool counts = first || rung->measure.mean_output_tokens;
+    const bool counts = limit.latency != Latency::tpot || rung->measure.mean_output_tokens;
     finding.summary = fmt::format(
-        "no {} could be measured: {}", what,
+        "no {} could be measured: {}", long_name(limit.latency),
         counts ? "replies did not arrive piece by piece" : "the server does not count its tokens");
     finding.next_step = counts ? "Turn streaming on in the server, and buffering off in any proxy."
                                : "Have the server report `usage` in its streams.";
     return finding;
   }
-  const double value = standing.figure->value;
-  finding.summary =
-      fmt::format("p{} {} is {} at {}, limit {}", limit.percentile, what,
-                  std::isinf(value) ? "unbounded, since requests failed," : format_seconds(value),
-                  counted(rung->measure.streams, "stream"), format_seconds(standing.limit));
-  if (rung->client_bound) {
-    blame_client(finding, *rung);
+  finding.summary = latency_sentence(limit, standing, rung->measure);
+  if (const auto& problem = rung->measure.client_problem) {
+    blame_client(finding, *problem);
+  } else if (finding.status == Status::fail) {
+    explain_breach(finding, limit, rung->measure);
   } else if (finding.status == Status::inconclusive) {
     explain_undecided(finding, standing, ladder);
-  } else if (finding.status == Status::fail) {
-    const bool alone = rung->measure.streams == 1;
-    finding.summary += alone ? "; it is too slow even alone" : "; no lighter load was tried";
-    finding.next_step = alone
-                            ? "More replicas won't help: speed up one request, or relax the limit."
-                            : "Add lower values to workload.concurrency, or relax the limit.";
+  } else if (rung->measure.cut_short) {
+    finding.status = Status::inconclusive;
+    finding.summary += "; that step was ended early";
+    finding.next_step = "Meet the other requirements, and run again.";
   }
   return finding;
 }
 
-Finding death_finding(const LoadStep& step, const Outage& death) {
+Finding death_finding(const LoadStep& step, const Outage& death, int place) {
   Finding finding = load_finding("errors", "share");
   finding.status = Status::fail;
-  finding.summary = fmt::format("the server stopped generating under {}: {}",
-                                counted(step.streams, "stream"), death.cause);
+  finding.summary = fmt::format(
+      "the server stopped generating under {}: {}",
+      carries_workload(step.purpose) ? load_name(step.shape) : "long prompts", death.cause);
   finding.next_step = "Read the server's log. An overloaded server must queue or refuse, not die.";
   finding.samples = static_cast<int>(step.timings.size());
-  finding.steps = {step.streams};
+  finding.steps = {place};
   finding.log = death.log_tail;
   return finding;
 }
 
 Finding errors_finding(const Ladder& ladder, const Rung* rung) {
   for (const LoadStep& step : ladder.steps) {
-    if (step.death) return death_finding(step, *step.death);
+    if (step.death)
+      return death_finding(step, *step.death, static_cast<int>(&step - ladder.steps.data()));
   }
   Finding finding = load_finding("errors", "share");
   if (rung == nullptr || !rung->errors.figure) return finding;
@@ -117,11 +136,9 @@ Finding errors_finding(const Ladder& ladder, const Rung* rung) {
   const LoadMeasure& measure = rung->measure;
   take_standing(finding, *rung, standing);
   const auto failed = std::lround(rung->errors.figure->value * standing.samples);
-  finding.summary =
-      fmt::format("{} of {} failed at {}", failed, counted(standing.samples, "request"),
-                  counted(measure.streams, "stream"));
-  if (failed > 0)
-    finding.summary += " (" + commonest_failure(ladder.steps, 1, measure.streams) + ")";
+  finding.summary = fmt::format("{} of {} failed at {}", failed,
+                                counted(standing.samples, "request"), load_name(measure.shape));
+  if (failed > 0) finding.summary += " (" + commonest_failure(ladder, *rung) + ")";
   const Requirements& asked = ladder.plan.requirements;
   if (asked.errors) finding.summary += ", limit " + format_share(*asked.errors);
   const bool only_busy = measure.failed > 0 && measure.shed == measure.failed;
@@ -141,13 +158,16 @@ Finding errors_finding(const Ladder& ladder, const Rung* rung) {
 
 }  // namespace
 
-std::string commonest_failure(const std::vector<LoadStep>& steps, int fewest, int most) {
+std::string commonest_failure(const Ladder& ladder, const Rung& rung) {
   std::map<std::string, int> counts;
-  for (const LoadStep& step : steps) {
-    if (step.streams < fewest || step.streams > most) continue;
-    for (const Timing& timing : step.timings) {
-      if (!timing.outcome.ok())
-        ++counts[std::string(whole_characters(describe(timing.outcome), 200))];
+  for (std::size_t place = 0; place < ladder.steps.size(); ++place) {
+    const LoadMeasure& measure = ladder.rungs.measures[place];
+    const bool counts_too = rung.measure.failed == 0 && carries_workload(measure.purpose) &&
+                            measure.streams <= rung.measure.streams;
+    if (measure.failed == 0 || (place != rung.step && !counts_too)) continue;
+    for (const Timing* timing : sample_of(ladder.steps[place], ladder.excused).timings) {
+      if (!timing->outcome.ok())
+        ++counts[std::string(whole_characters(describe(timing->outcome), 200))];
     }
   }
   const auto top =
@@ -156,7 +176,7 @@ std::string commonest_failure(const std::vector<LoadStep>& steps, int fewest, in
 }
 
 std::vector<Finding> load_findings(const Ladder& ladder) {
-  const Rung* rung = judged_rung(ladder);
+  const Rung* rung = judged_rung(ladder.plan, ladder.rungs);
   std::vector<Finding> findings;
   for (std::size_t place = 0; place < ladder.plan.requirements.latencies.size(); ++place)
     findings.push_back(latency_finding(ladder, rung, place));

@@ -1,26 +1,24 @@
 // What a reader of the load figures should know, though it decides nothing.
 #include <fmt/format.h>
 #include <algorithm>
-#include <cmath>
-#include <map>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "judge/performance.hpp"
-#include "stats/ratio.hpp"
 
 namespace shakedown {
 namespace {
 
+using Note = std::optional<std::string>;
+
 std::string rate_at(const LoadMeasure& measure) {
   return fmt::format("{} {}/s at {}", format_number(work_rate(measure)),
-                     measure.output_tokens_per_s ? "tokens" : "requests",
-                     counted(measure.streams, "stream"));
+                     measure.output_tokens_per_s ? "tokens" : "requests", load_name(measure.shape));
 }
 
-std::optional<std::string> cliff_note(const std::vector<Rung>& rungs) {
+Note cliff_note(const std::vector<Rung>& rungs) {
   const LoadMeasure* peak = nullptr;
-  for (auto rung = rungs.begin(); rung != rungs.end() && !rung->client_bound; ++rung) {
+  for (auto rung = rungs.begin(); rung != rungs.end() && !rung->client_bound(); ++rung) {
     const LoadMeasure& here = rung->measure;
     if (peak != nullptr && fell_clearly(*peak, here)) {
       const auto back = std::find_if(rung + 1, rungs.end(), [&](const Rung& later) {
@@ -39,76 +37,92 @@ std::optional<std::string> cliff_note(const std::vector<Rung>& rungs) {
   return std::nullopt;
 }
 
-std::optional<std::string> overload_note(const Ladder& ladder, const Rung& best) {
-  for (const Rung& rung : ladder.rungs) {
+Note overload_note(const Ladder& ladder, const Rung& judged) {
+  for (const Rung& rung : ladder.rungs.closed) {
     const LoadMeasure& measure = rung.measure;
-    if (measure.streams <= best.measure.streams || measure.failed == 0 || rung.died) continue;
-    return fmt::format("Past its capacity, at {}, {} of {} {} ({}).",
-                       counted(measure.streams, "stream"), measure.failed,
-                       counted(measure.requests, "request"),
+    if (measure.streams <= judged.measure.streams || measure.failed == 0 || rung.died) continue;
+    return fmt::format("Past its capacity, at {}, {} of {} {} ({}).", load_name(measure.shape),
+                       measure.failed, counted(measure.requests, "request"),
                        measure.shed == measure.failed ? "were turned away" : "failed",
-                       commonest_failure(ladder.steps, measure.streams, measure.streams));
+                       commonest_failure(ladder, rung));
   }
   return std::nullopt;
 }
 
-std::map<int, Cluster> output_by_row(const PlatformEvidence& evidence) {
-  std::map<int, Cluster> rows;
-  for (const LoadStep& step : evidence.steps) {
-    for (const Timing& timing : step.timings) {
-      if (!timing.outcome.ok() || !timing.usage.output_tokens) continue;
-      rows[timing.row].sum += *timing.usage.output_tokens;
-      rows[timing.row].size += 1;
+// No percentile of time per token shows a pause, since that is a mean over the reply.
+Note stall_note(const Ladder& ladder, const Rung& judged) {
+  const Rung* worst =
+      judged.measure.stalls.requests > 0 && !judged.client_bound() ? &judged : nullptr;
+  for (const Rung& rung : ladder.rungs.closed) {
+    if (worst == nullptr && rung.measure.stalls.requests > 0 && !rung.client_bound()) worst = &rung;
+  }
+  if (worst == nullptr) return std::nullopt;
+  const Stalls& stalls = worst->measure.stalls;
+  return fmt::format(
+      "Streams stall: at {}, {} of {} paused between two tokens, for up to {}. The usual gap is "
+      "{}.",
+      load_name(worst->measure.shape), stalls.requests, counted(worst->measure.requests, "request"),
+      format_seconds(stalls.longest_s), format_seconds(stalls.usual_gap_s));
+}
+
+Note unanswered_note(const Ladder& /*ladder*/, const Rung& judged) {
+  if (judged.measure.unanswered == 0) return std::nullopt;
+  return fmt::format("{} of {} spent all their tokens on reasoning, and gave no answer.",
+                     judged.measure.unanswered, counted(judged.measure.requests, "request"));
+}
+
+Note client_note(const Ladder& ladder, const Rung& /*judged*/) {
+  for (const auto* rungs : {&ladder.rungs.closed, &ladder.rungs.scheduled}) {
+    for (const Rung& rung : *rungs) {
+      if (const auto& problem = rung.measure.client_problem) {
+        return fmt::format(
+            "At {} the client was the bottleneck, so that step is not relied on: {}.",
+            load_name(rung.measure.shape), problem->cause);
+      }
     }
   }
-  return rows;
+  return std::nullopt;
 }
 
 }  // namespace
 
 void add_load_notes(const Ladder& ladder, PlatformResult& result) {
-  if (ladder.rungs.empty()) return;
+  const Rung* judged = judged_rung(ladder.plan, ladder.rungs);
+  if (judged == nullptr) return;
   if (ladder.shared) {
     result.notes.emplace_back(
         "Capacity and cost were not measured: others may be using this server. If nobody is, set "
         "`dedicated: true`.");
     return;
   }
-  if (const auto note = cliff_note(ladder.rungs)) result.notes.push_back(*note);
-  const Rung* best = best_rung(ladder.rungs);
-  if (best == nullptr) {
-    result.notes.emplace_back(
-        "Capacity and cost were not measured: no load step was shown to keep the limits.");
-  } else if (const auto note = overload_note(ladder, *best)) {
-    result.notes.push_back(*note);
-  }
-  const auto bound = std::ranges::find(ladder.rungs, true, &Rung::client_bound);
-  if (bound != ladder.rungs.end()) {
+  if (const Note note = cliff_note(ladder.rungs.closed)) result.notes.push_back(*note);
+  if (!capacity_of(ladder.plan, ladder.rungs)) {
     result.notes.push_back(
-        fmt::format("At {} shakedown itself was the bottleneck, so that step is not relied on.",
-                    counted(bound->measure.streams, "stream")));
+        fmt::format("Capacity and cost were not measured: no {} was shown to keep the limits.",
+                    ladder.rungs.scheduled.empty() ? "load step" : "rate of arrivals"));
+  }
+  for (const auto write : {overload_note, stall_note, unanswered_note, client_note}) {
+    if (const Note note = write(ladder, *judged)) result.notes.push_back(*note);
   }
 }
 
-void note_unequal_work(const PlatformEvidence& own, const PlatformEvidence& reference,
-                       PlatformResult& result) {
-  // Ladders stop at different points, so only rows that both served are compared.
-  const std::map<int, Cluster> theirs = output_by_row(reference);
-  double here = 0;
-  double there = 0;
-  int rows = 0;
-  for (const auto& [row, output] : output_by_row(own)) {
-    const auto other = theirs.find(row);
-    if (other == theirs.end()) continue;
-    here += output.sum / output.size;
-    there += other->second.sum / other->second.size;
-    ++rows;
+void add_tenants(const Ladder& ladder, const std::vector<std::string>& names,
+                 PlatformResult& result) {
+  if (!result.performance.judged_step || names.empty()) return;
+  const LoadSample sample =
+      sample_of(ladder.steps.at(*result.performance.judged_step), ladder.excused);
+  const LoadMeasure& whole = result.ladder.at(*result.performance.judged_step);
+  for (std::size_t tenant = 0; tenant < names.size(); ++tenant) {
+    const LoadSample part = tenants_part(sample, static_cast<int>(tenant));
+    result.performance.tenants.push_back({names[tenant], measure_part(part, whole)});
+    for (const LatencyLimit& limit : ladder.plan.requirements.latencies) {
+      const auto own = latencies(part, limit.latency).percentile(limit.percentile, 0.05);
+      if (!own || own->low <= to_seconds(limit.limit)) continue;
+      result.notes.push_back(
+          fmt::format("The limits are held against all tenants together. By itself, {} is over {}.",
+                      names[tenant], name_of(limit)));
+    }
   }
-  if (std::abs(here - there) <= 0.2 * there) return;
-  result.notes.push_back(fmt::format(
-      "The platforms did unequal work: on the same {}, answers averaged {} tokens here and {} on "
-      "the reference. Compare tokens per second, not requests.",
-      counted(rows, "prompt"), format_number(here / rows), format_number(there / rows)));
 }
 
 }  // namespace shakedown

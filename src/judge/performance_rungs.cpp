@@ -13,17 +13,13 @@ namespace {
 constexpr double load_pass_alpha = 0.05;
 // Stricter, because one hiccup delays several requests and a ladder looks many times.
 constexpr double load_fail_alpha = 0.001;
-// Above this share of a core, the client's own delays are in the timings.
-constexpr double busiest_client = 0.85;
 
-Standing latency_standing(const LoadStep& step, const LatencyLimit& limit) {
-  const std::vector<double> values = latencies(step, limit.latency);
-  const double share = limit.percentile / 100.0;
+Standing latency_standing(const Latencies& values, const LatencyLimit& limit) {
   Standing standing{.limit = to_seconds(limit.limit),
-                    .samples = static_cast<int>(values.size()),
-                    .samples_needed = samples_to_bound(share, load_pass_alpha)};
-  const auto to_pass = quantile_interval(values, share, load_pass_alpha);
-  const auto to_fail = quantile_interval(values, share, load_fail_alpha);
+                    .samples = static_cast<int>(values.sorted.size()),
+                    .samples_needed = samples_to_bound(limit.percentile / 100.0, load_pass_alpha)};
+  const auto to_pass = values.percentile(limit.percentile, load_pass_alpha);
+  const auto to_fail = values.percentile(limit.percentile, load_fail_alpha);
   if (!to_pass || !to_fail) return standing;
   standing.figure = Interval{to_pass->value, to_fail->low, to_pass->high};
   standing.status = at_most(*standing.figure, standing.limit);
@@ -53,27 +49,43 @@ Standing error_standing(int failed, int requests, std::optional<double> asked, b
   return standing;
 }
 
-Standing errors_up_to(int streams, const std::vector<LoadStep>& steps,
+bool is_no_heavier(const LoadMeasure& step, const LoadMeasure& than) {
+  if (step.shape.closed()) return step.streams <= than.streams;
+  return !than.shape.closed() && step.shape.rate <= than.shape.rate;
+}
+
+Standing errors_up_to(const LoadMeasure& here, const std::vector<LoadMeasure>& steps,
                       std::optional<double> asked) {
   struct Tally {
     int failed = 0;
     int requests = 0;
+
+    void add(const LoadMeasure& step) {
+      failed += step.failed;
+      requests += step.requests;
+    }
   };
-  Tally here;
+  Tally same;
   Tally pooled;
   bool faults_seen = false;
-  for (const LoadStep& step : steps) {
-    for (const Timing& timing : step.timings) {
-      const int failed = timing.outcome.ok() ? 0 : 1;
-      faults_seen = faults_seen || (failed > 0 && !timing.outcome.shed());
-      if (step.streams <= streams) pooled = {pooled.failed + failed, pooled.requests + 1};
-      if (step.streams == streams) here = {here.failed + failed, here.requests + 1};
-    }
+  for (const LoadMeasure& step : steps) {
+    if (!carries_workload(step.purpose)) continue;
+    faults_seen = faults_seen || step.failed > step.shed;
+    if (!is_no_heavier(step, here)) continue;
+    pooled.add(step);
+    if (is_no_heavier(here, step)) same.add(step);
   }
   // Lighter steps may add to the failures, but must not dilute them.
-  const Standing own = error_standing(here.failed, here.requests, asked, faults_seen);
+  const Standing own = error_standing(same.failed, same.requests, asked, faults_seen);
   const Standing all = error_standing(pooled.failed, pooled.requests, asked, faults_seen);
-  return pooled.failed > here.failed && own.promising() && !all.promising() ? all : own;
+  return pooled.failed > same.failed && own.promising() && !all.promising() ? all : own;
+}
+
+// Whether the step could be relied on, if its latencies and errors were within their limits.
+bool is_sound(const Rung& rung) {
+  const LoadMeasure& measure = rung.measure;
+  return !rung.died && !rung.client_bound() && measure.requests_per_s && !measure.queue_grows &&
+         !measure.cut_short;
 }
 
 }  // namespace
@@ -85,57 +97,85 @@ bool Standing::promising() const {
 
 std::vector<Standing> Rung::standings() const {
   std::vector<Standing> all = latencies;
+  std::erase_if(all, [](const Standing& each) { return !each.figure; });
   all.push_back(errors);
   return all;
 }
 
 bool Rung::holds() const {
   const auto passes = [](const Standing& each) { return each.status == Status::pass; };
-  return !died && !client_bound && std::ranges::all_of(standings(), passes);
+  return is_sound(*this) && std::ranges::all_of(standings(), passes);
 }
 
 bool Rung::promising() const {
-  if (died || client_bound || !measure.requests_per_s) return false;
   // A confirmation that had the requests to pass, and did not, has had its chance.
-  return std::ranges::all_of(standings(), [&](const Standing& each) {
-    return each.status == Status::pass ||
-           (each.promising() && (!measure.confirms || each.samples < each.samples_needed));
-  });
+  return is_sound(*this) && std::ranges::all_of(standings(), [&](const Standing& each) {
+           return each.status == Status::pass ||
+                  (each.promising() && (!measure.confirms() || each.samples < each.samples_needed));
+         });
 }
 
 bool Rung::broken() const {
-  return died || std::ranges::count(standings(), Status::fail, &Standing::status) > 0;
+  return died || measure.queue_grows ||
+         std::ranges::count(standings(), Status::fail, &Standing::status) > 0;
 }
 
-std::vector<Rung> rungs_of(const std::vector<LoadStep>& steps, const Requirements& requirements) {
-  std::map<int, std::size_t> latest;
-  for (std::size_t place = 0; place < steps.size(); ++place) latest[steps[place].streams] = place;
-  std::vector<Rung> rungs;
-  for (const auto& [streams, place] : latest) {
+double Rung::strain() const {
+  double worst = 0;
+  for (const Standing& each : standings()) {
+    if (each.figure && each.figure->value > 0)
+      worst = std::max(worst, each.figure->value / each.limit);
+  }
+  return worst;
+}
+
+Rungs rungs_of(std::span<const LoadStep> steps, const Requirements& requirements,
+               const std::set<int>& excused) {
+  Rungs rungs;
+  std::map<int, Rung> latest;
+  for (std::size_t place = 0; place < steps.size(); ++place) {
     const LoadStep& step = steps[place];
-    Rung rung{.measure = measure_load(step),
-              .step = place,
-              .errors = errors_up_to(streams, steps, requirements.errors),
-              .died = step.death.has_value(),
-              .client_bound = step.client.cpu > busiest_client};
+    const LoadSample sample = sample_of(step, excused);
+    rungs.measures.push_back(measure_load(sample));
+    const bool replaced = place + 1 < steps.size() && steps[place + 1].repeats;
+    if (replaced || !carries_workload(step.purpose)) continue;
+    Rung rung;
+    rung.measure = rungs.measures.back();
+    rung.step = place;
+    rung.died = step.death.has_value();
     for (const LatencyLimit& limit : requirements.latencies)
-      rung.latencies.push_back(latency_standing(step, limit));
-    rungs.push_back(std::move(rung));
+      rung.latencies.push_back(latency_standing(latencies(sample, limit.latency), limit));
+    (step.shape.closed() ? latest[step.shape.streams] : rungs.scheduled.emplace_back()) =
+        std::move(rung);
+  }
+  for (auto& [streams, rung] : latest) rungs.closed.push_back(std::move(rung));
+  std::ranges::sort(rungs.scheduled, {},
+                    [](const Rung& rung) { return std::pair(rung.measure.shape.rate, rung.step); });
+  for (std::vector<Rung>* kind : {&rungs.closed, &rungs.scheduled}) {
+    for (Rung& rung : *kind)
+      rung.errors = errors_up_to(rung.measure, rungs.measures, requirements.errors);
   }
   return rungs;
 }
 
-const Rung* best_rung(const std::vector<Rung>& rungs) {
+int samples_needed(const Requirements& requirements) {
+  int needed = error_standing(0, 0, requirements.errors, false).samples_needed;
+  for (const LatencyLimit& limit : requirements.latencies)
+    needed = std::max(needed, latency_standing({}, limit).samples_needed);
+  return needed;
+}
+
+const Rung* best_rung(const std::vector<Rung>& closed) {
   std::vector<const Rung*> open;
-  for (const Rung& rung : rungs) {
+  for (const Rung& rung : closed) {
     if (rung.promising()) {
       open.push_back(&rung);
-    } else if (rung.measure.confirms) {
+    } else if (rung.measure.confirms()) {
       break;  // What failed its confirmation is no likelier to hold under more load.
     }
   }
   // A confirmed rung is kept: choosing again by its fresh figures would bias them upward.
-  const auto confirmed = [](const Rung* rung) { return rung->measure.confirms; };
+  const auto confirmed = [](const Rung* rung) { return rung->measure.confirms(); };
   const auto holding = [](const Rung* rung) { return rung->holds(); };
   if (std::ranges::any_of(open, confirmed)) std::erase_if(open, std::not_fn(confirmed));
   if (std::ranges::any_of(open, confirmed) && std::ranges::any_of(open, holding))
@@ -143,29 +183,22 @@ const Rung* best_rung(const std::vector<Rung>& rungs) {
   double most = 0;
   for (const Rung* rung : open) most = std::max(most, work_rate(rung->measure));
   const auto best = std::ranges::find_if(
-      open, [&](const Rung* rung) { return work_rate(rung->measure) >= 0.95 * most; });
+      open, [&](const Rung* rung) { return work_rate(rung->measure) >= 0.97 * most; });
   return best == open.end() ? nullptr : *best;
 }
 
-std::set<int> refused_rows(const std::vector<LoadStep>& steps) {
+std::set<int> refused_rows(std::span<const LoadStep> steps) {
   std::set<int> refused;
-  std::set<int> served;
-  for (const LoadStep& step : steps) {
-    for (const Timing& timing : step.timings) {
-      if (timing.outcome.refused()) refused.insert(timing.row);
-      if (timing.outcome.ok()) served.insert(timing.row);
+  for (const bool served : {false, true}) {
+    for (const LoadStep& step : steps) {
+      if (!carries_workload(step.purpose)) continue;
+      for (const Timing& timing : step.timings) {
+        if (!served && timing.outcome.refused()) refused.insert(timing.row);
+        if (served && timing.outcome.ok()) refused.erase(timing.row);
+      }
     }
   }
-  std::erase_if(refused, [&](int row) { return served.contains(row); });
   return refused;
-}
-
-std::vector<LoadStep> without_excused(const std::vector<LoadStep>& steps,
-                                      const std::set<int>& rows) {
-  std::vector<LoadStep> kept;
-  kept.reserve(steps.size());
-  for (const LoadStep& step : steps) kept.push_back(without_excused(step, rows));
-  return kept;
 }
 
 bool fell_clearly(const LoadMeasure& earlier, const LoadMeasure& later) {

@@ -1,9 +1,10 @@
-// Holds each concurrency of a ladder against the requirements, and picks the one to rely on. The
-// stage asks these functions what to send next, and the judge asks them what it all showed.
+// Holds each load step against the requirements. The stage asks these functions what to send next,
+// and the judge asks them what it all showed.
 #pragma once
 
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "judge/finding.hpp"
@@ -14,10 +15,10 @@ namespace shakedown {
 // Without `requirements.errors`, this share of failures is what clear evidence must exceed.
 constexpr double usual_error_limit = 0.01;
 
-// One requirement at one concurrency.
+// One requirement at one load.
 struct Standing {
   Status status = Status::inconclusive;
-  std::optional<Interval> figure;
+  std::optional<Interval> figure;  // Absent if the server's replies can't show it.
   double limit = 0;
   int samples = 0;
   int samples_needed = 1;  // The fewest that could pass.
@@ -27,31 +28,41 @@ struct Standing {
 };
 
 struct Rung {
-  LoadMeasure measure;              // Of the confirming step if there is one, else of the ladder's.
-  std::size_t step = 0;             // Which step that is.
+  LoadMeasure measure;
+  std::size_t step = 0;             // Its place among the platform's steps.
   std::vector<Standing> latencies;  // In the order of the plan's limits.
-  Standing errors;                  // Over all steps up to this concurrency.
+  Standing errors;                  // With the failures of lighter steps, if they are worse.
   bool died = false;
-  bool client_bound = false;
 
+  // A limit that can't be measured is not among them, so that the others still get decided.
   [[nodiscard]] std::vector<Standing> standings() const;
+  [[nodiscard]] bool client_bound() const { return measure.client_problem.has_value(); }
   [[nodiscard]] bool holds() const;
   [[nodiscard]] bool promising() const;
   [[nodiscard]] bool broken() const;
+  // The worst figure over its limit.
+  [[nodiscard]] double strain() const;
 };
 
-// In ascending concurrency. `steps` are without their excused failures.
-std::vector<Rung> rungs_of(const std::vector<LoadStep>& steps, const Requirements& requirements);
+struct Rungs {
+  std::vector<LoadMeasure> measures;  // Of every step, in order.
+  std::vector<Rung> closed;           // The last step at each concurrency, ascending.
+  std::vector<Rung> scheduled;        // By ascending rate.
+};
 
-// The promising rung with the most throughput, or null. More streams for the same throughput only
-// queue, so a near tie goes to the fewest.
-const Rung* best_rung(const std::vector<Rung>& rungs);
+// Failures on `excused` rows are left out.
+Rungs rungs_of(std::span<const LoadStep> steps, const Requirements& requirements,
+               const std::set<int>& excused);
+
+// The fewest requests with which all the limits could pass.
+int samples_needed(const Requirements& requirements);
+
+// The promising closed rung with the most throughput, or null. More streams for the same throughput
+// only queue, so a near tie goes to the fewest.
+const Rung* best_rung(const std::vector<Rung>& closed);
 
 // Rows that the server refused and never served. They may be the workload's fault.
-std::set<int> refused_rows(const std::vector<LoadStep>& steps);
-
-std::vector<LoadStep> without_excused(const std::vector<LoadStep>& steps,
-                                      const std::set<int>& rows);
+std::set<int> refused_rows(std::span<const LoadStep> steps);
 
 // Whether throughput is lower at `later` by more than noise or one stall could make it.
 bool fell_clearly(const LoadMeasure& earlier, const LoadMeasure& later);

@@ -9,6 +9,7 @@
 #include "judge/finding.hpp"
 #include "judge/monitoring_result.hpp"
 #include "judge/operations_result.hpp"
+#include "judge/performance_result.hpp"
 #include "measure/load.hpp"
 
 namespace shakedown {
@@ -56,6 +57,7 @@ struct PlatformResult {
   std::vector<int> worst_answers;  // Their numbers, worst first.
   std::vector<LoadMeasure> ladder;
   std::optional<std::size_t> capacity_step;  // In the platform's evidence: the one relied on.
+  PerformanceResult performance;
   OperationsResult operations;
   MonitoringResult monitoring;
 };
@@ -74,6 +76,8 @@ void judge_capability(const Evidence& evidence, const Platform& platform, Platfo
 void judge_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_performance(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_operations(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// Once every platform is judged.
+void judge_scaling(const Plan& plan, Result& result);
 // After the stages, whichever ran.
 void judge_monitoring(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 

@@ -1,24 +1,35 @@
-// Throughput of a closed loop. A step starts with a burst into an idle server and ends with
-// streams falling idle; a rate over its whole length would depend on how long it ran.
+// Throughput in a step's steady part. A step starts on an idle server and ends with streams falling
+// idle; a rate over its whole length would depend on how long it ran.
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "evidence/evidence.hpp"
+#include "measure/load_sample.hpp"
 
 namespace shakedown {
 
-// Per second, counting only requests that were served.
-struct LoadRate {
-  double requests = 0;
-  std::optional<double> output_tokens;
+struct TimeWindow {
+  Instant begin, end;
+
+  [[nodiscard]] double seconds() const { return to_seconds(end - begin); }
 };
 
-// Nothing if no request was served.
-std::optional<LoadRate> steady_rate(const LoadStep& step);
+// Per second, counting only requests that were served.
+struct LoadRate {
+  std::optional<double> requests;
+  std::optional<double> output_tokens;
+  double error = 0;  // A one-sided 95% margin, as a share of the rate.
+  double in_flight = 0;
+  // Under a schedule.
+  std::optional<double> offered;
+  bool queue_grows = false;
+};
 
-// The requests in the order of sending, without the opening burst if as many again follow it.
-std::vector<const Timing*> after_ramp(const LoadStep& step);
+LoadRate steady_rate(const LoadSample& sample);
+
+// The time in which the load was whole; all of the step if it is too short to have such a part.
+TimeWindow steady_window(const LoadStep& step);
+// A reply's tokens are taken to be spread evenly from its first chunk to its last.
+double output_tokens_within(const LoadStep& step, TimeWindow window);
 
 }  // namespace shakedown

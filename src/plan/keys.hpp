@@ -13,6 +13,9 @@ using Keys = std::vector<Field::Key>;
 Keys traffic_keys(const PlanSource& source, WorkloadSettings& workload);  // Under `workload`.
 Keys load_keys(WorkloadSettings& workload);                               // Under `workload`.
 
+// Refuses keys that contradict each other, and fills in what they imply.
+void settle_load(const Field& field, LoadSettings& load);
+
 Keys operations_keys(Plan& plan);  // At the top.
 Keys operations_keys(OperationsNeeds& needs);
 Keys monitoring_keys(const PlanSource& source, Plan& plan);  // At the top.

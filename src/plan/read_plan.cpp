@@ -137,6 +137,7 @@ Plan read_plan(const PlanSource& source) {
                 {"workload",
                  [&](const Field& f) {
                    f.read(traffic_keys(source, plan.workload) + load_keys(plan.workload));
+                   settle_load(f, plan.workload.load);
                  }},
                 {"requirements", [&](const Field& f) { read_requirements(f, plan.requirements); }},
                 {"economics", [&](const Field& f) { read_economics(f, plan); }},

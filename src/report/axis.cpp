@@ -41,6 +41,17 @@ Axis linear_axis(double highest) {
   return axis;
 }
 
+Axis span_axis(const std::vector<double>& values) {
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  // Labels have three digits.
+  const double step = linear_axis(std::max(highest - lowest, highest / 10) * 1.25).ticks.at(1);
+  Axis axis{.low = std::floor(lowest / step) * step,
+            .high = (std::floor(highest / step) + 1) * step};
+  for (int i = 0; axis.low + ((i - 0.5) * step) < axis.high; ++i)
+    axis.ticks.push_back(axis.low + (i * step));
+  return axis;
+}
+
 Axis value_axis(const std::vector<double>& values) {
   if (values.empty()) return linear_axis(1);
   const auto [lowest, highest] = std::ranges::minmax(values);

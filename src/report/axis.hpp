@@ -20,6 +20,9 @@ struct Axis {
 // From zero to a round number.
 Axis linear_axis(double highest);
 
+// Between round numbers on either side of the values, which may lie close together.
+Axis span_axis(const std::vector<double>& values);
+
 // Linear, or by powers of ten where the values lie far apart. All of them must be finite.
 Axis value_axis(const std::vector<double>& values);
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include "base/text.hpp"
 #include "report/sections.hpp"
@@ -29,9 +28,10 @@ Html evidence_links(const Evidence& evidence, const PlatformResult& platform,
   if (finding.stage == Stage::capability && !evidence.of(platform.name).features.empty()) {
     add_link(links, "capability", "capability matrix");
   }
-  for (const int streams : std::set(finding.steps.begin(), finding.steps.end())) {
-    if (std::ranges::count(platform.ladder, streams, &LoadMeasure::streams) == 0) continue;
-    add_link(links, anchor(platform, "step", streams), counted(streams, "stream"));
+  for (const int place : finding.steps) {
+    if (place >= std::ssize(platform.ladder) || !carries_workload(platform.ladder[place].purpose))
+      continue;
+    add_link(links, anchor(platform, "step", place), load_name(platform.ladder[place].shape));
   }
   const std::vector<const Answer*> shown = shown_answers(evidence, platform);
   std::size_t linked = 0;

@@ -32,8 +32,8 @@ struct Frame {
   Axis across;
   Axis up;
 
-  [[nodiscard]] double x(double streams) const {
-    return std::lerp(left + 10, right - 6, across.share(streams));
+  [[nodiscard]] double x(double at) const {
+    return std::lerp(left + 10, right - 6, across.share(at));
   }
   [[nodiscard]] double y(double value) const { return std::lerp(bottom, top, up.share(value)); }
 };
@@ -47,7 +47,7 @@ Html level_line(std::string_view style, double y) {
   return html(R"(<path class="{}" d="M{} {}H{}"/>)", style, Frame::left, y, Frame::right);
 }
 
-Html draw_frame(const Frame& frame, const std::string& unit) {
+Html draw_frame(const Frame& frame, const std::string& unit, std::string_view base) {
   Html svg;
   for (const double tick : frame.up.ticks) {
     svg += level_line("grid", frame.y(tick));
@@ -58,15 +58,15 @@ Html draw_frame(const Frame& frame, const std::string& unit) {
     svg += html(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", frame.x(tick),
                 Frame::bottom + 17, quantity(tick, ""));
   }
-  return svg + html(R"(<text x="{}" y="{}" text-anchor="middle">concurrent streams</text>)",
-                    (Frame::left + Frame::right) / 2, Frame::bottom + 34);
+  return svg + html(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)",
+                    (Frame::left + Frame::right) / 2, Frame::bottom + 34, base);
 }
 
 Html draw_line(const Frame& frame, const ChartLine& line) {
   Html path;
   Html marks;
   for (const ChartPoint& point : line.points) {
-    const double x = frame.x(point.streams);
+    const double x = frame.x(point.at);
     const double y = frame.y(point.value);
     marks += marker(line.pen, x, y);
     if (std::isinf(point.value)) {
@@ -105,9 +105,9 @@ Html draw(LineChart chart) {
   std::vector<double> values;
   for (ChartLine& line : chart.lines) {
     std::erase_if(line.points, [](const ChartPoint& point) { return !(point.value >= 0); });
-    std::ranges::sort(line.points, {}, &ChartPoint::streams);
+    std::ranges::sort(line.points, {}, &ChartPoint::at);
     for (const ChartPoint& point : line.points) {
-      counts.push_back(point.streams);
+      counts.push_back(point.at);
       if (std::isfinite(point.value)) values.push_back(point.value);
     }
   }
@@ -117,9 +117,9 @@ Html draw(LineChart chart) {
   for (const ChartLimit& limit : chart.limits) values.push_back(limit.value);
   if (values.empty()) values.push_back(0);
   // Latency soars past saturation, whereas a logarithm would only flatten gaps in throughput.
-  const Frame frame{count_axis(counts),
+  const Frame frame{chart.base.counts ? count_axis(counts) : span_axis(counts),
                     chart.unit == "s" ? value_axis(values) : linear_axis(std::ranges::max(values))};
-  Html svg = draw_frame(frame, chart.unit);
+  Html svg = draw_frame(frame, chart.unit, chart.base.label);
   for (const ChartLine& line : chart.lines) svg += draw_line(frame, line);
   for (const ChartLimit& limit : chart.limits) {
     svg += level_line("limit", frame.y(limit.value));
@@ -127,10 +127,10 @@ Html draw(LineChart chart) {
                 frame.y(limit.value) - 5, limit.label);
   }
   return html(R"(<figure><figcaption>{0}{1}</figcaption><svg viewBox="0 0 340 240" role="img" )"
-              "aria-label=\"{0} against concurrency; the tables below have the figures\">{2}</svg>"
+              "aria-label=\"{0} against {3}; the tables below have the figures\">{2}</svg>"
               "</figure>\n",
               chart.title, frame.up.logarithmic ? html(R"( <span class="tag">log</span>)") : Html{},
-              svg);
+              svg, chart.base.label);
 }
 
 }  // namespace shakedown

@@ -1,4 +1,4 @@
-// Figures against concurrency, one line for each platform.
+// Figures against load, one line for each platform.
 #pragma once
 
 #include <string>
@@ -19,7 +19,7 @@ Pen pen_of(const Result& result, const PlatformResult& platform);
 Html legend_entry(const Pen& pen, const Html& name);
 
 struct ChartPoint {
-  int streams = 1;
+  double at = 1;
   double value = 0;
   bool repeat = false;  // Drawn in a ring, off the line.
 };
@@ -34,11 +34,18 @@ struct ChartLimit {
   double value = 0;
 };
 
+// What runs along the bottom.
+struct ChartBase {
+  std::string_view label;
+  bool counts = true;  // On a logarithmic scale.
+};
+
 struct LineChart {
   std::string title;
   std::string unit;
   std::vector<ChartLine> lines;
   std::vector<ChartLimit> limits;
+  ChartBase base;
 };
 
 // An infinite value is marked as such at the top edge. A chart with no point says "not measured".

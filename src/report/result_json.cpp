@@ -27,12 +27,15 @@ json::value finding_json(const Finding& finding) {
 json::value metrics_json(const std::vector<Figure>& figures) {
   json::object metrics;
   for (const Figure& figure : figures) {
-    metrics[figure.metric.id] = json::object{{"value", figure.value},
-                                             {"unit", figure.metric.unit},
-                                             {"basis", name_of(figure.basis)},
-                                             {"label", figure.metric.label},
-                                             {"meaning", figure.metric.meaning},
-                                             {"note", text_or_null(figure.note)}};
+    metrics[figure.metric.id] =
+        json::object{{"value", figure.value},
+                     {"low", figure.bracket ? json::value(figure.bracket->low) : json::value()},
+                     {"high", figure.bracket ? json::value(figure.bracket->high) : json::value()},
+                     {"unit", figure.metric.unit},
+                     {"basis", name_of(figure.basis)},
+                     {"label", figure.metric.label},
+                     {"meaning", figure.metric.meaning},
+                     {"note", text_or_null(figure.note)}};
   }
   return metrics;
 }
@@ -54,28 +57,6 @@ json::value part_json(const PartRow& row) {
                       {"share_scored", row.share_scored},
                       {"tokens", row.tokens},
                       {"drift", or_null(row.drift)}};
-}
-
-json::value percentiles_json(const std::optional<Percentiles>& latency) {
-  if (!latency) return nullptr;
-  return json::object{{"p50", latency->p50}, {"p90", latency->p90}, {"p99", latency->p99}};
-}
-
-json::value step_json(const LoadMeasure& step) {
-  return json::object{{"concurrency", step.streams},
-                      {"confirms", step.confirms},
-                      {"gives_capacity", step.relied_on},
-                      {"requests", step.requests},
-                      {"failed", step.failed},
-                      {"shed", step.shed},
-                      {"median_request_s", or_null(step.median_request_s)},
-                      {"ttft_s", percentiles_json(step.ttft)},
-                      {"tpot_s", percentiles_json(step.tpot)},
-                      {"requests_per_s", or_null(step.requests_per_s)},
-                      {"output_tokens_per_s", or_null(step.output_tokens_per_s)},
-                      {"mean_prompt_tokens", or_null(step.mean_prompt_tokens)},
-                      {"mean_output_tokens", or_null(step.mean_output_tokens)},
-                      {"client_cpu_share", step.client_cpu}};
 }
 
 json::value capabilities_json(const Plan& plan, const PlatformEvidence& seen) {
@@ -115,6 +96,7 @@ json::value platform_json(const Evidence& evidence, const PlatformResult& platfo
                                    {"worst_answers", list_json(platform.worst_answers)}}},
       {"capabilities", capabilities_json(evidence.plan(), seen)},
       {"load_steps", list_json(platform.ladder, step_json)},
+      {"performance", performance_json(platform.performance)},
       {"operations", operations_json(evidence, platform)},
       {"telemetry", monitoring_json(evidence, platform)},
       {"profile", profile_json(seen.profile)}};
@@ -133,6 +115,9 @@ json::value run_json(const RunHeader& run) {
 json::value workload_json(const RunHeader& run) {
   return json::object{{"name", text_or_null(run.workload.name)},
                       {"digest", text_or_null(run.workload.digest)},
+                      {"requests", run.workload.requests},
+                      {"lengths_only", run.workload.lengths_only},
+                      {"tenants", list_json(run.workload.tenants)},
                       {"rows", run.workload.rows},
                       {"text_rows", run.workload.text_rows},
                       {"image_rows", run.workload.image_rows},

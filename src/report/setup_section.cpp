@@ -31,12 +31,16 @@ Html workload_terms(const RunHeader& run) {
   const Plan& plan = run.plan;
   const WorkloadFacts& facts = run.workload;
   Html terms =
-      term("Prompts", facts.name.empty()
+      term("Prompts", facts.name.empty() || facts.lengths_only
                           ? "shakedown's built-in prompts"
                           : fmt::format("{}: {}; distinct: {} of text, {} with images, {} "
                                         "with a task to check",
                                         facts.name, counted(facts.rows, "row"), facts.text_rows,
                                         facts.image_rows, facts.task_rows));
+  if (facts.lengths_only || facts.requests > facts.rows)
+    terms += term(
+        "Load", facts.name + (facts.requests > 0 ? ": " + counted(facts.requests, "request") : ""));
+  terms += term("Tenants", join(facts.tenants));
   if (!facts.name.empty())
     terms += term("Digest of the prompts", html_if("<code>{}</code>", facts.digest));
   terms += term("Longest answer", counted(plan.workload.max_tokens, "token"));

@@ -1,93 +1,21 @@
-// The performance stage: a closed loop at rising concurrency.
+// The performance stage: a ladder of concurrencies, a search for the rate, then long prompts.
 #include <fmt/format.h>
 #include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
-#include "io/clock.hpp"
+#include "base/units.hpp"
 #include "io/progress.hpp"
-#include "judge/performance_rungs.hpp"
 #include "run/launch.hpp"
-#include "run/performance_ladder.hpp"
-#include "run/performance_requests.hpp"
+#include "run/load_traffic.hpp"
+#include "run/performance_send.hpp"
 #include "run/stages.hpp"
-#include "run/work.hpp"
 
 namespace shakedown {
 namespace {
 
 constexpr int warm_up_requests = 2;
 constexpr std::size_t most_row_controls = 200;
-
-struct StepCount {
-  int sent = 0;
-  int ended = 0;
-  int refused = 0;
-  int failed = 0;
-  bool breached = false;
-};
-
-// A refused row may turn out to be the workload's fault, so another request takes its place.
-int counted_requests(const StepCount& count) {
-  return count.sent - std::min(count.refused, count.sent * 3 / 4);
-}
-
-bool wants_more(const StepOrder& order, const StepCount& count, double seconds) {
-  if (count.sent < order.streams) return true;
-  const bool mass_failure = count.failed >= 16 && 2 * count.failed > count.ended;
-  if (mass_failure || count.breached || seconds >= order.longest_seconds) return false;
-  return counted_requests(count) < (seconds < order.usual_seconds ? order.most : order.fewest);
-}
-
-double share_done(const StepOrder& order, const StepCount& count, double seconds) {
-  const double ended = count.ended;
-  const double of_usual = std::max(ended / order.most, seconds / order.usual_seconds);
-  return std::min(ended / order.fewest, of_usual);
-}
-
-bool is_breached(std::vector<LoadStep> steps, const LoadStep& step,
-                 const Requirements& requirements) {
-  steps.push_back(step);
-  return std::ranges::any_of(
-      rungs_of(without_excused(steps, refused_rows(steps)), requirements),
-      [&](const Rung& rung) { return rung.measure.streams == step.streams && rung.broken(); });
-}
-
-LoadStep send_step(const Journal& journal, const Server& server, const StepOrder& order,
-                   const Work& work, const std::string& key) {
-  Progress progress(
-      fmt::format("{}: {} {}", server.platform.name, order.confirms ? "confirming" : "load at",
-                  counted(order.streams, "stream")),
-      1);
-  // The ladder's steps share an order of rows, so that they differ only in concurrency.
-  LoadRequests requests(journal, server, key, order.confirms ? key : "ladder");
-  LoadStep step{.streams = order.streams, .confirms = order.confirms};
-  StepCount count;
-  int next_look = std::max(16, 3 * order.streams);
-  const Instant began = now();
-  const Duration cpu_before = thread_cpu_time();
-  const auto next = [&]() -> std::optional<Exchange> {
-    if (!wants_more(order, count, to_seconds(now() - began))) return std::nullopt;
-    ++count.sent;
-    return requests.next();
-  };
-  const auto done = [&](std::size_t /*place*/, Exchange exchange) {
-    ++count.ended;
-    if (!exchange.outcome.ok()) ++(exchange.outcome.refused() ? count.refused : count.failed);
-    step.timings.push_back(timing_of(exchange));
-    work.keep(std::move(exchange));
-    progress.set(share_done(order, count, to_seconds(now() - began)));
-    // Looking takes time from the streams, so it is done rarely and only early on.
-    if (order.confirms && count.ended == next_look && next_look <= 1024) {
-      count.breached = is_breached(journal.evidence.of(server.platform.name).steps, step,
-                                   journal.plan().requirements);
-      next_look *= 2;
-    }
-  };
-  Client(server.endpoint).run(order.streams, next, done);
-  step.client.cpu = to_seconds(thread_cpu_time() - cpu_before) / to_seconds(now() - began);
-  return step;
-}
 
 std::optional<Outage> death_after(const LoadStep& step, const Server& server) {
   // A 4xx, 429 included, comes from a server that is alive.
@@ -99,31 +27,48 @@ std::optional<Outage> death_after(const LoadStep& step, const Server& server) {
   return Outage{describe(fault->outcome), server.process ? server.process->log_tail() : ""};
 }
 
+Request request_for(const Turn& turn, const Server& server) {
+  Request request = build_request(turn, server.platform, server.profile);
+  request.headers = turn.headers;
+  return request;
+}
+
 // The first requests pay for lazy loading and compilation.
-void warm_up(Journal& journal, const Server& server) {
+void warm_up(Journal& journal, const Server& server, const LoadSubject& subject) {
   const Progress progress(server.platform.name + ": warming up", 0);
   const Work work(journal, server, "performance/warm-up");
-  LoadRequests requests(journal, server, "warm-up", "warm-up");
+  const Traffic traffic(journal.workload, traffic_key(journal, server, "warm-up", "warm-up"));
   std::vector<Request> batch(warm_up_requests);
-  for (Request& request : batch) request = requests.next().request;
-  work.link().ask_all(batch, std::min(warm_up_requests,
-                                      planned_steps(journal.plan(), server.shared).back().streams));
+  for (int session = 0; session < warm_up_requests; ++session)
+    batch[session] = request_for(traffic.turn(session, 0), server);
+  work.link().ask_all(batch,
+                      std::min(warm_up_requests, planned_steps(subject).back().shape.streams));
   work.finish({});
+}
+
+// Platforms take different paths, yet their like steps get the same name.
+std::string step_name(const StepOrder& order, const std::vector<LoadStep>& steps) {
+  const bool closed = order.shape.closed();
+  const auto like = std::ranges::count_if(steps, [&](const LoadStep& step) {
+    return step.purpose == order.purpose && step.shape.closed() == closed && !step.repeats;
+  });
+  return fmt::format("performance/{}/{}{}{}", name_of(order.purpose), closed ? "" : "rate-", like,
+                     order.repeats ? "/again" : "");
 }
 
 }  // namespace
 
 void run_performance(Journal& journal, Server& server) {
-  const auto next = [&] {
-    return next_step(journal.plan(), server.shared,
-                     journal.evidence.of(server.platform.name).steps);
-  };
-  if (next()) warm_up(journal, server);
-  while (const std::optional<StepOrder> order = next()) {
-    const std::string key =
-        fmt::format("performance/{}/{}", order->confirms ? "confirm" : "step", order->streams);
-    const Work work(journal, server, key);
-    LoadStep step = send_step(journal, server, *order, work, key);
+  const LoadSubject subject{journal.plan(), server.shared, traffic_facts(journal.workload),
+                            server.profile.context};
+  const std::vector<LoadStep>& steps = journal.evidence.platforms[server.platform.name].steps;
+  if (!next_step(subject, steps)) return;
+  prepare_for_traffic(journal, server);
+  warm_up(journal, server, subject);
+  while (const std::optional<StepOrder> order = next_step(subject, steps)) {
+    const std::string name = step_name(*order, steps);
+    const Work work(journal, server, name);
+    LoadStep step = send_step(journal, server, work, *order, name);
     step.death = death_after(step, server);
     const bool died = step.death.has_value();
     // The death is on record before the revival, which may throw.
@@ -142,7 +87,7 @@ std::vector<int> rows_to_control(const Evidence& evidence) {
         const bool answered_badly = outcome.ending == Ending::http_error ||
                                     outcome.ending == Ending::stream_error ||
                                     outcome.ending == Ending::empty;
-        if (answered_badly && !outcome.shed() && !step.death)
+        if (answered_badly && !outcome.shed() && !step.death && carries_workload(step.purpose))
           suspects.emplace(!outcome.refused(), timing.row);
       }
     }
@@ -162,11 +107,11 @@ void run_row_controls(Journal& journal, Server& reference) {
   Progress progress(reference.platform.name + ": trying rows that failed under load",
                     static_cast<double>(rows.size()));
   const Work work(journal, reference, "performance/row-controls");
-  LoadRequests requests(journal, reference, "controls", "controls");
+  const Traffic traffic(journal.workload, traffic_key(journal, reference, "controls", "explore"));
   Client client(reference.endpoint);
   std::vector<Record> controls;
   for (const int row : rows) {
-    Request request = requests.for_row(row).request;
+    Request request = request_for(traffic.for_row(row), reference);
     request.abandon = true;  // A first token shows that the row is accepted.
     Exchange exchange = client.ask(request);
     exchange.row = row;
@@ -178,29 +123,27 @@ void run_row_controls(Journal& journal, Server& reference) {
 }
 
 Forecast forecast_performance(const Plan& plan, const Platform& platform) {
-  const bool shared = is_shared(plan, platform);
-  const std::vector<StepOrder> orders = planned_steps(plan, shared);
+  const LoadSubject subject{plan, is_shared(plan, platform)};
+  const std::vector<StepOrder> orders = planned_steps(subject);
   const double request_seconds = plan.workload.max_tokens * assumed_token_seconds;
   Forecast forecast{.fewest_requests = warm_up_requests + orders.front().fewest,
                     .most_requests = warm_up_requests};
   std::vector<std::string> streams;
-  double climb = 0;
   for (const StepOrder& order : orders) {
-    streams.push_back(std::to_string(order.streams));
+    streams.push_back(std::to_string(order.shape.streams));
     forecast.most_requests += order.most;
-    const double each = request_seconds / order.streams;
-    climb += std::clamp(order.usual_seconds, order.fewest * each, order.most * each);
+    forecast.seconds += order.fewest * request_seconds / order.shape.streams;
   }
-  const double budget = climb_budget(plan, request_seconds);
   forecast.what = fmt::format("load at {} streams", join(streams));
-  forecast.seconds = request_seconds + std::min(climb, budget);
-  if (const int confirming = shared ? 0 : confirming_requests(plan); confirming > 0) {
-    const int middle = orders[orders.size() / 2].streams;
-    forecast.what += ", then the best step again to confirm the limits";
-    forecast.most_requests +=
-        most_confirmations * padded_sample(std::max(confirming, 300), orders.back().streams);
-    forecast.seconds += std::min(confirming * request_seconds / middle, 2 * budget);
-  }
+  if (subject.shared) return forecast;
+  const double budget = time_budget(subject, request_seconds);
+  forecast.what += searches_rate(plan)
+                       ? " until past the peak, a search for the rate that keeps the limits"
+                       : " until past the peak";
+  forecast.what += ", a longer repeat, and long prompts; within " + format_seconds(budget);
+  forecast.most_requests += confirming_sessions(plan) *
+                            (searches_rate(plan) ? most_confirmations + (most_probes / 4) : 1);
+  forecast.seconds = searches_rate(plan) ? budget : std::min(budget / 2, forecast.seconds);
   return forecast;
 }
 

@@ -1,9 +1,8 @@
-#include "run/performance_ladder.hpp"
-
+// The steps that keep a fixed number of sessions going.
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
-#include "judge/performance_rungs.hpp"
+#include "run/performance_order.hpp"
 
 namespace shakedown {
 namespace {
@@ -13,17 +12,11 @@ constexpr int largest_step = 1000000;
 
 std::vector<int> concurrencies(const Plan& plan, bool shared) {
   if (shared) return {1, shared_streams};
-  // Powers of two alone would hide faults in padded batch sizes.
   std::set<int> given(plan.workload.concurrency.begin(), plan.workload.concurrency.end());
   if (!given.empty()) return {given.begin(), given.end()};
-  if (plan.quick) return {1, 3, 8, 24, 64};
-  return {1, 2, 3, 5, 8, 13, 24, 41, 64, 101, 160, 256};
-}
-
-double seconds_spent(const std::vector<LoadStep>& steps, bool confirming) {
-  double seconds = 0;
-  for (const LoadStep& step : steps) seconds += step.confirms == confirming ? seconds_of(step) : 0;
-  return seconds;
+  // Powers of two alone would hide faults in padded batch sizes.
+  if (plan.quick) return {1, 3, 8, 24, 64, 170, 450, 1200};
+  return {1, 2, 3, 5, 8, 13, 24, 41, 64, 101, 160, 256, 410, 650, 1030, 1650, 2600, 4100};
 }
 
 // The last steps that brought no real gain over the best one before them.
@@ -40,118 +33,131 @@ int stale_steps(const std::vector<Rung>& rungs) {
 
 bool has_seen_enough(const Plan& plan, const std::vector<Rung>& rungs) {
   const Rung& last = rungs.back();
-  if (last.client_bound || !last.measure.requests_per_s) return true;
+  if (last.client_bound() || !last.measure.requests_per_s) return true;
   // One more step tells a cliff from a collapse.
   if (rungs.size() >= 2 && stale_steps(rungs) == 1 &&
-      fell_clearly(rungs[rungs.size() - 2].measure, last.measure)) {
+      fell_clearly(rungs[rungs.size() - 2].measure, last.measure))
     return false;
-  }
-  if (last.broken()) return true;
+  if (last.errors.status == Status::fail) return true;
   // Values that the plan names are wanted even where they gain nothing. The full ladder's steps
-  // are close together, so one flat step there may be noise.
-  return plan.workload.concurrency.empty() && stale_steps(rungs) >= (plan.quick ? 1 : 2);
+  // are close together, so it takes several to get well past the peak.
+  return plan.workload.concurrency.empty() && stale_steps(rungs) >= (plan.quick ? 1 : 3);
 }
 
-std::optional<StepOrder> next_climb(const Plan& plan, bool shared, const std::vector<Rung>& rungs,
-                                    double seconds_left) {
-  const std::vector<StepOrder> orders = planned_steps(plan, shared);
-  if (rungs.size() >= orders.size() || has_seen_enough(plan, rungs)) return std::nullopt;
-  StepOrder order = orders[rungs.size()];
-  // Throughput may still grow, so a step is begun that would take somewhat too long without that.
-  const double rate = rungs.back().measure.requests_per_s.value_or(0);
-  if (order.fewest > 1.25 * rate * seconds_left) return std::nullopt;
-  order.longest_seconds = seconds_left;
-  return order;
+// The opening burst gives no sample, and a reply of one token has no time per token.
+int padded_sample(int samples, int streams) {
+  return std::max(samples + (samples / 20) + streams, 4 * streams);
 }
 
-int samples_wanted(const Plan& plan, const Rung& rung) {
-  int needed = 0;
-  for (const Standing& standing : rung.standings())
-    needed = std::max(needed, std::min(standing.samples_needed, largest_step));
-  // The fewest that can pass allow no slow request at all, and a few can't show a breach.
-  return std::max(plan.quick ? 64 : 128, plan.quick ? needed : std::min(3 * needed, largest_step));
+// So that every stream gets through whole conversations.
+int whole_sessions(const LoadSubject& subject, int streams, double sessions) {
+  return static_cast<int>(
+      std::min<double>(std::ceil(streams * sessions * subject.traffic.mean_turns), largest_step));
 }
 
-std::optional<StepOrder> next_confirmation(const Plan& plan, const std::vector<Rung>& rungs,
-                                           double seconds_left) {
-  const Rung* best = best_rung(rungs);
-  // Where nothing looks good, more requests at the lightest load may settle it either way.
-  const Rung& rung = best != nullptr ? *best : rungs.front();
-  const std::vector<Standing> standings = rung.standings();
-  const bool measurable = std::ranges::all_of(
-      standings, [](const Standing& standing) { return standing.figure.has_value(); });
-  if (rung.measure.confirms || rung.broken() || rung.client_bound || !measurable)
-    return std::nullopt;
-  if (rung.holds() && confirming_requests(plan) == 0) return std::nullopt;
-
-  const int streams = rung.measure.streams;
-  const int needed = std::ranges::max(standings, {}, &Standing::samples_needed).samples_needed;
-  const double affordable = rung.measure.requests_per_s.value_or(0) * seconds_left;
-  const bool can_pass = needed <= largest_step && padded_sample(needed, streams) <= affordable;
-  if (!can_pass && (best != nullptr || affordable < 8 * streams)) return std::nullopt;
-  // Failures without a limit are measured against 1%, which takes about 300 requests.
-  const int wanted =
-      std::max(samples_wanted(plan, rung), rung.errors.status == Status::pass ? 0 : 300);
-  return StepOrder{.streams = streams,
-                   .confirms = true,
-                   .fewest = padded_sample(can_pass ? needed : 0, streams),
-                   .most = padded_sample(wanted, streams),
-                   .usual_seconds = seconds_left / 4,
-                   .longest_seconds = seconds_left};
+// A repeat for its throughput alone, or nothing if it would be no longer than the step was.
+std::optional<StepOrder> longer_repeat(const Search& search, const Rung& rung, Purpose purpose) {
+  const LoadMeasure& measure = rung.measure;
+  const double seconds = std::min(search.plan.quick ? 10.0 : 240.0, search.seconds_left() / 6);
+  const double affordable = measure.requests_per_s.value_or(0) * seconds;
+  const int fewest = whole_sessions(search.subject, measure.streams, 4);
+  if (affordable < std::max(fewest, 2 * measure.requests)) return std::nullopt;
+  // The margin on a rate shrinks with the root of its requests.
+  const double aim = search.plan.quick ? 0.02 : 0.01;
+  const double wanted = measure.requests * std::max(4.0, std::pow(measure.rate_error / aim, 2));
+  return StepOrder{
+      .shape = measure.shape,
+      .purpose = purpose,
+      .fewest = fewest,
+      .most = std::max(fewest, static_cast<int>(std::min<double>(wanted, largest_step))),
+      .usual_seconds = seconds,
+      .longest_seconds = 2 * seconds};
 }
 
 }  // namespace
 
-std::vector<StepOrder> planned_steps(const Plan& plan, bool shared) {
+std::vector<StepOrder> planned_steps(const LoadSubject& subject) {
+  const Plan& plan = subject.plan;
+  const double usual =
+      std::min(plan.quick ? 2.5 : 20, climb_budget(plan, time_budget(subject, 0)) / 10);
+  const double rounds = plan.quick ? 2 : 3;
   std::vector<StepOrder> orders;
-  for (const int streams : concurrencies(plan, shared)) {
-    StepOrder order{.streams = streams,
-                    .fewest = plan.quick ? std::max(4, 2 * streams) : std::max(8, 3 * streams),
-                    .most = plan.quick ? std::max(32, 4 * streams) : std::max(64, 6 * streams),
-                    .usual_seconds = plan.quick ? 2.5 : 20,
-                    .longest_seconds = std::numeric_limits<double>::infinity()};
-    if (shared) order.most = order.fewest;
+  for (const int streams : concurrencies(plan, subject.shared)) {
+    StepOrder order{.shape = {.streams = streams}, .usual_seconds = usual};
+    order.fewest = std::max(plan.quick ? 4 : 8, whole_sessions(subject, streams, rounds));
+    order.most = subject.shared
+                     ? std::min(order.fewest, 16)
+                     : std::max(plan.quick ? 32 : 64, whole_sessions(subject, streams, 2 * rounds));
+    order.fewest = std::min(order.fewest, order.most);
+    if (!subject.shared) order.warm_up = plan.workload.load.warm_up.value_or(0s);
     orders.push_back(order);
   }
   return orders;
 }
 
-int confirming_requests(const Plan& plan) {
-  const Requirements& asked = plan.requirements;
-  if (asked.latencies.empty() && !asked.errors) return 0;
-  return samples_wanted(plan, rungs_of({LoadStep{}}, asked).front());
+double climb_budget(const Plan& plan, double whole_budget) {
+  const bool alone = plan.workload.load.time_budget && plan.requirements.latencies.empty();
+  if (alone) return whole_budget * 2 / 3;
+  return whole_budget / (plan.quick && !plan.workload.load.time_budget ? 5 : 3);
 }
 
-int padded_sample(int samples, int streams) {
-  return std::max(samples + (samples / 20) + streams, 4 * streams);
-}
-
-double climb_budget(const Plan& plan, double request_seconds) {
-  // Long answers need more time for the same few rounds, but only up to a point.
-  return plan.quick ? std::clamp(16 * request_seconds, 30.0, 300.0)
-                    : std::clamp(80 * request_seconds, 600.0, 3600.0);
-}
-
-std::optional<StepOrder> next_step(const Plan& plan, bool shared,
-                                   const std::vector<LoadStep>& steps) {
-  if (steps.empty()) {
-    StepOrder first = planned_steps(plan, shared).front();
-    first.longest_seconds = climb_budget(plan, 0);
-    return first;
-  }
-  if (std::ranges::any_of(steps, [](const LoadStep& step) { return step.death.has_value(); }))
+std::optional<StepOrder> next_climb(const Search& search) {
+  const std::vector<Rung>& rungs = search.rungs.closed;
+  const std::vector<StepOrder> orders = planned_steps(search.subject);
+  const LoadStep& last = search.steps.back();
+  if (last.purpose != Purpose::explore || !last.shape.closed() || rungs.size() >= orders.size() ||
+      has_seen_enough(search.plan, rungs))
     return std::nullopt;
-  // Whether refused rows are the workload's fault is settled later, by the reference.
-  const std::vector<Rung> rungs =
-      rungs_of(without_excused(steps, refused_rows(steps)), plan.requirements);
-  const double budget = climb_budget(plan, rungs.front().measure.median_request_s.value_or(0));
-  const auto confirmations = std::ranges::count(steps, true, &LoadStep::confirms);
-  if (confirmations == 0) {
-    if (auto order = next_climb(plan, shared, rungs, budget - seconds_spent(steps, false)))
-      return order;
+  StepOrder order = orders[rungs.size()];
+  order.longest_seconds = climb_budget(search.plan, search.budget) - search.spent;
+  // Throughput may still grow, so a step is begun that would take somewhat too long without that.
+  // Streams that mostly pause don't slow each other.
+  const LoadMeasure& before = rungs.back().measure;
+  const double growth = before.mean_in_flight < 0.5 * before.streams
+                            ? static_cast<double>(order.shape.streams) / before.streams
+                            : 1.25;
+  if (order.fewest > growth * before.requests_per_s.value_or(0) * order.longest_seconds)
+    return std::nullopt;
+  return order;
+}
+
+std::optional<StepOrder> next_peak(const Search& search) {
+  const LoadStep& last = search.steps.back();
+  if (!searches_rate(search.plan) || last.purpose != Purpose::explore || !last.shape.closed())
+    return std::nullopt;
+  const Rung* peak = peak_rung(search.rungs.closed);
+  const std::optional<double> rate = modeled_rate(search.rungs.closed, search.plan.requirements);
+  // Far below the peak, its exact height doesn't matter.
+  if (peak == nullptr || rate < 0.5 * peak->measure.requests_per_s.value_or(0)) return std::nullopt;
+  return longer_repeat(search, *peak, Purpose::peak);
+}
+
+std::optional<StepOrder> next_closed_confirmation(const Search& search, const Rung& rung) {
+  const Requirements& asked = search.plan.requirements;
+  if (rung.measure.confirms() || rung.broken() || rung.client_bound() || !rung.errors.figure)
+    return std::nullopt;
+  if (rung.holds() && asked.latencies.empty() && !asked.errors) {
+    return longer_repeat(search, rung, Purpose::confirm);
   }
-  if (shared || confirmations >= most_confirmations) return std::nullopt;
-  return next_confirmation(plan, rungs, (2 * budget) - seconds_spent(steps, true));
+  const int streams = rung.measure.streams;
+  const std::vector<Standing> standings = rung.standings();
+  const int needed = std::ranges::max(standings, {}, &Standing::samples_needed).samples_needed;
+  const double affordable = rung.measure.requests_per_s.value_or(0) * search.seconds_left();
+  const bool can_pass = needed <= largest_step && padded_sample(needed, streams) <= affordable;
+  if (!can_pass && (rung.promising() || affordable < 8 * streams)) return std::nullopt;
+  // The fewest that can pass allow no slow request at all, and a few can't show a breach. Failures
+  // without a limit are measured against 1%, which takes about 300 requests.
+  const int wanted = std::max(
+      {search.plan.quick ? 64 : 128, rung.errors.status == Status::pass ? 0 : 300,
+       std::min(largest_step, (search.plan.quick ? 1 : 3) * std::min(needed, largest_step))});
+  return StepOrder{.shape = rung.measure.shape,
+                   .purpose = Purpose::confirm,
+                   .fewest = padded_sample(can_pass ? needed : 0, streams),
+                   .most = padded_sample(wanted, streams),
+                   .usual_seconds = search.seconds_left() / 4,
+                   .longest_seconds = search.seconds_left(),
+                   .warm_up = search.plan.workload.load.warm_up.value_or(0s),
+                   .gives_up = true};
 }
 
 }  // namespace shakedown

@@ -100,9 +100,13 @@ void deal_openings(Dealer& dealer, const PlatformEvidence& own) {
   };
   std::vector<int> streams(opening_streams.begin(), opening_streams.end());
   // The verdict must cover the load at which the platform's capacity is quoted.
-  for (const LoadStep& step : own.steps) {
-    if (step.streams > streams.back() && step.streams <= 256 && &step == &own.steps.back())
-      streams.push_back(step.streams);
+  const auto last =
+      std::ranges::find_if(own.steps.rbegin(), own.steps.rend(),
+                           [](const LoadStep& step) { return carries_workload(step.purpose); });
+  if (last != own.steps.rend()) {
+    const int quoted =
+        std::min(256, last->shape.closed() ? last->shape.streams : last->client.peak_open);
+    if (quoted > streams.back()) streams.push_back(quoted);
   }
   for (const int count : streams) {
     if (!dealer.has_had(count)) dealer.deal(Condition::under_load, std::max(count, 9), count);

@@ -1,8 +1,10 @@
 #include "stats/quantile.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "stats/distributions.hpp"
 
@@ -25,6 +27,23 @@ int first_rank_below(int count, double share, double chance) {
   return low;
 }
 
+// How many values carry the information of one independent value, as to being over `threshold`.
+// By the method of batch means.
+double design_effect(std::span<const double> values, double threshold) {
+  constexpr std::size_t batches = 20;
+  if (values.size() < 5 * batches) return 1;
+  std::array<double, batches> hits{};
+  for (std::size_t i = 0; i < values.size(); ++i)
+    hits.at(i * batches / values.size()) += values[i] >= threshold ? 1 : 0;
+  const double size = static_cast<double>(values.size()) / batches;
+  const double mean = std::accumulate(hits.begin(), hits.end(), 0.0) / batches;
+  const double if_independent = mean * (1 - (mean / size));
+  if (if_independent <= 0) return 1;
+  double variance = 0;
+  for (const double count : hits) variance += (count - mean) * (count - mean) / (batches - 1);
+  return std::clamp(variance / if_independent, 1.0, size);
+}
+
 }  // namespace
 
 std::optional<double> quantile(std::span<const double> sorted, double share) {
@@ -45,6 +64,23 @@ std::optional<Interval> quantile_interval(std::span<const double> sorted, double
   const int upper = first_rank_below(count, share, alpha);
   return Interval{*value, lower >= 1 ? sorted[lower - 1] : 0,
                   upper <= count ? sorted[upper - 1] : std::numeric_limits<double>::infinity()};
+}
+
+std::optional<Interval> serial_quantile_interval(std::span<const double> in_order,
+                                                 std::span<const double> sorted, double share,
+                                                 double alpha) {
+  std::optional<Interval> interval = quantile_interval(sorted, share, alpha);
+  if (!interval) return std::nullopt;
+  const auto size = static_cast<double>(sorted.size());
+  const auto count = static_cast<int>(size / design_effect(in_order, interval->value));
+  const auto at = [&](int rank) {
+    const double place = std::clamp(std::round(rank * size / count), 1.0, size);
+    return sorted[static_cast<std::size_t>(place) - 1];
+  };
+  interval->low = std::min(interval->low, at(first_rank_below(count, share, 1 - alpha) - 1));
+  // Past the last rank this is the largest value: runs that never came can't be counted.
+  interval->high = std::max(interval->high, at(first_rank_below(count, share, alpha)));
+  return interval;
 }
 
 int samples_to_bound(double share, double alpha) {

@@ -15,6 +15,12 @@ std::optional<double> quantile(std::span<const double> sorted, double share);
 std::optional<Interval> quantile_interval(std::span<const double> sorted, double share,
                                           double alpha);
 
+// The same for values that come in runs, as a queue's waits do: neighbors count as fewer
+// independent values. `in_order` has those of `sorted`, in the order in which they arose.
+std::optional<Interval> serial_quantile_interval(std::span<const double> in_order,
+                                                 std::span<const double> sorted, double share,
+                                                 double alpha);
+
 // The smallest sample that bounds a quantile from above: 299 for a p99 at 95%.
 int samples_to_bound(double share, double alpha);
 

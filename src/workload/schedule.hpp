@@ -17,4 +17,16 @@ using Schedule = std::function<Duration()>;
 Schedule seeded_schedule(const Shape& shape, const Traffic& traffic, double mean_turns,
                          std::uint64_t seed);
 
+// A short step says little if its draw happened to be calm or wild. This schedule comes in blocks
+// that double in size, and each is the one of many draws whose bursts are most like the long run's.
+// A longer one begins like a shorter one. Shapes that are not random are as `seeded_schedule`.
+Schedule typical_schedule(const Shape& shape, const Traffic& traffic, double mean_turns,
+                          std::uint64_t seed, int sessions);
+
+// The most sessions, up to these, that make whole blocks.
+int in_whole_blocks(int sessions);
+
+// The highest load, as a share of the peak, whose long-run queue so many sessions can show.
+double highest_load_shown(int sessions);
+
 }  // namespace shakedown

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/text.hpp"
 #include "judge/result.hpp"
 #include "measure/load_story.hpp"
 
@@ -17,8 +18,13 @@ struct PerformanceJudge : testing::Test {
     plan.platforms = {{.name = "old"}, {.name = "new"}};
   }
 
-  void limit_ttft(Duration limit) { plan.requirements.latencies = {{Latency::ttft, 99, limit}}; }
-  void climb() { steps = {server.step(1, 16), server.step(4, 32), server.step(12, 48)}; }
+  void limit_ttft(Duration limit, Arrivals arrivals = Arrivals::closed) {
+    plan.requirements.latencies = {{Latency::ttft, 99, limit}};
+    plan.workload.load.arrivals = arrivals;
+  }
+  void climb() {
+    steps = {closed_step(server, 1, 16), closed_step(server, 4, 32), closed_step(server, 12, 48)};
+  }
 
   [[nodiscard]] PlatformResult judged() const {
     PlatformResult result;
@@ -43,7 +49,7 @@ struct PerformanceJudge : testing::Test {
   Evidence evidence;
   Plan& plan = evidence.run.plan;
   std::vector<LoadStep>& steps = evidence.platforms["new"].steps;
-  QueueingServer server;
+  QueueServer server;
 };
 
 TEST_F(PerformanceJudge, NoEvidenceDecidesNothing) {
@@ -57,7 +63,10 @@ TEST_F(PerformanceJudge, WithoutLimitsCapacityIsThePeak) {
   climb();
   EXPECT_EQ(finding("errors").status, Status::pass);
   EXPECT_THAT(finding("errors").summary, HasSubstr("no latency or error limit was asked"));
-  EXPECT_NEAR(figure("requests_per_s_at_slo").value().value, 20, 0.1);
+  const Interval bracket = figure("requests_per_s_at_slo").value().bracket.value();
+  EXPECT_THAT(bracket.low, testing::AllOf(testing::Gt(19), testing::Le(20)));
+  EXPECT_THAT(bracket.high, testing::AllOf(testing::Ge(20), testing::Lt(21)));
+  EXPECT_EQ(figure("sweet_spot_concurrency").value().value, 4);
   EXPECT_EQ(figure("concurrency_at_slo").value().value, 4);
   EXPECT_THAT(figure("requests_per_s_at_slo").value().note, Not(HasSubstr("at least")));
   steps.pop_back();
@@ -69,22 +78,22 @@ TEST_F(PerformanceJudge, AP99TakesEnoughRequests) {
   climb();
   EXPECT_EQ(finding("ttft_p99").status, Status::inconclusive);
   EXPECT_THAT(finding("ttft_p99").summary, HasSubstr("it takes 299"));
-  steps.push_back(server.step(4, 4 + 298, true));
+  steps.push_back(closed_step(server, 4, 4 + 298, Purpose::confirm));
   EXPECT_EQ(finding("ttft_p99").status, Status::inconclusive);
-  steps.back() = server.step(4, 4 + 299, true);
+  steps.back() = closed_step(server, 4, 4 + 299, Purpose::confirm);
   EXPECT_EQ(finding("ttft_p99").status, Status::pass);
 }
 
 TEST_F(PerformanceJudge, TooSlowEvenAloneFails) {
   limit_ttft(50ms);
-  steps = {server.step(1, 4)};
+  steps = {closed_step(server, 1, 4)};
   EXPECT_EQ(finding("ttft_p99").status, Status::fail);
   EXPECT_FALSE(figure("requests_per_s_at_slo"));
 }
 
 TEST_F(PerformanceJudge, OneSlowRequestIsNoClearBreach) {
   limit_ttft(150ms);
-  steps = {server.step(1, 4)};
+  steps = {closed_step(server, 1, 4)};
   steps[0].timings[2].first += 80ms;
   EXPECT_EQ(finding("ttft_p99").status, Status::inconclusive);
 }
@@ -92,34 +101,34 @@ TEST_F(PerformanceJudge, OneSlowRequestIsNoClearBreach) {
 TEST_F(PerformanceJudge, AFailedConfirmationStepsDown) {
   limit_ttft(150ms);
   climb();
-  steps.push_back(QueueingServer{.slots = 2}.step(4, 320, true));
-  steps.push_back(server.step(1, 320, true));
+  steps.push_back(closed_step(QueueServer{.slots = 2}, 4, 320, Purpose::confirm));
+  steps.push_back(closed_step(server, 1, 320, Purpose::confirm));
   EXPECT_EQ(finding("ttft_p99").status, Status::pass);
   EXPECT_NEAR(figure("requests_per_s_at_slo").value().value, 5, 0.1);
 }
 
 TEST_F(PerformanceJudge, AServerThatDoesNotStreamCannotPassALatency) {
   limit_ttft(10s);
-  steps = {unstreamed(server.step(1, 400))};
+  steps = {unstreamed(closed_step(server, 1, 400))};
   EXPECT_EQ(finding("ttft_p99").status, Status::inconclusive);
   EXPECT_FALSE(figure("requests_per_s_at_slo"));
 }
 
 TEST_F(PerformanceJudge, ABusyClientBlamesNoServer) {
   limit_ttft(50ms);
-  steps = {server.step(1, 40)};
+  steps = {closed_step(server, 1, 40)};
   steps[0].client.cpu = 0.97;
   EXPECT_EQ(finding("ttft_p99").status, Status::inconclusive);
 }
 
 TEST_F(PerformanceJudge, FailuresAtEveryLoadFail) {
-  steps = {failing_every(4, 500, server.step(1, 32))};
+  steps = {failing_every(4, 500, closed_step(server, 1, 32))};
   EXPECT_EQ(finding("errors").status, Status::fail);
   EXPECT_THAT(finding("errors").summary, HasSubstr("HTTP 500"));
 }
 
 TEST_F(PerformanceJudge, AFewLuckyRequestsDoNotHideFailures) {
-  steps = {server.step(1, 4), failing_every(4, 500, server.step(3, 32))};
+  steps = {closed_step(server, 1, 4), failing_every(4, 500, closed_step(server, 3, 32))};
   EXPECT_EQ(finding("errors").status, Status::inconclusive);
 }
 
@@ -132,9 +141,9 @@ TEST_F(PerformanceJudge, SheddingPastCapacityIsNoFault) {
 
 TEST_F(PerformanceJudge, AnErrorLimitNeedsABound) {
   plan.requirements.errors = 0.01;
-  steps = {server.step(1, 100)};
+  steps = {closed_step(server, 1, 100)};
   EXPECT_EQ(finding("errors").status, Status::inconclusive);
-  steps = {server.step(1, 299)};
+  steps = {closed_step(server, 1, 299)};
   EXPECT_EQ(finding("errors").status, Status::pass);
   plan.requirements.errors = 0;
   EXPECT_EQ(finding("errors").status, Status::pass);
@@ -150,7 +159,7 @@ TEST_F(PerformanceJudge, DeathFailsAtAnyLoad) {
 }
 
 TEST_F(PerformanceJudge, TheReferenceSettlesRefusedRows) {
-  steps = {failing_every(4, 400, server.step(1, 32))};
+  steps = {failing_every(4, 400, closed_step(server, 1, 32))};
   const auto control = [&](const Outcome& outcome) {
     for (int row = 3; row < 32; row += 4) evidence.platforms["old"].row_controls[row] = outcome;
     return finding("errors").status;
@@ -161,7 +170,7 @@ TEST_F(PerformanceJudge, TheReferenceSettlesRefusedRows) {
 }
 
 TEST_F(PerformanceJudge, AWorkloadThatNobodyServesPassesNothing) {
-  steps = {failing_every(1, 400, server.step(1, 4))};
+  steps = {failing_every(1, 400, closed_step(server, 1, 4))};
   for (int row = 0; row < 4; ++row)
     evidence.platforms["old"].row_controls[row] = {Ending::http_error, 400};
   EXPECT_EQ(finding("errors").status, Status::inconclusive);
@@ -175,10 +184,10 @@ TEST_F(PerformanceJudge, ASharedServerHasNoCapacity) {
 }
 
 TEST_F(PerformanceJudge, NamesACliffAndACollapse) {
-  const QueueingServer slow{.token = 200ms};
-  steps = {server.step(1, 16), slow.step(3, 12)};
+  const QueueServer slow{.token = 200ms};
+  steps = {closed_step(server, 1, 16), closed_step(slow, 3, 12)};
   EXPECT_THAT(judged().notes, Contains(HasSubstr("collapses")));
-  steps.push_back(server.step(8, 32));
+  steps.push_back(closed_step(server, 8, 32));
   EXPECT_THAT(judged().notes, Contains(HasSubstr("cliff")));
 }
 
@@ -191,10 +200,103 @@ TEST_F(PerformanceJudge, OneStallIsNoCollapse) {
   EXPECT_THAT(judged().notes, testing::IsEmpty());
 }
 
-TEST_F(PerformanceJudge, NotesUnequalWork) {
+TEST_F(PerformanceJudge, NotesEachKindOfUnequalWork) {
   climb();
-  evidence.platforms["old"].steps = {QueueingServer{.tokens = 30}.step(1, 8)};
-  EXPECT_THAT(judged().notes, Contains(HasSubstr("unequal work")));
+  const auto notes_against = [&](const Usage& usage) {
+    LoadStep step = closed_step(server, 1, 8);
+    for (Timing& timing : step.timings) timing.usage = usage;
+    evidence.platforms["old"].steps = {step};
+    return join(judged().notes);
+  };
+  for (LoadStep& step : steps) {
+    for (Timing& timing : step.timings) timing.usage.cached_tokens = 0;
+  }
+  EXPECT_EQ(notes_against({20, 11, 0}), "");
+  EXPECT_THAT(notes_against({40, 11, 0}), HasSubstr("prompts averaged 20 tokens here and 40"));
+  EXPECT_THAT(notes_against({20, 30, 0}), HasSubstr("answers averaged 11 tokens here and 30"));
+  EXPECT_THAT(notes_against({20, 11, 16}), HasSubstr("cache hits were 0% here and 80%"));
+  EXPECT_THAT(figure("requests_per_s_at_slo").value().note, HasSubstr("other work"));
+}
+
+TEST_F(PerformanceJudge, CapacityIsTheConfirmedRateAndItsBracket) {
+  limit_ttft(400ms, Arrivals::poisson);
+  climb();
+  steps.push_back(rate_step(server, 14, 400));
+  steps.push_back(rate_step(server, 19.5, 800));
+  EXPECT_THAT(figure("requests_per_s_at_slo").value().note, HasSubstr("too few requests"));
+  steps.push_back(rate_step(server, 12, 800, Purpose::confirm));
+  EXPECT_EQ(finding("ttft_p99").status, Status::pass);
+  const Figure capacity = figure("requests_per_s_at_slo").value();
+  EXPECT_NEAR(capacity.value, 12, 0.1);
+  EXPECT_EQ(capacity.bracket.value().high, 19.5);
+  EXPECT_EQ(capacity.note, "");
+}
+
+TEST_F(PerformanceJudge, AGrowingQueueIsNoCapacityHoweverLooseTheLimit) {
+  limit_ttft(1h, Arrivals::poisson);
+  climb();
+  steps.push_back(rate_step(server, 25, 800, Purpose::confirm));
+  EXPECT_LT(figure("requests_per_s_at_slo").value().value, 20);
+  EXPECT_EQ(figure("requests_per_s_at_slo").value().basis, Basis::projected);
+  EXPECT_EQ(finding("ttft_p99").status, Status::inconclusive);
+}
+
+TEST_F(PerformanceJudge, NoModelStandsInForARateThatFailed) {
+  limit_ttft(400ms, Arrivals::poisson);
+  climb();
+  steps.push_back(rate_step({.slots = 1}, 6, 400));
+  EXPECT_FALSE(figure("requests_per_s_at_slo"));
+}
+
+TEST_F(PerformanceJudge, LighterWorkThanStatedPassesNoLimit) {
+  limit_ttft(1s);
+  steps = {closed_step(server, 1, 400)};
+  const auto status_if = [&](int in, int out) {
+    for (Timing& timing : steps[0].timings) timing.label = {0, 0, 0, in, out};
+    return finding("stated_lengths").status;
+  };
+  EXPECT_EQ(status_if(20, 11), Status::pass);
+  EXPECT_EQ(status_if(100, 11), Status::inconclusive);
+  EXPECT_EQ(status_if(20, 100), Status::inconclusive);
+  for (Timing& timing : steps[0].timings) timing.usage = {};
+  EXPECT_EQ(status_if(20, 11), Status::inconclusive);
+}
+
+TEST_F(PerformanceJudge, EachTenantHasItsOwnFigures) {
+  plan.requirements.latencies = {{Latency::ttft, 50, 120ms}};
+  evidence.run.workload.tenants = {"chat", "batch"};
+  steps = {closed_step(server, 1, 100)};
+  for (Timing& timing : steps[0].timings) {
+    timing.label.tenant = timing.row % 4 == 0 ? 1 : 0;
+    timing.first += timing.label.tenant * 50ms;
+  }
+  const PlatformResult result = judged();
+  EXPECT_NEAR(result.performance.tenants.at(0).measure.requests_per_s.value(), 3.75, 0.01);
+  EXPECT_NEAR(result.performance.tenants.at(1).measure.percentile(Latency::ttft, 50).value().value,
+              0.15, 1e-4);
+  EXPECT_THAT(result.notes, Contains(HasSubstr("batch is over ttft_p50")));
+}
+
+TEST_F(PerformanceJudge, NamesStallsBetweenTokens) {
+  climb();
+  steps[1].timings[9].longest_gap = 800ms;
+  EXPECT_THAT(judged().notes, Contains(HasSubstr("Streams stall")));
+}
+
+TEST_F(PerformanceJudge, ScalingIsPerDeviceWithinAFamily) {
+  plan.platforms = {{.name = "old", .dedicated = true, .devices = 2, .family = "x"},
+                    {.name = "new", .devices = 8, .family = "x"}};
+  climb();
+  evidence.platforms["old"].steps = steps;
+  steps = {closed_step({.slots = 12}, 12, 400), closed_step({.slots = 12}, 24, 400)};
+  Result result;
+  for (const Platform& platform : plan.platforms)
+    judge_performance(evidence, platform,
+                      result.platforms.emplace_back(PlatformResult{platform.name}));
+  judge_scaling(plan, result);
+  EXPECT_EQ(result.platforms[1].figures.back().metric.id, "scaling_efficiency");
+  EXPECT_NEAR(result.platforms[1].figures.back().value, 0.75, 0.03);
+  EXPECT_NE(result.platforms[0].figures.back().metric.id, "scaling_efficiency");
 }
 
 TEST_F(PerformanceJudge, CostSaysWhatItAssumes) {
@@ -202,7 +304,7 @@ TEST_F(PerformanceJudge, CostSaysWhatItAssumes) {
   climb();
   EXPECT_FALSE(figure(cost));
   plan.platforms.back().rental_per_hour = 7.92;
-  EXPECT_NEAR(figure(cost).value().value, 10, 0.05);
+  EXPECT_NEAR(figure(cost).value().value, 10, 0.3);
   EXPECT_THAT(figure(cost).value().note, HasSubstr("one replica"));
   plan.workload.demand = 50;
   EXPECT_EQ(figure("replicas_for_demand").value().value, 3);

@@ -26,20 +26,25 @@ inline Answer answer_of(int number, const std::vector<Position>& positions) {
   return answer;
 }
 
+inline LatencySummary latency_summary(double p50, double p90, double p99) {
+  const auto exactly = [](double value) { return Interval{value, value, value}; };
+  return {100, {exactly(p50), exactly(p90), exactly(p99), exactly(p99)}, p99};
+}
+
 inline std::vector<LoadMeasure> example_ladder(double slowness) {
   std::vector<LoadMeasure> ladder;
   for (const int streams : {1, 4, 16, 64}) {
     const double ttft = 0.05 * slowness * std::sqrt(streams);
     const double tpot = 0.01 * slowness * (1 + streams / 32.0);
-    ladder.push_back({.streams = streams,
+    ladder.push_back({.shape = {.streams = streams},
+                      .streams = streams,
                       .requests = 20 * streams,
-                      .ttft = Percentiles{ttft, 1.5 * ttft, 2 * ttft},
-                      .tpot = Percentiles{tpot, 1.1 * tpot, 1.2 * tpot},
+                      .latencies = {latency_summary(ttft, 1.5 * ttft, 2 * ttft),
+                                    latency_summary(tpot, 1.1 * tpot, 1.2 * tpot)},
                       .requests_per_s = streams / (100 * tpot),
                       .output_tokens_per_s = streams / tpot,
                       .mean_prompt_tokens = 420,
-                      .mean_output_tokens = 100,
-                      .client_cpu = 0.04});
+                      .mean_output_tokens = 100});
   }
   return ladder;
 }
@@ -98,7 +103,7 @@ struct ExampleRun {
                                  .check = "ttft_p99",
                                  .status = Status::inconclusive,
                                  .summary = "120 requests cannot show a p99",
-                                 .steps = {16}});
+                                 .steps = {2}});
     faulty().findings.push_back({.check = "under_load",
                                  .status = Status::fail,
                                  .summary = "right alone, wrong under load",

@@ -70,7 +70,7 @@ TEST(Page, FailedFindingsComeFirstWithTheirFigures) {
   ASSERT_EQ(cards.size(), 2U);
   EXPECT_THAT(cards[0], AllOf(HasSubstr("0.17 nats/token or more"), HasSubstr("graph mode off"),
                               HasSubstr("kernel fell back"), HasSubstr("#faulty/answer-7")));
-  EXPECT_THAT(cards[1], HasSubstr("#faulty/step-16"));
+  EXPECT_THAT(cards[1], HasSubstr("#faulty/step-2"));
 }
 
 TEST(Page, APassThatIsNotBoundedByTheLimitIsCalledScreened) {
@@ -88,8 +88,8 @@ TEST(Page, EveryLinkLeadsToOnePlaceOnThePage) {
     run.faulty().worst_answers.push_back(number);
     run.evidence.platforms["faulty"].answers.push_back(answer_of(number, {scored_token("a")}));
   }
-  finding.steps = {16, 999};
-  run.faulty().ladder.push_back({.streams = 16, .confirms = true});
+  finding.steps = {2, 999};
+  run.faulty().ladder.push_back({.shape = {.streams = 16}, .purpose = Purpose::confirm});
   const std::string page = page_of(run);
   const auto links = stretches(page, "href=\"", "\"");
   EXPECT_GT(links.size(), 12U);
@@ -172,14 +172,14 @@ TEST(Page, ChartsDrawLimitsAndCopeWithOddNumbers) {
   run.faulty().drift[0].drift = {std::nan(""), -HUGE_VAL, HUGE_VAL};
   run.faulty().drift[1].drift.low = -1;
   run.faulty().ladder[0].output_tokens_per_s = std::nan("");
-  run.faulty().ladder[3].ttft = Percentiles{1, 2, HUGE_VAL};
-  run.faulty().ladder[1].tpot = Percentiles{};
+  run.faulty().ladder[3].latencies[0] = latency_summary(1, 2, HUGE_VAL);
+  run.faulty().ladder[1].latencies[1] = latency_summary(0, 0, 0);
   run.faulty().figures[1].value = HUGE_VAL;
   const std::string drawings = join(stretches(page_of(run), "<svg", "</svg>"));
-  EXPECT_THAT(drawings, HasSubstr("p99 limit 2 s"));
+  EXPECT_THAT(drawings, HasSubstr("limit 2 s"));
   EXPECT_THAT(drawings, Not(testing::ContainsRegex("[^a-z](nan|inf)[^a-z]")));
   EXPECT_EQ(occurrences(drawings, "&infin;"), 1);
-  EXPECT_EQ(occurrences(drawings, "<polyline"), 9);
+  EXPECT_EQ(occurrences(drawings, "<polyline"), 12);
 }
 
 }  // namespace

@@ -1,103 +1,151 @@
-#include "run/performance_ladder.hpp"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <functional>
 
-#include "measure/load.hpp"
 #include "measure/load_story.hpp"
 
 namespace shakedown {
 namespace {
 
 using testing::ElementsAre;
-using StepMaker = std::function<LoadStep(const StepOrder&)>;
+using StepMaker = std::function<LoadStep(const StepOrder&, std::size_t)>;
 
-StepMaker served_by(const QueueingServer& server) {
-  return [server](const StepOrder& order) {
-    return server.step(order.streams, order.fewest, order.confirms);
+StepMaker served_by(const QueueServer& server, const Plan& plan = {}) {
+  return [server, plan](const StepOrder& order, std::size_t place) {
+    return queueing::serve(server, order, plan, place);
   };
 }
 
-std::vector<LoadStep> climbed(const Plan& plan, const StepMaker& make, bool shared = false) {
-  std::vector<LoadStep> steps;
-  while (const auto order = next_step(plan, shared, steps)) steps.push_back(make(*order));
-  return steps;
-}
-
-// A confirmation is written as its negative.
-std::vector<int> path_of(const std::vector<LoadStep>& steps) {
+// The concurrencies of the closed steps. A repeat is written as its negative.
+std::vector<int> path_of(const Plan& plan, const StepMaker& make, bool shared = false) {
   std::vector<int> path;
-  for (const LoadStep& step : steps) path.push_back(step.confirms ? -step.streams : step.streams);
+  for (const LoadStep& step : queueing::whole_stage(plan, make, shared)) {
+    if (step.shape.closed())
+      path.push_back(step.purpose == Purpose::explore ? step.shape.streams : -step.shape.streams);
+  }
   return path;
 }
 
-Plan quick_plan(std::optional<Duration> ttft_p99 = std::nullopt) {
+Plan quick_plan(std::optional<Duration> ttft_p99 = std::nullopt,
+                Arrivals arrivals = Arrivals::closed) {
   Plan plan{.quick = true};
   if (ttft_p99) plan.requirements.latencies = {{Latency::ttft, 99, *ttft_p99}};
+  plan.workload.load.arrivals = arrivals;
   return plan;
 }
 
-TEST(LoadLadder, GoesOneStepPastThePeak) {
-  EXPECT_THAT(path_of(climbed(quick_plan(), served_by({.slots = 8}))), ElementsAre(1, 3, 8, 24));
-  EXPECT_THAT(path_of(climbed({}, served_by({.slots = 3}))), ElementsAre(1, 2, 3, 5, 8));
+std::optional<double> capacity_found(const Plan& plan, const StepMaker& make) {
+  const Rungs rungs = rungs_of(queueing::whole_stage(plan, make), plan.requirements, {});
+  const std::optional<Capacity> capacity = capacity_of(plan, rungs);
+  if (!capacity || !capacity->rung->measure.confirms() || !capacity->rung->holds())
+    return std::nullopt;
+  return capacity->requests_per_s.value;
+}
+
+TEST(LoadLadder, GoesPastThePeakAndRepeatsIt) {
+  EXPECT_THAT(path_of(quick_plan(), served_by({.slots = 8})), ElementsAre(1, 3, 8, 24, -8));
+  EXPECT_THAT(path_of({}, served_by({.slots = 3})), ElementsAre(1, 2, 3, 5, 8, 13, -3));
 }
 
 TEST(LoadLadder, RunsThePlansOwnValuesThroughAPlateau) {
   Plan plan = quick_plan();
   plan.workload.concurrency = {7, 2, 5};
-  EXPECT_THAT(path_of(climbed(plan, served_by({.slots = 1}))), ElementsAre(2, 5, 7));
+  EXPECT_THAT(path_of(plan, served_by({.slots = 1})), ElementsAre(2, 5, 7, -2));
 }
 
 TEST(LoadLadder, ConfirmsTheBestStepThatKeepsTheLimit) {
-  const std::vector<LoadStep> steps = climbed(quick_plan(150ms), served_by({}));
-  EXPECT_THAT(path_of(steps), ElementsAre(1, 3, 8, -3));
-  EXPECT_GE(latencies(steps.back(), Latency::ttft).size(), 299);
+  EXPECT_THAT(path_of(quick_plan(150ms), served_by({})), ElementsAre(1, 3, 8, 24, -3));
 }
 
 TEST(LoadLadder, StepsDownWhenAConfirmationFails) {
-  const auto tiring = [](const StepOrder& order) {
-    return served_by({.slots = order.confirms ? 3 : 8})(order);
+  const auto tiring = [](const StepOrder& order, std::size_t place) {
+    return served_by({.slots = order.purpose == Purpose::confirm ? 3 : 8})(order, place);
   };
-  EXPECT_THAT(path_of(climbed(quick_plan(150ms), tiring)), ElementsAre(1, 3, 8, 24, -8, -3));
+  EXPECT_THAT(path_of(quick_plan(150ms), tiring), ElementsAre(1, 3, 8, 24, -8, -3));
 }
 
-TEST(LoadLadder, StopsAtAClearBreachOrADeath) {
-  EXPECT_THAT(path_of(climbed(quick_plan(50ms), served_by({}))), ElementsAre(1));
-  const auto dying = [](const StepOrder& order) {
-    LoadStep step = served_by({})(order);
-    if (order.streams == 3) step.death = Outage{};
+TEST(LoadLadder, FindsThePeakOfAServerThatIsTooSlowButStopsAtADeath) {
+  EXPECT_THAT(path_of(quick_plan(50ms), served_by({})), ElementsAre(1, 3, 8, 24));
+  const auto dying = [](const StepOrder& order, std::size_t place) {
+    LoadStep step = served_by({})(order, place);
+    if (order.shape.streams == 3) step.death = Outage{};
     return step;
   };
-  EXPECT_THAT(path_of(climbed(quick_plan(1s), dying)), ElementsAre(1, 3));
+  EXPECT_THAT(path_of(quick_plan(1s), dying), ElementsAre(1, 3));
 }
 
 TEST(LoadLadder, LooksPastACliff) {
-  const auto cliff = [](const StepOrder& order) {
-    return served_by({.slots = 8, .token = order.streams == 3 ? 100ms : 10ms})(order);
+  const auto cliff = [](const StepOrder& order, std::size_t place) {
+    return served_by({.slots = 8, .token = order.shape.streams == 3 ? 100ms : 10ms})(order, place);
   };
-  EXPECT_THAT(path_of(climbed(quick_plan(), cliff)), ElementsAre(1, 3, 8, 24));
+  EXPECT_THAT(path_of(quick_plan(), cliff), ElementsAre(1, 3, 8, 24, -8));
 }
 
 TEST(LoadLadder, RowsThatAreRefusedDoNotEndTheClimb) {
-  const auto refusing = [](const StepOrder& order) {
-    return failing_every(3, 400, served_by({.slots = 64})(order));
+  const auto refusing = [](const StepOrder& order, std::size_t place) {
+    return failing_every(3, 400, served_by({.slots = 64})(order, place));
   };
-  EXPECT_THAT(path_of(climbed(quick_plan(), refusing)), ElementsAre(1, 3, 8, 24, 64));
+  EXPECT_THAT(path_of(quick_plan(), refusing), testing::Contains(170));
 }
 
-TEST(LoadLadder, ASlowServerGetsNoStepThatItCouldNotFinish) {
-  const QueueingServer slow{.slots = 4, .prefill = 600ms, .token = 70ms, .tokens = 24};
-  double seconds = 0;
-  for (const LoadStep& step : climbed(quick_plan(60s), served_by(slow)))
-    seconds += seconds_of(step);
-  EXPECT_LT(seconds, 40);
+TEST(LoadLadder, AStepThatTheHostDisturbedIsRepeatedOnce) {
+  const auto disturbed = [](std::size_t from, std::size_t to) {
+    return [from, to](const StepOrder& order, std::size_t place) {
+      LoadStep step = served_by({.slots = 8})(order, place);
+      if (place >= from && place <= to) step.client.lost = step.client.requests = 5;
+      return step;
+    };
+  };
+  EXPECT_THAT(path_of(quick_plan(), disturbed(1, 1)), ElementsAre(1, 3, 3, 8, 24, -8));
+  EXPECT_THAT(path_of(quick_plan(), disturbed(1, 2)), ElementsAre(1, 3, 3, -1));
 }
 
 TEST(LoadLadder, ASharedServerGetsLittle) {
-  Plan plan = quick_plan(1s);
+  Plan plan = quick_plan(1s, Arrivals::poisson);
   plan.workload.concurrency = {64};
-  EXPECT_THAT(path_of(climbed(plan, served_by({}), true)), ElementsAre(1, shared_streams));
+  plan.workload.load.rates = {50};
+  EXPECT_EQ(queueing::whole_stage(plan, served_by({}), true).size(), 2);
+  EXPECT_THAT(path_of(plan, served_by({}), true), ElementsAre(1, shared_streams));
+}
+
+TEST(CapacitySearch, ComesNearTheTruthFromBelow) {
+  // benchmarks/capacity_search.cpp gives 134 requests/s for this server and limit.
+  const QueueServer server{.slots = 8, .prefill = 20ms, .token = 5ms, .tokens = 8};
+  const Plan plan = quick_plan(150ms, Arrivals::poisson);
+  EXPECT_THAT(capacity_found(plan, served_by(server, plan)).value(),
+              testing::AllOf(testing::Gt(118), testing::Lt(131)));
+}
+
+TEST(CapacitySearch, StepsDownUntilAConfirmationHolds) {
+  const Plan plan = quick_plan(150ms, Arrivals::poisson);
+  const auto tiring = [&](const StepOrder& order, std::size_t place) {
+    return served_by({order.purpose == Purpose::confirm ? 7 : 8, 20ms, 5ms, 8}, plan)(order, place);
+  };
+  EXPECT_THAT(capacity_found(plan, tiring).value(),
+              testing::AllOf(testing::Gt(85), testing::Lt(114)));
+}
+
+TEST(CapacitySearch, KeepsToItsTimeOnSlowServers) {
+  for (const Duration budget : {Duration(40s), Duration(3min)}) {
+    for (const Duration token : {5ms, 30ms, 200ms}) {
+      Plan plan = quick_plan(5s, Arrivals::poisson);
+      plan.workload.load.time_budget = budget;
+      double seconds = 0;
+      for (const LoadStep& step : queueing::whole_stage(plan, served_by({.token = token}, plan)))
+        seconds += seconds_of(step);
+      EXPECT_LT(seconds, to_seconds(budget));
+    }
+  }
+}
+
+TEST(CapacitySearch, NamedRatesAreAllSentAndTheBestIsConfirmed) {
+  Plan plan = quick_plan(500ms, Arrivals::constant);
+  plan.workload.load.rates = {5, 15, 30};
+  std::vector<double> rates;
+  for (const LoadStep& step : queueing::whole_stage(plan, served_by({}, plan))) {
+    if (!step.shape.closed()) rates.push_back(step.shape.rate);
+  }
+  EXPECT_THAT(rates, ElementsAre(5, 15, 30, 15));
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ TEST(Codec, MasksAKeyInTextAndLeavesNumbersAlone) {
 }
 
 TEST(Codec, ToleratesOtherVersionsButNotDamage) {
-  EXPECT_EQ(std::get<LoadStep>(decode_record("load_step", R"({"later": 1})")).streams, 1);
+  EXPECT_EQ(std::get<LoadStep>(decode_record("load_step", R"({"later": 1})")).shape.streams, 1);
   EXPECT_THROW(decode_record("novel", "{}"), StoreError);
   for (const char* body : {"{", "7", "null", R"({"stage": "x"})"}) {
     EXPECT_THROW(decode_record("stage_done", body), StoreError) << body;

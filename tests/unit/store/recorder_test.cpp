@@ -40,7 +40,7 @@ TEST_F(Store, ALoadStepGetsItsOwnTimingsBack) {
                           .deltas = {{Instant(2s), 3}, {Instant(3s + 1ns), 1}},
                           .reply = {.usage = {.output_tokens = 2}}});
     recorder.keep(again, {.outcome = {Ending::http_error, 500, "oom"}});
-    recorder.finish_unit(again, {{"a", LoadStep{.streams = 4}}});
+    recorder.finish_unit(again, {{"a", LoadStep{.shape = {.streams = 4}}}});
   }
   const Evidence evidence = load_evidence(run);
   ASSERT_EQ(evidence.of("a").steps.size(), 1);

@@ -1,0 +1,58 @@
+#include "run/load_traffic.hpp"
+
+#include <algorithm>
+
+#include "base/random.hpp"
+#include "io/clock.hpp"
+#include "probe/sizing.hpp"
+#include "run/work.hpp"
+
+namespace shakedown {
+namespace {
+
+// The same for all platforms, but new in each run and each resumed run: caches outlive both.
+std::uint64_t fresh_seed(const Plan& plan, const Platform& platform) {
+  static const auto began = static_cast<std::uint64_t>(now().time_since_epoch().count());
+  return is_reference_again(plan, platform) ? mix(began, platform.name) : began;
+}
+
+// One platform's tokenizer sizes the prompts of all: the first to be loaded that counts tokens.
+std::string sizing_platform(const Evidence& evidence) {
+  for (const Role role : all_of_enum<Role>()) {
+    for (const Platform& platform : evidence.plan().platforms) {
+      const std::optional<Profile>& profile = evidence.of(platform.name).profile;
+      if (role_of(evidence.plan(), platform) == role && profile && profile->sizing)
+        return platform.name;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+void prepare_for_traffic(Journal& journal, Server& server) {
+  const bool sized = traffic_facts(journal.workload).sized;
+  if (!sized && !journal.plan().workload.traffic.forces_length.value_or(false)) return;
+  const Work work(journal, server, "traffic");
+  const Link link = patient(work.link());
+  Profile& profile = server.profile;
+  if (sized && sizing_platform(journal.evidence) == server.platform.name) {
+    if (auto sizing = learn_sizing(link, journal.workload)) profile.sizing = std::move(sizing);
+  }
+  if (std::ranges::count(profile.refused_fields, "ignore_eos") == 0 && refuses_forced_length(link))
+    profile.refused_fields.emplace_back("ignore_eos");
+  work.finish({profile});
+}
+
+TrafficKey traffic_key(const Journal& journal, const Server& server, std::string_view name,
+                       std::string_view order) {
+  const Plan& plan = journal.plan();
+  TrafficKey key{mix(plan.seed, order), mix(fresh_seed(plan, server.platform), name),
+                 plan.workload.max_tokens};
+  const std::optional<Profile>& profile =
+      journal.evidence.of(sizing_platform(journal.evidence)).profile;
+  if (profile && profile->sizing) key.sizing = *profile->sizing;
+  return key;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,117 @@
+#include "run/performance_send.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/random.hpp"
+#include "io/clock.hpp"
+#include "io/drive.hpp"
+#include "io/progress.hpp"
+#include "run/load_traffic.hpp"
+#include "run/performance_watch.hpp"
+#include "workload/synthetic.hpp"
+
+namespace shakedown {
+namespace {
+
+// Gives a trace's step both its speed and its rate, from whichever of them was ordered.
+void pace_trace(const Traffic& traffic, StepOrder& order) {
+  double requests = 0;
+  for (int session = 0; session < order.most; ++session) requests += traffic.session(session).turns;
+  const double seconds = to_seconds(traffic.session(order.most).at.value_or(0s));
+  // Sessions that are all due at once are a burst, and no speed would spread them.
+  const double own_rate = requests / std::max(seconds, 1e-3);
+  Shape& shape = order.shape;
+  if (shape.rate > 0 && seconds <= 0) shape.arrivals = Arrivals::poisson;
+  if (shape.rate > 0) shape.speed = seconds > 0 ? shape.rate / own_rate : 1;
+  if (shape.rate <= 0) shape.rate = own_rate * shape.speed;
+}
+
+LoadStep send_workload(const Journal& journal, const Server& server, const Work& work,
+                       StepOrder order, const std::string& name) {
+  // Steps that explore share their rows and their schedule, so that they differ only in load.
+  const std::string draw = order.purpose == Purpose::explore ? "explore" : name;
+  const Traffic traffic(journal.workload, traffic_key(journal, server, name, draw));
+  const double turns = traffic_facts(journal.workload).mean_turns;
+  if (order.shape.arrivals == Arrivals::trace) pace_trace(traffic, order);
+  Progress progress(fmt::format("{}: {} {}", server.platform.name,
+                                order.purpose == Purpose::explore ? "load at" : "confirming",
+                                load_name(order.shape)),
+                    1);
+  LoadStep step{order.shape, order.purpose, order.warm_up};
+  Load load{.shape = order.shape, .traffic = traffic};
+  if (!order.shape.closed())
+    load.schedule =
+        typical_schedule(order.shape, traffic, turns, mix(journal.plan().seed, draw), order.most);
+  StepWatch watch(order, journal.plan().requirements, turns, now());
+  load.request = [&](const Turn& turn) {
+    watch.sent();
+    return build_request(turn, server.platform, server.profile);
+  };
+  load.go = [&](const std::optional<Ticket>& next) {
+    return watch.wants_more(next, now()) ? Go::on : Go::stop;
+  };
+  load.done = [&](Exchange exchange) {
+    watch.ended(step.timings.emplace_back(timing_of(exchange)));
+    work.keep(std::move(exchange));
+    progress.set(watch.share_done(now()));
+  };
+  step.client = drive(server.endpoint, load);
+  step.cut_short = watch.cut_short();
+  return step;
+}
+
+// The sessions of a context or cache step, and whether each is a repeat. Repeats go from the newest
+// to the oldest, so that no miss pushes out a prompt that is still to be asked.
+std::vector<Label> prefill_sequence(const StepOrder& order) {
+  std::vector<Label> labels;
+  const int repeats = order.purpose == Purpose::cache ? std::min(order.most, repeated_prompts) : 0;
+  labels.reserve(order.most + repeats);
+  for (int session = 0; session < order.most; ++session)
+    labels.push_back({session, 0, 0, order.prompt_tokens});
+  for (int place = repeats - 1; place >= 0; --place)
+    labels.push_back({((2 * place) + 1) * order.most / (2 * repeats), 1, 0, order.prompt_tokens});
+  return labels;
+}
+
+LoadStep send_prefills(const Journal& journal, const Server& server, const Work& work,
+                       const StepOrder& order, const std::string& name) {
+  const std::vector<Label> labels = prefill_sequence(order);
+  Progress progress(
+      fmt::format(
+          "{}: {}prompts of {} tokens", server.platform.name,
+          order.purpose == Purpose::cache ? fmt::format("a working set of {} ", order.most) : "",
+          order.prompt_tokens),
+      static_cast<double>(labels.size()));
+  const Workload prompts =
+      synthetic_workload({.input_tokens = {order.prompt_tokens, order.prompt_tokens},
+                          .output_tokens = {2, 2},
+                          .forces_length = false});
+  const Traffic traffic(prompts, traffic_key(journal, server, name, name));
+  LoadStep step{.purpose = order.purpose};
+  Client client(server.endpoint);
+  const Instant began = now();
+  for (const Label& label : labels) {
+    Exchange exchange =
+        client.ask(build_request(traffic.turn(label.session, 0), server.platform, server.profile));
+    exchange.label = label;
+    const bool served = step.timings.emplace_back(timing_of(exchange)).outcome.completed();
+    work.keep(std::move(exchange));
+    progress.advance();
+    if (!served || to_seconds(now() - began) > order.longest_seconds) break;
+  }
+  return step;
+}
+
+}  // namespace
+
+LoadStep send_step(const Journal& journal, const Server& server, const Work& work,
+                   const StepOrder& order, const std::string& name) {
+  LoadStep step = carries_workload(order.purpose)
+                      ? send_workload(journal, server, work, order, name)
+                      : send_prefills(journal, server, work, order, name);
+  step.repeats = order.repeats;
+  return step;
+}
+
+}  // namespace shakedown
