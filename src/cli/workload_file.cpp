@@ -1,17 +1,46 @@
 #include "cli/workload_file.hpp"
 
+#include <fmt/format.h>
+
 #include "io/files.hpp"
-#include "workload/read_workload.hpp"
+#include "io/progress.hpp"
+#include "io/secrets.hpp"
+#include "workload/tenants.hpp"
 
 namespace shakedown {
+namespace {
 
-Workload load_workload(const WorkloadSettings& settings) {
-  const std::string& file = settings.file;
-  if (file.empty()) return {};
+// A platform's headers have their variables filled in, and their keys masked from then on.
+std::string tenant_header_lines(const TenantSettings& tenant) {
+  Platform stand_in{.name = "tenant " + tenant.name, .where = "workload.tenants"};
+  stand_in.headers = tenant.headers;
+  std::string lines;
+  for (const auto& [name, value] : headers_of(stand_in))
+    lines += fmt::format("{}: {}\r\n", name, value);
+  return lines;
+}
+
+}  // namespace
+
+WorkloadFile read_workload_file(std::string_view bytes, const std::string& file,
+                                const TrafficSettings& settings) {
   const auto read_beside = [&](const std::string& path, const std::string& where) {
     return read_file(std::filesystem::path(file).parent_path() / path, 64 << 20, where);
   };
-  return read_workload(read_file(file, std::size_t{2} << 30U), file, read_beside);
+  return read_workload(bytes, file, read_beside, settings);
+}
+
+Workload load_workload(const WorkloadSettings& settings) {
+  Workload workload = compose_workload(settings, [&](const std::string& file) {
+    WorkloadFile read =
+        read_workload_file(read_file(file, largest_workload), file, settings.traffic);
+    for (const std::string& warning : read.warnings) say(fmt::format("{}: {}", file, warning));
+    return std::move(read.workload);
+  });
+  const std::vector<TenantSettings>& tenants = settings.traffic.tenants;
+  for (std::size_t at = 0; at < tenants.size(); ++at)
+    workload.tenants.at(at).headers = tenant_header_lines(tenants[at]);
+  return workload;
 }
 
 }  // namespace shakedown

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "plan/plan.hpp"
-#include "workload/workload.hpp"
+#include "workload/read_workload.hpp"
 
 namespace shakedown {
 
-// Reads the files that the settings name. Throws UsageError.
+constexpr std::size_t largest_workload = std::size_t{2} << 30U;
+
+// `bytes` are those of `file`; the images that its rows name are read from beside it.
+WorkloadFile read_workload_file(std::string_view bytes, const std::string& file,
+                                const TrafficSettings& settings);
+
+// Reads the files that the settings name, and says what is odd in them. Throws UsageError.
 Workload load_workload(const WorkloadSettings& settings);
 
 }  // namespace shakedown

@@ -57,8 +57,9 @@ struct TrafficSettings {
   std::optional<bool> forces_length;  // Default: for traces and synthetic prompts.
   // Whether a row with a history is replayed turn by turn. Default: as its format has it.
   std::optional<bool> conversations;
-  std::optional<Duration> pause;    // Between the turns of a file that gives none.
-  std::optional<int> block_tokens;  // The length that a trace's hash id stands for.
+  std::optional<Duration> pause;      // Between the turns of a file that gives none.
+  std::optional<int> block_tokens;    // The length that a trace's hash id stands for.
+  std::optional<double> time_unit_s;  // Of a trace's times, where they are numbers.
 };
 
 }  // namespace shakedown

@@ -14,7 +14,7 @@ BOOST_DESCRIBE_STRUCT(Synthetic, (), (input_tokens, output_tokens, prefix_tokens
     forces_length, images, turns, turn_tokens, tool_result_tokens, pause))
 BOOST_DESCRIBE_STRUCT(TenantSettings, (), (name, weight, file, synthetic, headers))
 BOOST_DESCRIBE_STRUCT(TrafficSettings, (), (session_header, synthetic, tenants, fresh_prefixes,
-    forces_length, conversations, pause, block_tokens))
+    forces_length, conversations, pause, block_tokens, time_unit_s))
 BOOST_DESCRIBE_STRUCT(WorkloadFacts, (), (name, digest, rows, text_rows, image_rows, task_rows,
     chat_only, tenants, requests, lengths_only))
 BOOST_DESCRIBE_STRUCT(Sizing, (), (tokens_per_word, overhead, lexicon, turn_overhead,

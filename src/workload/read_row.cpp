@@ -1,182 +1,226 @@
-#include "workload/read_row.hpp"
-
 #include <fmt/format.h>
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "workload/expectation.hpp"
-#include "workload/schema.hpp"
+#include "workload/draft.hpp"
+#include "workload/read_prompt.hpp"
+#include "workload/transcript.hpp"
 
 namespace shakedown {
 namespace {
 
-constexpr const char* row_example =
-    R"(Write a row like {"prompt": "..."} or {"messages": [{"role": "user", "content": "..."}]}.)";
+bool is_message_list(const Row& row, Column column) {
+  return row.has(column) && !items(row.get(column)).empty() &&
+         member(items(row.get(column)).front(), "role").is_string();
+}
 
-// The first of these keys that the row has, in any letter case.
-const json::value& column(const json::value& row, std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    for (const auto& [key, value] : row.get_object()) {
-      if (!value.is_null() && lowercase(trim(key)) == name) return value;
+bool has_text(const Row& row) {
+  return row.has(Column::prompt) || row.has(Column::input) || row.has(Column::messages) ||
+         row.has(Column::conversations) || row.has(Column::turns) || row.has(Column::body);
+}
+
+std::string_view kind_of(const Row& row) {
+  const std::string_view lengths = row.named(Column::input_tokens);
+  if (row.has(Column::body)) return "openai_batch";
+  if (row.has(Column::conversations)) return "sharegpt";
+  if (const json::array& turns = items(row.get(Column::turns)); !turns.empty())
+    return turns.front().is_string() ? "mt_bench" : "multi_turn";
+  if (row.has(Column::messages)) return "messages";
+  if (row.named(Column::prompt) == "textinput") return "mooncake";
+  if (has_text(row)) return "prompts";
+  if (row.has(Column::parent)) return "bailian";
+  if (lengths == "contexttokens") return "azure";
+  if (lengths == "requesttokens") return "burstgpt";
+  return lengths == "inputlength" || row.has(Column::hash_ids) ? "mooncake" : "lengths";
+}
+
+int group_of(const Row& row, Reading& reading) {
+  const std::string id = row.label(Column::session);
+  if (id.empty()) return reading.groups++;
+  // Bailian's rows each have an id, and name the row that they go on from.
+  const std::string parent = row.label(Column::parent);
+  const auto [entry, is_new] =
+      reading.group_of.emplace(parent.empty() || parent == "-1" ? id : parent, reading.groups);
+  if (is_new) ++reading.groups;
+  const int group = entry->second;
+  reading.group_of.emplace(id, group);
+  return group;
+}
+
+Says what_it_says(const json::value& message) {
+  const std::string_view role = text_of(member(message, "role"));
+  if (role == "assistant") return Says::reply;
+  return role == "system" || role == "developer" ? Says::context : Says::part;
+}
+
+void add_messages(Draft& draft, const json::array& messages) {
+  for (const json::value& message : messages) draft.turn.added += "," + json::serialize(message);
+}
+
+void give_prompt(Draft& draft, const Row& row, Reading& reading) {
+  draft.prompt = std::make_unique<Prompt>(prompt_settings(row));
+  draft.turn.output_tokens = output_length(row, reading);
+}
+
+// Each question, and each round of tool results, is a request.
+void read_conversation(const Row& row, Reading& reading, int group, json::array messages) {
+  const int output = output_length(row, reading);
+  const bool first_only = reading.settings.conversations == false;
+  Draft* opening = nullptr;
+  for (json::value& message : messages) {
+    const Says says = what_it_says(message);
+    if (opening != nullptr && first_only && says == Says::reply) {
+      // As other tools do, with four bytes to a token in place of their tokenizer.
+      const auto length = static_cast<int>(text_of(member(message, "content")).size() / 4);
+      if (output == 0 && length > 0) opening->turn.output_tokens = std::max(4, length);
+      return;
     }
-  }
-  static const json::value null;
-  return null;
-}
-
-json::array one_or_many(const json::value& value) {
-  json::array all = items(value);
-  if (!value.is_array() && !value.is_null()) all.push_back(value);
-  return all;
-}
-
-void check_messages(const json::value& messages, const std::string& where, Prompt& prompt) {
-  if (items(messages).empty())
-    throw UsageError(where, "`messages` is not a list of messages", row_example);
-  for (const json::value& message : items(messages)) {
-    const json::value& content = member(message, "content");
-    const bool says_something =
-        content.is_string() || content.is_array() || member(message, "tool_calls").is_array();
-    if (text_of(member(message, "role")).empty() || !says_something) {
-      throw UsageError(where, "a message lacks its `role` or `content`", row_example);
+    json::value timing = json::object{};
+    for (const char* key : {"delay", "pause"}) {
+      if (member(message, key).is_null()) continue;
+      timing.get_object()[key] = member(message, key);
+      message.get_object().erase(key);
     }
-    for (const json::value& part : items(content)) {
-      prompt.has_images |= text_of(member(part, "type")) == "image_url";
-    }
+    Draft& draft = add_draft(row, reading, group, says);
+    draft.turn.added = "," + json::serialize(message);
+    draft.turn.output_tokens = output;
+    if (!timing.get_object().empty()) draft.turn.pause = pause_of(row.inner(timing));
+    if (says != Says::part || opening != nullptr) continue;
+    opening = &draft;
+    draft.prompt = std::make_unique<Prompt>(prompt_settings(row));
+    if (first_only && member(message, "role") == "user" && !draft.prompt->has_tools)
+      draft.prompt->text = text_of(member(message, "content"));
   }
 }
 
-// A chat log ends with what the assistant said, which is what the servers are to produce.
-json::array up_to_last_question(json::array messages) {
-  while (!messages.empty() && text_of(member(messages.back(), "role")) == "assistant") {
-    messages.pop_back();
-  }
-  return messages;
-}
-
-std::string question_of(const json::value& row, const std::string& where) {
-  const json::value& asked =
-      column(row, {"prompt", "instruction", "question", "input", "text", "content"});
-  if (trim(text_of(asked)).empty()) {
-    throw UsageError(where,
-                     asked.is_null() ? "the row has no `prompt` or `messages`"
-                                     : "the prompt is empty, or is not text",
-                     row_example);
-  }
-  std::string text(text_of(asked));
-  const json::value& input = column(row, {"input"});
-  if (&input != &asked && !text_of(input).empty()) text.append("\n\n").append(text_of(input));
-  char letter = 'A';
-  for (const json::value& choice : items(column(row, {"choices", "options"}))) {
-    text +=
-        fmt::format("\n{}. {}", letter++,
-                    choice.is_string() ? std::string(text_of(choice)) : json::serialize(choice));
-  }
-  return letter == 'A' ? text : text + "\nAnswer with the letter only.";
-}
-
-json::array image_parts(const json::value& row, const std::string& where,
-                        const ReadFile& read_file) {
-  json::array parts;
-  for (const json::value& image : one_or_many(column(row, {"image", "images"}))) {
-    std::string url(text_of(image));
-    if (!url.starts_with("data:") && !contains(url, "://")) url = image_url(read_file(url, where));
-    parts.push_back(json::object{{"type", "image_url"}, {"image_url", json::object{{"url", url}}}});
-  }
-  return parts;
-}
-
-Prompt read_input(const json::value& row, const std::string& where, const ReadFile& read_file) {
-  Prompt prompt;
-  json::value messages = column(row, {"messages"});
-  if (messages.is_null()) {
-    const std::string question = question_of(row, where);
-    const std::string_view system = text_of(column(row, {"system", "system_prompt"}));
-    json::array parts = image_parts(row, where, read_file);
-    json::object user{{"role", "user"}, {"content", question}};
-    if (parts.empty()) {
-      prompt.text = system.empty() ? question : fmt::format("{}\n\n{}", system, question);
-    } else {
-      parts.push_back(json::object{{"type", "text"}, {"text", question}});
-      user["content"] = parts;
-    }
-    json::array& list = messages.emplace_array();
-    if (!system.empty()) list.push_back(json::object{{"role", "system"}, {"content", system}});
-    list.push_back(user);
-  }
-  messages = up_to_last_question(items(messages));
-  check_messages(messages, where, prompt);
-  prompt.messages = json::serialize(messages);
-  return prompt;
-}
-
-void read_options(const json::value& row, const std::string& where, Prompt& prompt) {
-  json::object options;
-  for (const char* key : {"tools", "tool_choice", "parallel_tool_calls", "response_format", "stop",
-                          "chat_template_kwargs", "reasoning_effort"}) {
-    if (!column(row, {key}).is_null()) options[key] = column(row, {key});
-  }
-  prompt.has_tools = options.contains("tools");
-  if (prompt.has_tools) prompt.text.clear();
-  if (!options.empty()) prompt.options = json::serialize(options);
-
-  const json::value& format = column(row, {"response_format"});
-  const json::value& own = column(row, {"schema"});
-  const json::value& schema =
-      own.is_object() ? own : member(member(format, "json_schema"), "schema");
-  if (text_of(member(format, "type")) == "json_object") prompt.schema = R"({"type":"object"})";
-  if (schema.is_object()) {
-    prompt.schema = json::serialize(schema);
-    check_schema(prompt.schema, where);
-  }
-
-  const json::value& length = column(row, {"max_tokens", "max_completion_tokens", "output_tokens"});
-  prompt.max_tokens = count_of(length);
-  if (!length.is_null() && prompt.max_tokens.value_or(0) < 1) {
-    throw UsageError(where, "`max_tokens` is not a whole number above zero", "Write it like 256.");
+void read_sharegpt(const Row& row, Reading& reading, int group) {
+  json::array messages = sharegpt_messages(row, reading);
+  if (!messages.empty()) {
+    add_system_and_images(row, reading.read_file, messages);
+    read_conversation(row, reading, group, std::move(messages));
+  } else if (reading.settings.conversations == false) {
+    remark(reading, row.line(), "with an empty conversation: there is no first turn to send");
+  } else {
+    row.refuse("the conversation is empty",
+               "Take such rows out, as with: jq 'map(select(.conversations != []))'");
   }
 }
 
-// The letter of the choice that `answer` names, by its letter or by its text.
-json::value lettered(const json::value& answer, const json::array& choices) {
-  const auto letter = [](std::size_t index) {
-    return std::string(1, static_cast<char>('A' + index));
-  };
-  const std::string_view given = text_of(answer);
-  std::optional<std::size_t> named;
-  for (std::size_t i = 0; i < choices.size(); ++i) {
-    if (given == letter(i)) return answer;
-    if (choices[i] == answer || (!named && given == lowercase(letter(i)))) named = i;
-  }
-  return named ? json::value(letter(*named)) : answer;
+void read_messages(const Row& row, Reading& reading, int group, const json::value& list) {
+  json::array messages = checked_messages(row, list);
+  add_system_and_images(row, reading.read_file, messages);
+  if (reading.settings.conversations == true && !row.has(Column::session))
+    return read_conversation(row, reading, group, std::move(messages));
+  // A chat log ends with what the assistant said, which is what the servers are to produce.
+  json::array answer;
+  for (; !messages.empty() && what_it_says(messages.back()) == Says::reply; messages.pop_back())
+    answer.insert(answer.begin(), messages.back());
+  if (messages.empty()) row.refuse("only the assistant speaks in this row", row_example);
+  const bool goes_on = what_it_says(messages.front()) == Says::reply ||
+                       member(messages.front(), "role") == "tool" || messages.size() == 1;
+  Draft& draft = add_draft(row, reading, group, goes_on ? Says::more : Says::history);
+  add_messages(draft, messages);
+  give_prompt(draft, row, reading);
+  if (!answer.empty()) add_messages(add_draft(row, reading, group, Says::reply), answer);
 }
 
-void read_expected(const json::value& row, const std::string& where, Prompt& prompt) {
-  const json::array& choices = items(column(row, {"choices", "options"}));
-  const json::value expected = lettered(column(row, {"expected", "answer"}), choices);
-  if (!choices.empty() && column(row, {"expected", "answer"}).is_number()) {
-    throw UsageError(where, "the answer is a number, which may count the choices from 0 or from 1",
-                     "Give its letter, like \"B\".");
+// A row of a log that has one message in each.
+void read_message(const Row& row, Reading& reading, int group, const std::string& role) {
+  json::object message{{"role", role}, {"content", text_of(row.get(Column::prompt))}};
+  if (row.has(Column::tool_calls)) message["tool_calls"] = row.get(Column::tool_calls);
+  if (row.has(Column::tool_call_id)) message["tool_call_id"] = row.label(Column::tool_call_id);
+  Draft& draft = add_draft(row, reading, group, what_it_says(message));
+  draft.turn.added = "," + json::serialize(message);
+  if (draft.says == Says::part) give_prompt(draft, row, reading);
+}
+
+void read_question(const Row& row, Reading& reading, int group, bool in_session) {
+  const std::string question = question_of(row);
+  json::array messages;
+  messages.push_back(json::object{{"role", "user"}, {"content", question}});
+  add_system_and_images(row, reading.read_file, messages);
+  Draft& draft = add_draft(row, reading, group, Says::more);
+  add_messages(draft, messages);
+  give_prompt(draft, row, reading);
+  if (!draft.prompt->has_tools && member(messages.back(), "content").is_string()) {
+    const std::string_view system = text_of(row.get(Column::system));
+    draft.prompt->text = system.empty() ? question : fmt::format("{}\n\n{}", system, question);
   }
-  if (!expected.is_null()) prompt.expected = read_expectation(json::serialize(expected), where);
+  if (!in_session || text_of(row.get(Column::reply)).empty()) return;
+  add_draft(row, reading, group, Says::reply).turn.added =
+      "," +
+      json::serialize(json::object{{"role", "assistant"}, {"content", row.get(Column::reply)}});
+}
+
+void read_request(const Row& row, Reading& reading, int group, bool in_session) {
+  if (!has_text(row) && row.has(Column::input_tokens)) return read_lengths(row, reading, group);
+  if (row.has(Column::messages))
+    return read_messages(row, reading, group, row.get(Column::messages));
+  if (row.get(Column::conversations).is_array()) return read_sharegpt(row, reading, group);
+  for (const Column column : {Column::prompt, Column::input}) {
+    if (is_message_list(row, column)) return read_messages(row, reading, group, row.get(column));
+  }
+  const std::string role = in_session ? lowercase(row.label(Column::role)) : "";
+  if (role == "assistant" || role == "system" || role == "tool")
+    return read_message(row, reading, group, role);
+  read_question(row, reading, group, in_session);
+}
+
+void make_object(json::value& fields, const std::string& where) {
+  if (fields.is_string()) fields = json::object{{"prompt", fields}};
+  if (!fields.is_object()) throw UsageError(where, "the row is not a JSON object", row_example);
+}
+
+void read_turns(const Row& row, Reading& reading, int group) {
+  json::array turns = items(row.get(Column::turns));
+  if (turns.empty()) row.refuse_value(Column::turns, "a list of turns", R"(["Hi", "Go on"])");
+  for (json::value& fields : turns) {
+    make_object(fields, row.where());
+    Row turn = row.inner(fields);
+    turn.inherit(row, {Column::tenant, Column::pause, Column::tools, Column::tool_choice});
+    if (!turn.has(Column::output_tokens))
+      turn.inherit(row, {Column::max_tokens, Column::output_tokens});
+    if (&fields == &turns.front())
+      turn.inherit(row, {Column::system, Column::images, Column::timestamp});
+    read_request(turn, reading, group, true);
+    if (reading.settings.conversations == false && reading.drafts.back().says != Says::context)
+      return;
+  }
+}
+
+void read_body(const Row& row, Reading& reading, int group) {
+  const std::string url = row.label(Column::url);
+  if (!url.empty() && !contains(url, "completions") && !contains(url, "responses"))
+    row.refuse_value(Column::url, "a route that generates text", "/v1/chat/completions");
+  json::value fields = row.get(Column::body);
+  Row body = row.inner(fields);
+  body.inherit(row, {Column::tenant, Column::timestamp, Column::pause, Column::session,
+                     Column::expected, Column::schema, Column::output_tokens});
+  // The completions API answers each prompt of a list apart.
+  const json::array prompts = items(body.get(Column::prompt));
+  if (prompts.size() < 2 || !prompts.front().is_string())
+    return read_request(body, reading, group, row.has(Column::session));
+  for (const json::value& prompt : prompts) {
+    fields.get_object()["prompt"] = prompt;
+    read_request(body, reading, reading.groups++, false);
+  }
 }
 
 }  // namespace
 
-Prompt read_row(std::string_view row, const std::string& where, const ReadFile& read_file) {
-  std::string error;
-  const auto parsed = parse_json(row, &error);
-  if (!parsed) throw UsageError(where, "not JSON: " + error, row_example);
-  if (!trim(text_of(*parsed)).empty()) return plain_prompt(text_of(*parsed));
-  if (!parsed->is_object()) throw UsageError(where, "the row is not a JSON object", row_example);
-  // A row of an OpenAI batch file keeps its request under `body`.
-  const json::value& body = member(*parsed, "body").is_object() ? member(*parsed, "body") : *parsed;
-  Prompt prompt = read_input(body, where, read_file);
-  read_options(body, where, prompt);
-  read_expected(*parsed, where, prompt);
-  return prompt;
+void read_row(json::value& fields, int line, Reading& reading) {
+  if (!fields.is_object()) make_object(fields, fmt::format("{}:{}", reading.sheet.file, line));
+  const Row row(fields, reading.sheet, line);
+  if (reading.kind.empty()) reading.kind = kind_of(row);
+  const int group = group_of(row, reading);
+  if (row.get(Column::body).is_object()) return read_body(row, reading, group);
+  if (row.has(Column::turns) && !row.has(Column::prompt) && !row.has(Column::messages) &&
+      !row.has(Column::conversations)) {
+    return read_turns(row, reading, group);
+  }
+  read_request(row, reading, group, row.has(Column::session));
 }
 
 }  // namespace shakedown

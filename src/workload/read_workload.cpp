@@ -2,117 +2,172 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <boost/json/parser.hpp>
 #include <filesystem>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "workload/json_rows.hpp"
+#include "workload/prefixes.hpp"
+#include "workload/replay.hpp"
+#include "workload/saved_text.hpp"
+#include "workload/table.hpp"
 
 namespace shakedown {
 namespace {
 
-// Walks JSON values that follow one another, in an array or not, and knows the line of each.
-class JsonRows {
- public:
-  JsonRows(std::string_view text, std::string file) : rest_(text), file_(std::move(file)) {}
-
-  [[nodiscard]] int line() const { return line_; }
-  [[nodiscard]] std::string where() const { return fmt::format("{}:{}", file_, line_); }
-
-  bool at_end() {
-    consume(rest_.substr(0, rest_.find_first_not_of(" \t\n")));
-    return rest_.empty();
-  }
-
-  bool take(char mark) {
-    if (at_end() || rest_.front() != mark) return false;
-    consume(rest_.substr(0, 1));
-    return true;
-  }
-
-  // The next value's text. The caller consumes it once it has no complaint about this line.
-  std::string_view peek() {
-    json::parse_options options;
-    options.max_depth = 100;
-    json::parser parser({}, options);
-    json::error_code error;
-    const std::size_t size = parser.write_some(rest_, error);
-    if (error) {
-      throw UsageError(where(), "the row that starts here is not JSON: " + error.message(),
-                       "Look for a missing quote, comma or brace.");
-    }
-    return rest_.substr(0, size);
-  }
-
-  void consume(std::string_view part) {
-    line_ += static_cast<int>(std::ranges::count(part, '\n'));
-    rest_.remove_prefix(part.size());
-  }
-
- private:
-  std::string_view rest_;
-  std::string file_;
-  int line_ = 1;
-};
-
-std::vector<Prompt> read_json(std::string_view text, const std::string& file,
-                              const ReadFile& read_file) {
-  std::vector<Prompt> prompts;
-  JsonRows rows(text, file);
-  bool open = rows.take('[');
-  const bool array = open;
-  while (!rows.at_end()) {
-    if (open && rows.take(']')) {
-      open = false;
-      continue;
-    }
-    if (array && !open) {
-      throw UsageError(rows.where(), "there is more after the list's end",
-                       "Keep one list of rows.");
-    }
-    const std::string_view row = rows.peek();
-    prompts.push_back(read_row(row, rows.where(), read_file));
-    prompts.back().line = rows.line();
-    rows.consume(row);
-    rows.take(',');
-  }
-  if (open) throw UsageError(rows.where(), "the list never ends", "Is the file cut short?");
-  return prompts;
+// A prompt may well start with "[INST]" or "{name}".
+bool looks_like_json(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('[') && !trim(text.substr(1)).starts_with('{'))
+    return parse_json(text).has_value();
+  if (text.starts_with('[')) text = trim(text.substr(1));
+  if (!text.starts_with('{')) return false;
+  text = trim(text.substr(1));
+  return text.starts_with('"') || text.starts_with('\'');
 }
 
-std::vector<Prompt> read_lines(std::string_view text) {
-  std::vector<Prompt> prompts;
+void read_text_rows(std::string_view text, const OnRow& on_row) {
   int line = 0;
   for (const std::string& row : split(text, '\n')) {
     ++line;
-    if (trim(row).empty()) continue;
-    prompts.push_back(plain_prompt(trim(row)));
-    prompts.back().line = line;
+    json::value prompt(trim(row));
+    if (!trim(row).empty()) on_row(prompt, line);
   }
-  return prompts;
+}
+
+void read_rows(std::string_view text, Reading& reading, WorkloadFile& read) {
+  const std::string& file = reading.sheet.file;
+  const std::string extension = lowercase(std::filesystem::path(file).extension().string());
+  const OnRow on_row = [&](json::value& fields, int line) {
+    ++read.rows;
+    read_row(fields, line, reading);
+  };
+  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
+      looks_like_json(text)) {
+    read.container = "json";
+    read_json_rows(text, file, on_row);
+  } else if (const auto table =
+                 find_table(text, file, extension == ".csv" || extension == ".tsv")) {
+    read.container = "csv";
+    reading.sheet.is_table = true;
+    reading.sheet.decimal_comma = table->separator == ';';
+    if (table->line > 1)
+      reading.notes.push_back(fmt::format("The header is line {}.", table->line));
+    read_table_rows(*table, file, on_row);
+  } else {
+    read.container = reading.kind = "text";
+    read_text_rows(text, on_row);
+    reading.sheet.headings.clear();
+  }
+  if (reading.drafts.empty()) {
+    throw UsageError(file, "there are no prompts in this file",
+                     "Add some, or leave the workload out to use the built-in prompts.");
+  }
+  if (reading.has_output && reading.lacks_output > 0) {
+    throw UsageError(fmt::format("{}:{}", file, reading.lacks_output),
+                     "this row has no output length, and others have one", "Is it cut short?");
+  }
+}
+
+// AIPerf's sessions give what each turn adds, and logs give whole prompts, which mostly grow.
+void sum_added_lengths(Workload& workload, Reading& reading) {
+  const auto each_pair = [&](const auto& visit) {
+    for (const RecordedSession& session : workload.sessions) {
+      for (int at = session.first + 1; at < session.first + session.turns; ++at) {
+        RecordedTurn& turn = workload.turns[at];
+        if (turn.input_tokens > 0 && turn.blocks.empty()) visit(workload.turns[at - 1], turn);
+      }
+    }
+  };
+  int growing = 0;
+  each_pair([&](const RecordedTurn& last, const RecordedTurn& next) {
+    growing += next.input_tokens > last.input_tokens + last.output_tokens - 1 ? 1 : -1;
+  });
+  if (growing >= 0) return;
+  each_pair([](const RecordedTurn& last, RecordedTurn& next) {
+    next.input_tokens =
+        std::min(1 << 24, next.input_tokens + last.input_tokens + last.output_tokens);
+  });
+  reading.notes.emplace_back("A later turn's length is read as what it adds to its session.");
+}
+
+void size_blocks(Workload& workload, Reading& reading) {
+  const auto fitting = block_tokens_of(workload, reading.kind == "bailian" ? 16 : 512);
+  if (!fitting) return;
+  const int size = reading.settings.block_tokens.value_or(*fitting);
+  for (RecordedSession& session : workload.sessions) session.block_tokens = size;
+  reading.notes.push_back(fmt::format("Each hash id stands for {} tokens.", size));
+}
+
+void name_tenants(Workload& workload, const Reading& reading) {
+  std::map<std::string, int> numbers = reading.tenant_of;
+  const auto unnamed = [](const RecordedSession& session) { return session.tenant < 0; };
+  if (!numbers.empty() && std::ranges::any_of(workload.sessions, unnamed))
+    numbers.emplace("other", numbers.size());
+  workload.tenants.resize(numbers.size());
+  for (const auto& [name, number] : numbers) workload.tenants[number].name = name;
+  for (RecordedSession& session : workload.sessions) {
+    if (unnamed(session)) session.tenant = numbers.empty() ? 0 : numbers.at("other");
+  }
+}
+
+// Every turn with its history would take memory by the square of a conversation's length.
+void add_later_turns_to_rows(Workload& workload) {
+  const TrafficKey short_stand_ins{.max_tokens = 24};
+  for (const RecordedSession& session : workload.sessions) {
+    const int last = session.turns - 1;
+    for (int turn = std::max(1, last / 2); turn <= last; turn += std::max(1, last - turn)) {
+      const RecordedTurn& recorded = workload.turns[session.first + turn];
+      if (recorded.added.empty()) continue;
+      Prompt prompt = history_until(workload, short_stand_ins, session.first + turn, "");
+      prompt.has_images = contains(prompt.messages, R"("type":"image_url")");
+      workload.rows.push_back(std::move(prompt));
+    }
+  }
+}
+
+void add_source(Workload& workload) {
+  std::vector<int>& order = workload.sources.emplace_back().sessions;
+  order.resize(workload.sessions.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int index) { return workload.sessions[index].at; });
 }
 
 }  // namespace
 
-Workload read_workload(std::string_view bytes, const std::string& file, const ReadFile& read_file) {
-  const std::string extension = lowercase(std::filesystem::path(file).extension().string());
-  if (extension == ".csv" || extension == ".tsv" || extension == ".xlsx" ||
-      extension == ".parquet") {
-    throw UsageError(file, "tables are not read as workloads",
-                     R"(Save it as JSON Lines, with a row like {"prompt": "..."}.)");
+WorkloadFile read_workload(std::string_view bytes, const std::string& file,
+                           const ReadFile& read_file, const TrafficSettings& settings) {
+  Reading reading{settings, read_file};
+  reading.sheet.file = file;
+  WorkloadFile read;
+  const SavedText saved = saved_text(bytes, file);
+  if (saved.was_windows_1252) read.warnings.emplace_back("not UTF-8: it is read as Windows-1252");
+  read_rows(saved.text, reading, read);
+  settle_times(reading);
+  Workload& workload = read.workload = link_sessions(reading);
+  reading.drafts.clear();
+  workload.name = std::filesystem::path(file).filename();
+  sum_added_lengths(workload, reading);
+  size_blocks(workload, reading);
+  name_tenants(workload, reading);
+  place_tags(workload);
+  add_later_turns_to_rows(workload);
+  add_source(workload);
+
+  read.kind = reading.kind;
+  read.input_tokens = reading.input_tokens;
+  read.output_tokens = reading.output_tokens;
+  read.notes = std::move(reading.notes);
+  for (const auto& [name, heading] : reading.sheet.headings) {
+    if (!name.empty()) (heading.used ? read.used_columns : read.ignored_columns).push_back(name);
   }
-  const std::string text = decode_file(bytes, file);
-  const bool is_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
-                       trim(text).starts_with('{') ||
-                       (trim(text).starts_with('[') && parse_json(text));
-  Workload workload{std::filesystem::path(file).filename(),
-                    is_json ? read_json(text, file, read_file) : read_lines(text)};
-  if (workload.rows.empty()) {
-    throw UsageError(file, "there are no prompts in this file",
-                     "Add some, or leave the workload out to use the built-in prompts.");
+  for (const auto& [what, entry] : reading.remarks) {
+    read.warnings.push_back(
+        fmt::format("{} (from line {}) {}", counted(entry.rows, "row"), entry.first_line, what));
   }
-  return workload;
+  return read;
 }
 
 }  // namespace shakedown

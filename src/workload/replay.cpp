@@ -32,7 +32,7 @@ Turn turn_of_lengths(const RecordedTurn& recorded, const RecordedSession& sessio
 
 Prompt tagged(const Prompt& row, const RecordedTurn& recorded, std::string_view tag) {
   Prompt prompt = row;
-  if (tag.empty()) return prompt;
+  if (tag.empty() || recorded.tag_at == 0) return prompt;
   const std::string prefix = fmt::format("[{}] ", tag);
   if (!prompt.text.empty()) prompt.text.insert(recorded.text_tag_at, prefix);
   const bool has_parts = prompt.messages.at(recorded.tag_at - 1) == '[';
@@ -45,13 +45,16 @@ int answer_tokens(const RecordedTurn& recorded, const TrafficKey& key) {
   return recorded.output_tokens > 0 ? recorded.output_tokens : key.max_tokens;
 }
 
+}  // namespace
+
 Prompt history_until(const Workload& workload, const TrafficKey& key, int last,
                      std::string_view tag) {
   int at = last;
-  while (workload.turns[at].row < 0) --at;
+  while (!workload.turns[at].added.empty()) --at;
   Prompt prompt = tagged(workload.rows[workload.turns[at].row], workload.turns[at], tag);
   if (at == last) return prompt;
   prompt.text.clear();
+  prompt.expected.reset();
   prompt.messages.pop_back();
   for (; at < last; ++at) {
     const RecordedTurn& next = workload.turns[at + 1];
@@ -62,10 +65,14 @@ Prompt history_until(const Workload& workload, const TrafficKey& key, int last,
     prompt.messages += next.added;
   }
   prompt.messages += ']';
+  const int row = workload.turns[last].row;
+  if (row >= 0 && !workload.rows[row].options.empty()) {
+    prompt.options = workload.rows[row].options;
+    prompt.schema = workload.rows[row].schema;
+    prompt.has_tools = workload.rows[row].has_tools;
+  }
   return prompt;
 }
-
-}  // namespace
 
 Turn recorded_turn(const Workload& workload, const TrafficKey& key, const Mosaic& mosaic,
                    const RecordedSession& session, int turn, std::uint64_t fresh) {

@@ -13,7 +13,7 @@ std::vector<Prompt> rows_of(std::string_view bytes, const std::string& file = "w
     if (path != "red.png") throw UsageError(where, "no file " + path, "");
     return solid_png({255, 0, 0}, 2);
   };
-  return read_workload(bytes, file, read_image).rows;
+  return read_workload(bytes, file, read_image).workload.rows;
 }
 
 TEST(ReadWorkload, ReadsFilesAsPeopleSaveThem) {
@@ -35,7 +35,7 @@ TEST(ReadWorkload, ReadsFilesAsPeopleSaveThem) {
 }
 
 TEST(ReadWorkload, AChatLogLosesItsLastAnswer) {
-  const Prompt row = rows_of(R"({"max_tokens": 9, "tools": [], "messages": [
+  const Prompt row = rows_of(R"({"max_tokens": 9, "tools": [{"name": "f"}], "messages": [
       {"role": "user", "content": "hi"}, {"role": "assistant", "content": "hello"}]})")[0];
   EXPECT_EQ(row.messages, plain_prompt("hi").messages);
   EXPECT_EQ(row.text, "");
@@ -92,7 +92,8 @@ TEST(ReadWorkload, ABrokenRowIsRefusedWithItsLine) {
 TEST(ReadWorkload, AFileWithoutWholeRowsIsRefused) {
   EXPECT_THAT(refusal_of([] { rows_of("\n"); }), testing::HasSubstr("no prompts"));
   EXPECT_THAT(refusal_of([] { rows_of(R"(["a", "b")"); }), testing::HasSubstr("never ends"));
-  EXPECT_THAT(refusal_of([] { rows_of("prompt\nhi", "w.csv"); }), testing::HasSubstr("JSON Lines"));
+  EXPECT_THAT(refusal_of([] { rows_of("prompt\n", "w.csv"); }), testing::HasSubstr("no prompts"));
+  EXPECT_THAT(refusal_of([] { rows_of("hello\n", "w.jsonl"); }), testing::HasSubstr("not JSON"));
 }
 
 }  // namespace
