@@ -4,12 +4,20 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cli/bench_stored.hpp"
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
+#include "plan/keys.hpp"
 #include "store/load.hpp"
 
 namespace shakedown {
 namespace {
+
+bool asks_more_of_drills(const Requirements& needs, const Requirements& old) {
+  return (needs.recovery && !old.recovery) ||
+         (needs.operations.availability && !old.operations.availability) ||
+         (needs_drills(needs.monitoring) && !needs_drills(old.monitoring));
+}
 
 // Limits and prices are opinions about the evidence. How it was gathered stays as recorded.
 void take_terms(const Plan& terms, Plan& plan) {
@@ -23,12 +31,13 @@ void take_terms(const Plan& terms, Plan& plan) {
     }
     stored->rental_per_hour = platform.rental_per_hour;
     stored->devices = platform.devices;
+    stored->family = platform.family;
   }
   // A new requirement must not pass because its stage never ran.
   const Requirements& old = plan.requirements;
   const Requirements& needs = terms.requirements;
   for (const auto& [stage, is_new] :
-       {std::pair{Stage::operations, needs.recovery && !old.recovery},
+       {std::pair{Stage::operations, asks_more_of_drills(needs, old)},
         {Stage::performance,
          needs.latencies.size() > old.latencies.size() || (needs.errors && !old.errors)},
         {Stage::capability,
@@ -52,6 +61,10 @@ Subcommand judge_command() {
           {{"DIR", "", "The run's directory", folder.get(), true},
            {"--plan", "PLAN", "Take requirements, demand and prices from this plan", plan.get()}},
           [folder, plan] {
+            if (holds_bench(*folder) && !plan->empty())
+              throw UsageError("--plan", "this is a run of `bench`, which has no plan",
+                               "Leave it out.");
+            if (holds_bench(*folder)) return judge_bench(*folder);
             Evidence evidence = load_evidence(*folder);
             if (!plan->empty()) take_terms(load_plan(*plan, false), evidence.run.plan);
             return conclude(*folder, evidence);

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/url.hpp"
+#include "cli/bench_stored.hpp"
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
 #include "cli/workload_file.hpp"
@@ -15,6 +16,7 @@
 #include "io/secrets.hpp"
 #include "probe/cases.hpp"
 #include "run/pilot.hpp"
+#include "store/format.hpp"
 #include "store/load.hpp"
 
 namespace shakedown {
@@ -125,14 +127,21 @@ Pilot pilot_from(const RunFlags& flags) {
 
 int run(const RunFlags& flags) {
   const Pilot pilot = pilot_from(flags);
+  for (const std::string& folder : {pilot.folder.string(), pilot.plan.reference_run}) {
+    if (std::filesystem::exists(std::filesystem::path(folder) / evidence_file) && !folder.empty() &&
+        holds_bench(folder))
+      throw UsageError(folder, "it holds a run of `bench`, not of a plan",
+                       "Name another directory.");
+  }
   if (flags.dry_run) {
-    for (const std::string& line : describe_pilot(pilot)) fmt::print("{}\n", printable(line));
+    for (const std::string& line : describe_pilot(pilot))
+      fmt::print("{}\n", printable(redacted(line), 100000));
     return exit_code::success;
   }
   try {
     run_pilot(pilot);
   } catch (const Interrupted&) {
-    if (std::filesystem::exists(pilot.folder / "evidence.sqlite")) {
+    if (std::filesystem::exists(pilot.folder / evidence_file)) {
       conclude(pilot.folder, load_evidence(pilot.folder));
       say("To go on, run the same command with: --resume --out " +
           shell_word(pilot.folder.string()));

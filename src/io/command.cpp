@@ -17,10 +17,11 @@
 namespace shakedown {
 namespace {
 
-// Runs $0, and ends its whole process group if standard input closes first.
+// Runs the line, and ends its whole process group if standard input closes first. The line comes
+// in a variable, since a `pkill -f` in it would otherwise match these shells.
 constexpr const char* tethered_shell = R"(exec 3<&0 4>&2 </dev/null 2>/dev/null
 (read -r line <&3; kill -KILL 0) >/dev/null 4>&- &
-sh -c "$0" 2>&4 3<&- 4>&-
+(line=$SHAKEDOWN_LINE; unset SHAKEDOWN_LINE; eval "$line") 2>&4 3<&- 4>&-
 status=$?; kill -KILL $!; wait $!; exit $status)";
 
 std::map<std::string, std::string> environment_for(const Command& command) {
@@ -120,7 +121,9 @@ pid_t spawn(const char* program, std::vector<std::string> args, const Command& c
 }
 
 CommandResult run_to_end(const Command& command, const CommandLimits& limits) {
-  const std::string line =
+  Command local{.folder = command.folder};
+  if (command.exec.empty()) local.env = command.env;
+  local.env["SHAKEDOWN_LINE"] =
       command.exec.empty()
           ? command.line
           : behind_exec(command.exec,
@@ -128,7 +131,7 @@ CommandResult run_to_end(const Command& command, const CommandLimits& limits) {
   const auto [input, tether] = make_pipe();
   const auto [output, output_end] = make_outlet(limits.may_leave_processes);
   const auto [errors, errors_end] = make_outlet(limits.may_leave_processes);
-  const pid_t shell = spawn("/bin/sh", {"sh", "-c", tethered_shell, line}, command, input.get(),
+  const pid_t shell = spawn("/bin/sh", {"sh", "-c", tethered_shell}, local, input.get(),
                             output_end.get(), errors_end.get());
   CommandResult result;
   bool exited = false;

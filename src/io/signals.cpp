@@ -8,13 +8,13 @@
 namespace shakedown {
 namespace {
 
-std::atomic<bool> signal_arrived{false};
+std::atomic<int> signals_arrived{0};
 
 }  // namespace
 
 void catch_signals() {
   struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { signal_arrived = true; };
+  action.sa_handler = [](int /*signal*/) { ++signals_arrived; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
@@ -26,7 +26,9 @@ void catch_signals() {
   sigaction(SIGPIPE, &action, nullptr);
 }
 
-bool interrupted() { return signal_arrived; }
+bool interrupted() { return signals_arrived > 0; }
+
+int signals_caught() { return signals_arrived; }
 
 void throw_if_interrupted() {
   if (interrupted()) throw Interrupted();

@@ -15,21 +15,20 @@ struct StageJudge {
 
 constexpr std::array stage_judges{StageJudge{Stage::correctness, judge_correctness},
                                   StageJudge{Stage::performance, judge_performance},
-                                  StageJudge{Stage::capability, judge_capability}};
+                                  StageJudge{Stage::capability, judge_capability},
+                                  StageJudge{Stage::operations, judge_operations}};
 
 void judge_completeness(const Evidence& evidence, PlatformResult& result) {
   const PlatformEvidence& own = evidence.of(result.name);
   if (own.outage) {
     result.findings.insert(result.findings.begin(),
-                           {.stage = own.outage->died ? Stage::correctness : Stage::capability,
+                           {.stage = own.outage->stage.value_or(evidence.plan().stages.front()),
                             .check = "availability",
                             .status = Status::fail,
                             .area = own.outage->died ? Area::scalability : Area::ecosystem,
                             .summary = own.outage->cause,
                             .next_step = "Read the server's log.",
                             .log = own.outage->log_tail});
-    if (!selected(evidence.plan(), result.findings.front().stage))
-      result.findings.front().stage = evidence.plan().stages.front();
   }
   for (const Stage stage : all_of_enum<Stage>()) {
     const std::string name(name_of(stage));
@@ -58,6 +57,7 @@ std::vector<std::string> claims_of(const Plan& plan) {
     claims.emplace_back("the required features");
   if (selected(plan, Stage::capability) && needs.context)
     claims.emplace_back("the required context");
+  if (selected(plan, Stage::operations)) claims.emplace_back("the drills that ran");
   return claims;
 }
 
@@ -67,6 +67,8 @@ std::string scope_of(const Evidence& evidence, const Platform& platform,
   std::vector<std::string> claims = claims_of(plan);
   const WorkloadFacts& workload = evidence.run.workload;
   std::string scope = workload.name.empty() ? "on built-in prompts" : "on " + workload.name;
+  if (workload.lengths_only && selected(plan, Stage::correctness))
+    scope = claims.size() == 1 ? "on built-in prompts" : scope + " (numerics on built-in prompts)";
   if (!claims.empty()) {
     const std::string last = claims.back();
     claims.pop_back();
@@ -102,7 +104,10 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
   const PlatformEvidence& own = evidence.of(platform.name);
   PlatformResult result{.name = platform.name, .role = role_of(plan, platform)};
   for (const auto& [stage, judge_stage] : stage_judges) {
-    if (selected(plan, stage) && own.profile) judge_stage(evidence, platform, result);
+    // Drills that may not run are reported without a visit.
+    const bool seen = own.profile || own.finished.contains(Stage::operations);
+    if (selected(plan, stage) && (stage == Stage::operations ? seen : own.profile.has_value()))
+      judge_stage(evidence, platform, result);
   }
   judge_monitoring(evidence, platform, result);
   if (own.profile && !own.profile->listed_models.empty() &&
@@ -126,12 +131,14 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
 Result judge(const Evidence& evidence) {
   const Plan& plan = evidence.plan();
   Result result;
+  result.notes = repairs_owed(evidence);
   std::optional<Verdict> worst;
   for (const Platform& platform : plan.platforms) {
     worst =
         std::max(worst, result.platforms.emplace_back(judge_platform(evidence, platform)).verdict);
     result.simulated |= evidence.of(platform.name).profile.value_or(Profile{}).simulated;
   }
+  judge_scaling(plan, result);
   result.verdict = worst.value_or(Verdict::inconclusive);
   if (selected(plan, Stage::correctness) && plan.baseline.empty() && !plan.reference.empty()) {
     result.notes.emplace_back(

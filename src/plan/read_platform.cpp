@@ -12,12 +12,6 @@
 namespace shakedown {
 namespace {
 
-bool is_name(std::string_view text, std::string_view also) {
-  return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, [&](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains(also, {&letter, 1});
-  });
-}
-
 std::string read_variable_name(const Field& field) {
   // The value is not repeated in the message, since it may well be the key itself.
   if (!is_name(field.text(), "_")) {
@@ -37,15 +31,6 @@ void read_headers(const Field& field, Platform& platform) {
       header.refuse("shakedown sets this header itself", "Take it out.");
     }
     platform.headers[header.key()] = header.text();
-  }
-}
-
-void read_env(const Field& field, std::map<std::string, std::string>& env) {
-  for (const Field& variable : field.entries()) {
-    if (!is_name(variable.key(), "_")) {
-      variable.refuse("this is not a variable's name", "Use letters, digits and _.");
-    }
-    env[variable.key()] = variable.text_or_empty();
   }
 }
 
@@ -85,11 +70,6 @@ void check_engineering(const Field& field) {
   }
 }
 
-[[noreturn]] void refuse_remote(const Field& field) {
-  field.refuse("this version starts servers only on this host, with `launch`",
-               "Start the server yourself, and give only its `url`.");
-}
-
 void check_address(const Field& field, const Platform& platform) {
   const bool picks_port = contains(platform.launch, "{port}");
   if (platform.url.empty() && platform.launch.empty()) {
@@ -104,16 +84,34 @@ void check_address(const Field& field, const Platform& platform) {
   if (contains(platform.url, "{port}") && !picks_port) {
     field.refuse("`url` has {port}, but no `launch` takes it", "Write the port's number.");
   }
-  if (contains(platform.launch, "{model}") && platform.model.empty()) {
-    field.refuse("`launch` has {model}, but no `model` is set", "Add `model` to the plan.");
+  const std::string commands = platform.launch + join(commands_of(platform.deployment));
+  if (contains(commands, "{model}") && platform.model.empty()) {
+    field.refuse("a command has {model}, but no `model` is set", "Add `model` to the plan.");
   }
-  if (!platform.args_with_toggles_off.empty() && !platform.launch.empty() &&
-      !contains(platform.launch, "{toggles}")) {
-    field.refuse("`launch` has no {toggles}", "Write {toggles} where their arguments belong.");
+  if (!platform.args_with_toggles_off.empty() && is_started(platform) &&
+      !contains(platform.launch + platform.deployment.apply, "{toggles}")) {
+    field.refuse(
+        fmt::format("`{}` has no {{toggles}}", platform.launch.empty() ? "apply" : "launch"),
+        "Write {toggles} where their arguments belong.");
   }
 }
 
 }  // namespace
+
+bool is_name(std::string_view text, std::string_view also) {
+  return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, [&](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains(also, {&letter, 1});
+  });
+}
+
+void read_env(const Field& field, std::map<std::string, std::string>& env) {
+  for (const Field& variable : field.entries()) {
+    if (!is_name(variable.key(), "_")) {
+      variable.refuse("this is not a variable's name", "Use letters, digits and _.");
+    }
+    env[variable.key()] = variable.text_or_empty();
+  }
+}
 
 Field::Key unused_key(Plan& plan, std::string name, std::function<void(const Field&)> validate) {
   return {std::move(name), [&plan, validate = std::move(validate)](const Field& field) {
@@ -128,12 +126,11 @@ Platform read_platform(const Field& field, const std::string& default_model, Pla
                  "Use up to 64 letters, digits and - _ . +");
   }
   Platform platform{.name = field.key(), .where = field.where(), .model = default_model};
-  std::optional<Field> exec;
   const std::vector<Field::Key> cost{
       {"rental_per_hour", [&](const Field& f) { platform.rental_per_hour = f.number(); }},
       unused_key(plan, "purchase", &Field::number)};
   field.read(
-      monitoring_keys(plan, platform) +
+      monitoring_keys(plan, platform) + deployment_keys(platform.deployment) +
       Keys{
           {"url",
            [&](const Field& f) {
@@ -156,16 +153,12 @@ Platform read_platform(const Field& field, const std::string& default_model, Pla
           {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
           {"cost", [&](const Field& f) { f.read(cost); }},
           {"toggles", [&](const Field& f) { read_toggles(f, platform); }},
-          {"apply", refuse_remote},
-          {"restore", refuse_remote},
-          unused_key(plan, "exec", [&](const Field& f) { exec = f; }),
-          unused_key(plan, "replicas", [](const Field& f) { std::ignore = f.count(1, 1000000); }),
           {"family", [&](const Field& f) { platform.family = f.text(); }},
           unused_key(plan, "evidence", check_texts),
           unused_key(plan, "engineering", check_engineering),
       });
-  if (exec && !platform.launch.empty()) refuse_remote(*exec);
   check_address(field, platform);
+  check_deployment(field, platform);
   return platform;
 }
 

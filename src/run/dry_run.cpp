@@ -44,9 +44,31 @@ std::optional<Forecast> forecast_stage(const Pilot& pilot, const Platform& platf
   const Plan& plan = pilot.header.plan;
   if (stage == Stage::capability) return forecast_capability(plan, platform);
   if (stage == Stage::performance) return forecast_performance(plan, platform);
+  if (stage == Stage::operations) return forecast_operations(plan, platform);
   if (stage == Stage::correctness && !plan.reference.empty())
     return forecast_correctness(pilot, platform);
   return std::nullopt;
+}
+
+std::string workload_name(const WorkloadFacts& workload) {
+  if (workload.name.empty()) return "built-in prompts";
+  if (workload.rows > 0) return counted(workload.rows, "row") + " from " + workload.name;
+  return (workload.requests > 0 ? counted(workload.requests, "request") + " from " : "") +
+         workload.name;
+}
+
+void describe_start(const Platform& platform, std::vector<std::string>& lines) {
+  const Deployment& deployment = platform.deployment;
+  const std::string place = deployment.exec.empty() ? "" : " (behind `" + deployment.exec + "`)";
+  for (const auto& [when, line] : {std::pair{"runs", platform.launch},
+                                   {"applies", deployment.apply},
+                                   {"restores", deployment.restore}}) {
+    if (!line.empty())
+      lines.push_back(
+          fmt::format("  {}{}: {}", when, place, plan_command("", platform, line, "{port}").line));
+  }
+  if (!platform.launch.empty())
+    lines.emplace_back("  stops it: SIGTERM to all its processes, and SIGKILL 10 s later");
 }
 
 }  // namespace
@@ -54,12 +76,8 @@ std::optional<Forecast> forecast_stage(const Pilot& pilot, const Platform& platf
 std::vector<std::string> describe_pilot(const Pilot& pilot) {
   const Plan& plan = pilot.header.plan;
   const WorkloadFacts& workload = pilot.header.workload;
-  std::vector<std::string> lines{
-      fmt::format("Workload: {}, with answers of up to {} tokens",
-                  workload.name.empty()
-                      ? "built-in prompts"
-                      : fmt::format("{} from {}", counted(workload.rows, "row"), workload.name),
-                  plan.workload.max_tokens)};
+  std::vector<std::string> lines{fmt::format("Workload: {}, with answers of up to {} tokens",
+                                             workload_name(workload), plan.workload.max_tokens)};
   double seconds = 0;
   for (const std::string& name : pilot.platforms) {
     const Platform& platform = *find_platform(plan, name);
@@ -69,7 +87,7 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
         is_shared(plan, platform)
             ? fmt::format("; shared, so at most {} streams and no risky probe", shared_streams)
             : ""));
-    if (!platform.launch.empty()) lines.push_back("  runs: " + launch_line(platform, "{port}"));
+    describe_start(platform, lines);
     lines.push_back("  contacts: " +
                     (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
     for (const std::string& line : check_sources(plan, platform)) lines.push_back("  " + line);
@@ -81,6 +99,9 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
                                  forecast->fewest_requests, forecast->most_requests, forecast->what)
                    : fmt::format("  {}: can't run, so the verdict would be inconclusive",
                                  name_of(stage)));
+      if (stage != Stage::operations) continue;
+      for (const std::string& line : describe_drills(plan, platform))
+        lines.push_back("    " + line);
     }
   }
   lines.push_back(fmt::format("Time: roughly {} at {} a token, plus launches",

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "run/launch.hpp"
 #include "run/monitor.hpp"
@@ -27,10 +26,10 @@ Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only)
 
 void Fleet::contact(const std::string& name) {
   const Platform& platform = *find_platform(plan_, name);
-  if (!platform.launch.empty()) return check_address_is_free(plan_, platform);
+  if (is_started(platform)) return check_address_is_free(plan_, platform);
   running_.erase(name);
   try {
-    running_.emplace(name, bring_up(plan_, platform, {}, std::nullopt));
+    running_.emplace(name, bring_up(plan_, platform, nullptr, std::nullopt));
   } catch (const Down& down) {
     outages_[name] = down.outage;
   }
@@ -75,14 +74,14 @@ Server& Fleet::server_for(const std::string& name) {
   if (launched_ && launched_->platform.name == name) return *launched_;
   launched_.reset();
   const auto known = profiles_.contains(name) ? std::optional(profiles_[name]) : std::nullopt;
-  const Instant began = now();
-  launched_ = bring_up(plan_, *find_platform(plan_, name), journal_->folder, known);
-  launch_times_[name] = now() - began;
+  launched_ = bring_up(plan_, *find_platform(plan_, name), journal_, known);
+  launch_times_[name] = launched_->launch_time;
   if (!known) record_profile(*launched_);
   return *launched_;
 }
 
-void Fleet::visit(const std::string& name, const std::function<void(Server&)>& work, bool alone) {
+void Fleet::visit(const std::string& name, Stage stage, const std::function<void(Server&)>& work,
+                  bool alone) {
   if (is_down(name) || std::ranges::count(names_, name) == 0) return;
   if (alone && running_.contains(name)) launched_.reset();
   bool was_up = false;
@@ -93,6 +92,7 @@ void Fleet::visit(const std::string& name, const std::function<void(Server&)>& w
     work(server);
   } catch (Down& down) {
     down.outage.died = was_up && role_of(plan_, *find_platform(plan_, name)) == Role::candidate;
+    down.outage.stage = stage;
     record_outage(name, down.outage);
     if (!running_.contains(name)) launched_.reset();
   }
@@ -100,7 +100,7 @@ void Fleet::visit(const std::string& name, const std::function<void(Server&)>& w
 
 bool Fleet::launches_slowly() const {
   const auto launches = [&](const std::string& name) {
-    return !find_platform(plan_, name)->launch.empty();
+    return is_started(*find_platform(plan_, name));
   };
   return std::ranges::count_if(names_, launches) > 1 &&
          std::ranges::any_of(launch_times_, [](const auto& entry) { return entry.second > 45s; });

@@ -21,9 +21,13 @@ class Fleet {
   // Records what the first contact showed.
   void enter(Journal& journal);
 
+  // Stops or restores what is up, while the journal is still there to record that.
+  void leave() { launched_.reset(); }
+
   // Brings the platform up and does `work` on it. If it is down or goes down, that is recorded,
   // and later visits do nothing. With `alone`, no other launched server runs meanwhile.
-  void visit(const std::string& name, const std::function<void(Server&)>& work, bool alone = false);
+  void visit(const std::string& name, Stage stage, const std::function<void(Server&)>& work,
+             bool alone = false);
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] bool is_down(const std::string& name) const { return outages_.contains(name); }

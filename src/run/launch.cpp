@@ -19,14 +19,8 @@ namespace {
 
 // How long a server that is not ours may be busy or loading, and one of ours may answer with
 // errors after it has begun to listen.
-constexpr Duration patience = 10s;
+constexpr Duration patience_at_contact = 10s;
 constexpr Duration patience_after_launch = 60s;
-
-Command launch_command(const Plan& plan, const Platform& platform, const std::string& port,
-                       const std::filesystem::path& folder) {
-  return {launch_line(platform, port), plan.folder, platform.env,
-          folder / "logs" / (platform.name + ".log")};
-}
 
 std::string address_of(const Server& server) {
   const Url& url = server.endpoint.url;
@@ -35,22 +29,25 @@ std::string address_of(const Server& server) {
 
 // Otherwise the verdict would be about whatever is there already.
 void refuse_if_taken(const Server& server) {
-  if (Client(server.endpoint).ask({.route = Route::models}).outcome.status == 0) return;
+  if (!is_listening(server)) return;
   throw UsageError(server.platform.where,
                    fmt::format("{}: a server answers at {} before the launch", server.platform.name,
                                address_of(server)),
                    "Stop it, choose another port, or take out `launch` to use it as it is.");
 }
 
-void start_process(const Plan& plan, const std::filesystem::path& folder, Server& server) {
+void choose_address(const Plan& plan, Server& server) {
   const Platform& platform = server.platform;
-  const std::string port = std::to_string(free_port());
-  const std::string url =
-      platform.url.empty() ? "http://127.0.0.1:" + port : replace_all(platform.url, "{port}", port);
-  server.endpoint = make_endpoint(platform, url, plan.timeouts);
-  if (platform.launch.empty()) return;
-  refuse_if_taken(server);
-  server.process = std::make_unique<Process>(launch_command(plan, platform, port, folder));
+  server.port = std::to_string(free_port());
+  server.plan_folder = plan.folder;
+  const std::string url = platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url;
+  server.endpoint = make_endpoint(platform, replace_all(url, "{port}", server.port), plan.timeouts);
+}
+
+// What `apply` replaces may well be serving until then.
+void start_unless_taken(Journal& journal, Server& server) {
+  if (!server.platform.launch.empty()) refuse_if_taken(server);
+  start_server(journal, server);
 }
 
 // The list of models is optional. It also shows whether the API is under /v1.
@@ -107,7 +104,7 @@ void refuse_if_mistaken(const Server& server, const Outcome& outcome) {
   const auto& listed = profile.listed_models;
   if (outcome.refused() && !listed.empty() && std::ranges::count(listed, profile.model) == 0)
     refuse(fmt::format("It serves {}. Name one of those as the model.", join(listed)));
-  if (server.process) return;
+  if (is_started(platform)) return;
   if (outcome.ending == Ending::unreachable)
     refuse("Check the URL, and that the server is running.");
   if (outcome.status / 100 == 3) refuse("Redirects are not followed. Give the final URL.");
@@ -123,12 +120,14 @@ void refuse_if_mistaken(const Server& server, const Outcome& outcome) {
 
 void wait_until_generating(const Plan& plan, bool known, Server& server) {
   const Instant began = now();
-  Instant deadline = began + (server.process ? plan.timeouts.launch : patience);
+  Instant deadline =
+      began + (is_started(server.platform) ? plan.timeouts.launch : patience_at_contact);
   for (Duration wait = 20ms;; wait = std::min<Duration>(wait * 3 / 2, 1s)) {
     server.endpoint.timeouts.first_token =
-        server.process ? std::clamp<Duration>(deadline - now(), 1s,
-                                              std::max<Duration>(1s, plan.timeouts.first_token))
-                       : plan.timeouts.first_token;
+        is_started(server.platform)
+            ? std::clamp<Duration>(deadline - now(), 1s,
+                                   std::max<Duration>(1s, plan.timeouts.first_token))
+            : plan.timeouts.first_token;
     const Outcome outcome = try_contact(plan, known, server);
     server.endpoint.timeouts = plan.timeouts;
     if (outcome.completed()) return;
@@ -136,10 +135,13 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
     if (server.process && server.process->exit_status()) {
       const Outage outage = outage_of(server, "it failed to start");
       const int status = server.process->exit_status().value_or(0);
-      if (status != 126 && status != 127) throw Down(outage);
+      // ssh says by 255 that it could not reach the host, or log in.
+      const bool unreached =
+          status == 255 && !known && contains(server.platform.deployment.exec, "ssh");
+      if (status != 126 && status != 127 && !unreached) throw Down(outage);
       throw UsageError(server.platform.where,
                        server.platform.name + ": the launch command can't be run",
-                       outage.log_tail + "\nCheck `launch`.");
+                       outage.log_tail + (unreached ? "\nCheck `exec`." : "\nCheck `launch`."));
     }
     if (outcome.status != 0 && !outcome.shed() && outcome.status != 502 && outcome.status != 404)
       deadline = std::min(deadline, now() + patience_after_launch);
@@ -157,33 +159,33 @@ void check_settings(const Plan& plan, const Platform& platform) {
   headers_of(platform);
   check_sources(plan, platform);
   if (!platform.ca_file.empty()) load_trust(platform.ca_file, platform.where);
-  std::string program;
-  if (!platform.launch.empty() && !can_start(launch_command(plan, platform, "0", {}), program)) {
-    throw UsageError(
-        platform.where, fmt::format("{}: the program {} is not found", platform.name, program),
-        "Install it, or give its path in `launch`. A relative path starts at the plan's folder.");
-  }
+  check_commands(plan, platform);
 }
 
 void check_address_is_free(const Plan& plan, const Platform& platform) {
-  if (platform.url.empty() || contains(platform.url, "{port}")) return;
+  if (platform.launch.empty() || platform.url.empty() || contains(platform.url, "{port}")) return;
   Server server{platform};
   server.endpoint = make_endpoint(platform, platform.url, plan.timeouts);
   refuse_if_taken(server);
 }
 
-std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform,
-                                 const std::filesystem::path& folder,
+std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform, Journal* journal,
                                  const std::optional<Profile>& known) {
   const Progress progress(
-      platform.name + (platform.launch.empty() ? ": checking that it generates" : ": launching"),
-      0);
+      platform.name + (is_started(platform) ? ": launching" : ": checking that it generates"), 0);
   auto server = std::make_unique<Server>(Server{platform, is_shared(plan, platform),
                                                 known.value_or(Profile{.model = platform.model})});
-  start_process(plan, folder, *server);
+  choose_address(plan, *server);
+  const Instant began = now();
+  if (is_started(platform)) start_unless_taken(*journal, *server);
   wait_until_generating(plan, known.has_value(), *server);
+  server->launch_time = now() - began;
   if (!known) learn_profile(patient(open_link(*server, {})), server->profile);
   return server;
+}
+
+bool is_listening(const Server& server) {
+  return Client(server.endpoint).ask({.route = Route::models}).outcome.status != 0;
 }
 
 bool generates(const Server& server) {
@@ -198,20 +200,10 @@ bool generates(const Server& server) {
   }
 }
 
-Outage outage_of(const Server& server, std::string cause) {
-  Outage outage{std::move(cause)};
-  if (!server.process) return outage;
-  const std::optional<int> status = server.process->exit_status();
-  if (status) outage.cause += fmt::format("; the server exited with status {}", *status);
-  if (status) server.process->stop();
-  outage.log_tail = server.process->log_tail();
-  return outage;
-}
-
 void revive(Journal& journal, Server& server) {
   const Progress progress(server.platform.name + ": waiting for it to come back", 0);
-  server.process.reset();
-  start_process(journal.plan(), journal.folder, server);
+  stop_server(server);
+  if (is_started(server.platform)) start_unless_taken(journal, server);
   wait_until_generating(journal.plan(), true, server);
 }
 

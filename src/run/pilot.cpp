@@ -1,5 +1,5 @@
 // Load comes first, so that correctness also sees what load leaves behind. The capability stage
-// comes last, since its risky probes may bring a server down.
+// and the drills come last, since they may bring a server down.
 #include "run/pilot.hpp"
 
 #include <algorithm>
@@ -10,6 +10,7 @@
 #include "run/stages.hpp"
 #include "run/stored_reference.hpp"
 #include "store/codec.hpp"
+#include "store/format.hpp"
 #include "store/load.hpp"
 
 namespace shakedown {
@@ -40,7 +41,7 @@ void mark_done(Run& run, const std::string& name, Stage stage) {
 void run_stage(Run& run, const std::string& name, Stage stage, void (*work)(Journal&, Server&)) {
   if (!run.is_due(name, stage)) return;
   run.fleet.visit(
-      name,
+      name, stage,
       [&](Server& server) {
         work(run.journal, server);
         mark_done(run, name, stage);
@@ -55,7 +56,7 @@ void score_all(Run& run) {
     return !unscored_answers(entry.second).empty();
   });
   if (!run.can_score() || (!pending && next_controls(evidence, run.pool).empty())) return;
-  run.fleet.visit(run.plan().reference, [&](const Server& reference) {
+  run.fleet.visit(run.plan().reference, Stage::correctness, [&](const Server& reference) {
     score_pending(run.journal, reference, run.pool);
   });
 }
@@ -71,7 +72,7 @@ bool gather_more(Run& run, const std::string& name) {
   if (run.fleet.is_down(name) || run.fleet.is_down(plan.reference)) return false;
   // The sample depends on the profile, which a launched server has only after its first visit.
   if (!run.journal.evidence.of(name).profile)
-    run.fleet.visit(name, [](const Server& /*server*/) {});
+    run.fleet.visit(name, Stage::correctness, [](const Server& /*server*/) {});
   const bool lacks_baseline =
       !plan.baseline.empty() && std::ranges::count(run.fleet.names(), plan.baseline) == 0;
   const bool at_once =
@@ -79,11 +80,23 @@ bool gather_more(Run& run, const std::string& name) {
   const auto batches =
       next_batches(run.journal.evidence, run.pool, *find_platform(plan, name), at_once);
   if (!batches.empty())
-    run.fleet.visit(name, [&](const Server& server) { gather(run.journal, server, batches); });
+    run.fleet.visit(name, Stage::correctness,
+                    [&](const Server& server) { gather(run.journal, server, batches); });
   if (run.fleet.is_down(name)) return !batches.empty();
   // The baseline's sample is fixed, and candidates are judged against it from their first look.
   if (batches.empty() || name == plan.baseline) mark_done(run, name, Stage::correctness);
   return !batches.empty();
+}
+
+void drill(Run& run, const std::string& name) {
+  const Plan& plan = run.plan();
+  const Platform& platform = *find_platform(plan, name);
+  // The correctness stage says more than the reference's canaries could, and saves a launch.
+  const bool lends_canaries =
+      name == plan.reference && !(is_started(platform) && selected(plan, Stage::correctness));
+  if (is_drilled(plan, platform) || lends_canaries)
+    return run_stage(run, name, Stage::operations, run_operations);
+  if (!run.fleet.is_down(name)) mark_done(run, name, Stage::operations);
 }
 
 void run_stages(Run& run) {
@@ -101,10 +114,11 @@ void run_stages(Run& run) {
     for (const std::string& name : names) asked |= gather_more(run, name);
   }
   if (selected(plan, Stage::performance) && !rows_to_control(run.journal.evidence).empty()) {
-    run.fleet.visit(plan.reference,
+    run.fleet.visit(plan.reference, Stage::performance,
                     [&](Server& reference) { run_row_controls(run.journal, reference); });
   }
   for (const std::string& name : names) run_stage(run, name, Stage::capability, run_capability);
+  for (const std::string& name : names) drill(run, name);
 }
 
 // Where a plan lies and on which lines its platforms stand may change between two starts.
@@ -113,29 +127,41 @@ std::string essence(RunHeader header) {
   header.program_version.clear();
   header.plan.folder.clear();
   header.plan.workload.file.clear();
+  for (TenantSettings& tenant : header.plan.workload.traffic.tenants) tenant.file.clear();
   for (Platform& platform : header.plan.platforms) platform.where.clear();
   return encode(header);
 }
 
-}  // namespace
-
-void run_pilot(const Pilot& pilot) {
-  const bool exists = std::filesystem::exists(pilot.folder / "evidence.sqlite");
-  if (exists && !pilot.resume) {
-    throw UsageError(pilot.folder, "it holds a run already",
-                     "Choose another --out, or add --resume to finish that run.");
-  }
-  if (exists && essence(load_evidence(pilot.folder).run) != essence(pilot.header)) {
+void prepare_resumption(const Pilot& pilot) {
+  if (essence(load_evidence(pilot.folder, Timings::left_out).run) != essence(pilot.header)) {
     throw UsageError(pilot.folder, "that run had another plan, workload or flags",
                      "Resume with the same ones, or choose another --out. For new limits or "
                      "prices, use `shakedown judge --plan`.");
   }
-  std::optional<StoredReference> stored;
-  if (!pilot.plan.reference_run.empty())
-    stored = load_stored_reference(pilot.plan, pilot.header.workload);
-  Fleet fleet(pilot.plan, pilot.platforms, pilot.header.workload.chat_only);
-  if (!exists) Recorder::create(pilot.folder, pilot.header);
+  if (!run_pending_repairs(pilot.folder, pilot.plan)) {
+    throw UsageError(pilot.folder, "a fault of the earlier run could not be undone",
+                     "Mend the command, and give that plan to `shakedown repair DIR --plan PLAN`.");
+  }
+}
+
+// A run that a mistake in the plan stopped at once would only block the corrected one.
+void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
+  const Evidence evidence = load_evidence(folder, Timings::left_out);
+  std::error_code ignored;
+  for (const auto& [name, own] : evidence.platforms) {
+    const bool measured = !own.steps.empty() || (own.profile && name != evidence.plan().reference);
+    if (measured || !pending_repairs(own.repairs).empty()) return;
+  }
+  for (const Platform& platform : evidence.plan().platforms)
+    std::filesystem::remove(folder / "logs" / (platform.name + ".log"), ignored);
+  std::filesystem::remove(folder / "logs", ignored);
+  std::filesystem::remove(folder / evidence_file, ignored);
+  if (made_folder) std::filesystem::remove(folder, ignored);
+}
+
+void run_in_journal(const Pilot& pilot, Fleet& fleet, std::optional<StoredReference> stored) {
   Journal journal(pilot.folder, pilot.workload);
+  const std::unique_ptr<Fleet, void (*)(Fleet*)> leaving(&fleet, [](Fleet* up) { up->leave(); });
   fleet.enter(journal);
   if (stored) adopt(journal, *stored);
   Run run{journal, fleet, pool_of(journal.workload, pilot.plan.seed), std::move(stored)};
@@ -143,10 +169,31 @@ void run_pilot(const Pilot& pilot) {
   journal.recorder.flush();
 }
 
+}  // namespace
+
+void run_pilot(const Pilot& pilot) {
+  const bool resumes = pilot.resume && std::filesystem::exists(pilot.folder / evidence_file);
+  if (resumes) prepare_resumption(pilot);
+  std::optional<StoredReference> stored;
+  if (!pilot.plan.reference_run.empty())
+    stored = load_stored_reference(pilot.plan, pilot.header.workload);
+  Fleet fleet(pilot.plan, pilot.platforms, pilot.header.workload.chat_only);
+  const bool makes_folder = !std::filesystem::exists(pilot.folder);
+  if (!resumes) Recorder::create(pilot.folder, pilot.header);
+  try {
+    run_in_journal(pilot, fleet, std::move(stored));
+  } catch (const UsageError&) {
+    if (!resumes) discard_if_hollow(pilot.folder, makes_folder);
+    throw;
+  }
+}
+
 void score_run(const std::filesystem::path& folder, const Platform& reference) {
   Journal journal(folder, {});
   Plan plan = journal.plan();
-  *std::ranges::find(plan.platforms, plan.reference, &Platform::name) = reference;
+  Platform& scorer = *std::ranges::find(plan.platforms, plan.reference, &Platform::name);
+  scorer = reference;
+  scorer.deployment = {};
   for (const auto& [name, evidence] : journal.evidence.platforms) {
     if (evidence.profile) plan.workload.api = evidence.profile->api;
   }

@@ -1,11 +1,13 @@
 // A platform that is up.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "evidence/profile.hpp"
 #include "io/endpoint.hpp"
 #include "io/process.hpp"
+#include "run/repair.hpp"
 
 namespace shakedown {
 
@@ -15,6 +17,12 @@ struct Server {
   Profile profile;
   Endpoint endpoint;
   std::unique_ptr<Process> process;  // Null unless shakedown launched it.
+  std::unique_ptr<Undo> deployment;  // Null unless shakedown applied it.
+  std::string port;                  // What stands for {port}, in every launch.
+  std::string plan_folder;
+  Duration launch_time{};
+  // For other threads: the supervisor's process id while the server runs on this host, else 0.
+  std::shared_ptr<std::atomic<int>> local_pid = std::make_shared<std::atomic<int>>(0);
 };
 
 }  // namespace shakedown

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "run/journal.hpp"
 #include "run/server.hpp"
@@ -11,6 +12,8 @@ namespace shakedown {
 
 void run_capability(Journal& journal, Server& server);
 void run_performance(Journal& journal, Server& server);
+// On a platform that is not drilled, it only takes the canaries' answers.
+void run_operations(Journal& journal, Server& server);
 // After all ladders: tries the rows that failed under load, to learn whose fault that was.
 void run_row_controls(Journal& journal, Server& reference);
 std::vector<int> rows_to_control(const Evidence& evidence);
@@ -26,5 +29,8 @@ constexpr double assumed_token_seconds = 0.03;
 
 Forecast forecast_capability(const Plan& plan, const Platform& platform);
 Forecast forecast_performance(const Plan& plan, const Platform& platform);
+Forecast forecast_operations(const Plan& plan, const Platform& platform);
+// A line for each drill, with every signal and command.
+std::vector<std::string> describe_drills(const Plan& plan, const Platform& platform);
 
 }  // namespace shakedown

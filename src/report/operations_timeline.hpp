@@ -1,0 +1,15 @@
+// A drill as a picture: what the pulses, the health route and the load saw, on one axis of time.
+#pragma once
+
+#include "judge/result.hpp"
+#include "report/html.hpp"
+
+namespace shakedown {
+
+Html draw_timeline(const Drill& drill, const DrillRow& row);
+Html timeline_legend();
+
+// A small line of one figure over a soak.
+Html draw_trend(const TrendRow& row);
+
+}  // namespace shakedown

@@ -1,0 +1,81 @@
+#include "run/deploy.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+
+namespace shakedown {
+namespace {
+
+void apply_deployment(Journal& journal, Server& server) {
+  const Platform& platform = server.platform;
+  const auto command = [&](const std::string& line) {
+    return plan_command(server.plan_folder, platform, line, "");
+  };
+  server.deployment = std::make_unique<Undo>(journal, platform, std::string(restore_name),
+                                             command(platform.deployment.restore), "");
+  const CommandResult result =
+      run_change(command(platform.deployment.apply), journal.plan().timeouts.launch);
+  if (result.status == 126 || result.status == 127) {
+    throw UsageError(platform.where,
+                     fmt::format("{}: `apply` can't be run: {}", platform.name, describe(result)),
+                     "Check `apply` and `exec`.");
+  }
+  if (!result.ok()) throw Down({"`apply` failed: " + describe(result)});
+}
+
+}  // namespace
+
+void start_server(Journal& journal, Server& server, const OwnDrill* version) {
+  if (!server.platform.deployment.apply.empty()) return apply_deployment(journal, server);
+  Platform platform = server.platform;
+  if (version != nullptr) {
+    if (!version->launch.empty()) platform.launch = version->launch;
+    if (!version->model.empty()) platform.model = version->model;
+    for (const auto& [name, value] : version->env) platform.env[name] = value;
+  }
+  Command command = plan_command(server.plan_folder, platform, platform.launch, server.port);
+  command.log = journal.folder / "logs" / (platform.name + ".log");
+  server.process = std::make_unique<Process>(command);
+  if (command.exec.empty()) *server.local_pid = server.process->supervisor();
+}
+
+void stop_server(Server& server) {
+  *server.local_pid = 0;
+  if (server.process) server.process->stop();
+  server.deployment.reset();
+}
+
+void check_commands(const Plan& plan, const Platform& platform) {
+  const auto check = [&](const std::string& key, const std::string& line, const OwnDrill* own) {
+    const Command command = plan_command(plan.folder, platform, line, "0", own);
+    std::string program;
+    if (line.empty() || can_start(command, program)) return;
+    throw UsageError(
+        platform.where, fmt::format("{}: the program {} is not found", platform.name, program),
+        fmt::format("Install it, or give its path in `{}`. A relative path starts at the plan's "
+                    "folder.",
+                    command.exec.empty() ? key : "exec"));
+  };
+  check("launch", platform.launch, nullptr);
+  check("apply", platform.deployment.apply, nullptr);
+  check("restore", platform.deployment.restore, nullptr);
+  if (!selected(plan, Stage::operations)) return;
+  for (const OwnDrill& own : platform.deployment.drills) {
+    check("inject", own.inject, &own);
+    check("repair", own.repair, &own);
+    check("launch", own.launch, nullptr);
+  }
+}
+
+Outage outage_of(const Server& server, std::string cause) {
+  Outage outage{std::move(cause)};
+  if (!server.process) return outage;
+  const std::optional<int> status = server.process->exit_status();
+  if (status) outage.cause += fmt::format("; the server exited with status {}", *status);
+  if (status) server.process->stop();
+  outage.log_tail = server.process->log_tail();
+  return outage;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,93 @@
+// The answers that are taken before any fault, and a first measure of the server's speed.
+#include <algorithm>
+
+#include "io/clock.hpp"
+#include "probe/cases.hpp"
+#include "run/scene.hpp"
+
+namespace shakedown {
+namespace {
+
+// Alone, and only a pulse's worth of work, so that it says how long is too long.
+Gauge first_gauge(const Plan& plan, const Work& work, const Server& server, const Case& canary) {
+  const Link link = patient(work.link());
+  Gauge gauge{.token_s = 1e9};
+  Duration quickest = plan.timeouts.first_token;
+  for (int i = 0; i < 2; ++i) {
+    const Timing pulse = timing_of(link.ask(pulse_request(canary, server)));
+    const Timing whole = timing_of(link.generate({.prompt = canary.prompt, .max_tokens = 12}));
+    if (pulse.outcome.timed_out() || whole.outcome.timed_out())
+      throw Down(outage_of(server, "it hung before any drill"));
+    quickest = std::min(quickest, pulse.ended - pulse.sent);
+    const int tokens = whole.usage.output_tokens.value_or(whole.chunks);
+    const double token_s = whole.chunks > 2 && tokens > 1
+                               ? to_seconds(whole.last - whole.first) / (tokens - 1)
+                               : to_seconds(whole.ended - whole.sent) / 12;
+    if (whole.outcome.completed()) gauge.token_s = std::min(gauge.token_s, std::max(token_s, 1e-4));
+  }
+  if (gauge.token_s == 1e9) gauge.token_s = to_seconds(quickest);
+  gauge.patience = plan.operations.patience.value_or(
+      std::min(plan.timeouts.first_token, (plan.quick ? 2s : 4s) + (10 * quickest)));
+  return gauge;
+}
+
+}  // namespace
+
+Request case_request(const Case& asked, const Server& server) {
+  return build_request(generation_for(asked, server.profile, true), server.platform,
+                       server.profile);
+}
+
+std::vector<Answer> ask_cases(const Work& work, const Server& server,
+                              const std::vector<Case>& cases, int streams, Duration patience) {
+  std::vector<Answer> answers(cases.size());
+  std::vector<std::size_t> waiting;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    answers[i].asked = cases[i];
+    answers[i].outcome.ending = Ending::abandoned;
+    waiting.push_back(i);
+  }
+  const Endpoint endpoint = impatient(server, patience);
+  int hung = 0;
+  for (int round = 0; round < 3 && !waiting.empty() && hung < 3; ++round) {
+    if (round > 0) pause_for(round * 200ms);
+    std::size_t sent = 0;
+    Client(endpoint).run(
+        round == 0 ? streams : 1,
+        [&]() -> std::optional<Exchange> {
+          if (sent == waiting.size() || hung >= 3) return std::nullopt;
+          return Exchange{.request = case_request(cases[waiting[sent++]], server)};
+        },
+        [&](std::size_t place, Exchange exchange) {
+          hung += exchange.outcome.timed_out() ? 1 : 0;
+          answers[waiting[place]] = answer_to(cases[waiting[place]], exchange);
+          work.keep(std::move(exchange));
+        });
+    std::erase_if(waiting, [&](std::size_t i) { return answers[i].outcome.completed(); });
+  }
+  return answers;
+}
+
+void take_canaries(Journal& journal, const Server& server) {
+  const Work work(journal, server, "operations/canaries");
+  const std::vector<Case> cases = canary_cases(journal.plan().quick);
+  Drill drill{.name = "canaries", .began = now(), .kind = DrillKind::canaries};
+  drill.injected = drill.struck = drill.released = drill.began;
+  drill.gauge = first_gauge(journal.plan(), work, server, cases.front());
+  const Duration patience = 4 * drill.gauge.patience;
+  drill.canaries = ask_cases(work, server, cases, 1, patience);
+  const auto failed = [](const Answer& answer) { return !answer.outcome.completed(); };
+  if (2 * std::ranges::count_if(drill.canaries, failed) > std::ssize(cases)) {
+    throw Down(
+        outage_of(server, "it failed most requests before any drill: " +
+                              describe(std::ranges::find_if(drill.canaries, failed)->outcome)));
+  }
+  // In a batch and from the cache: how far an undisturbed server differs from itself.
+  for (int i = 0; const Answer& again : ask_cases(work, server, cases, shared_streams, patience))
+    drill.after.push_back(mark_of(drill.canaries, i++, again));
+  drill.steady = true;
+  drill.ended = now();
+  work.finish({std::move(drill)});
+}
+
+}  // namespace shakedown

@@ -1,0 +1,166 @@
+// The operations stage: the course that every drill takes, and their catalog.
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "io/clock.hpp"
+#include "io/progress.hpp"
+#include "measure/downtime.hpp"
+#include "probe/sizing.hpp"
+#include "run/burst.hpp"
+#include "run/launch.hpp"
+#include "run/load_traffic.hpp"
+#include "run/stages.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr auto drill_catalog = std::to_array<DrillStep>({
+    {DrillKind::ramp, ramp_up, "doubles the load until the rate stops growing"},
+    {DrillKind::kill, kill_server, "SIGKILL to all its processes, then the launch again"},
+    {DrillKind::kill_worker, kill_worker, "SIGKILL to its busiest worker process, if it has one"},
+    {DrillKind::freeze, freeze_server, "SIGSTOP to all its processes, then SIGCONT"},
+    {DrillKind::restart, restart_server,
+     "SIGTERM to its main process, SIGKILL if it lingers, then the launch again"},
+    {DrillKind::cold_start, start_cold, "stops or restores it, then launches or applies it again"},
+    {DrillKind::rotation, rotate_version, "stops it, launches the other version, and goes back"},
+    {DrillKind::custom, run_own_drill, ""},
+    {DrillKind::context_limit, pass_context_limit,
+     "prompts at and past its context, and a malformed request"},
+    {DrillKind::kv_fill, fill_kv_cache, "long prompts, at twice its peak's streams"},
+    {DrillKind::noisy_tenant, add_noisy_tenant, "heavy requests, at twice its peak's streams"},
+    {DrillKind::overload, overload_server, "up to 8 times its peak's streams"},
+    {DrillKind::cancellation, cancel_in_mass, "three waves of long requests, all abandoned"},
+});
+
+Duration limit_for(const Scene& scene) {
+  const bool by_others =
+      scene.planned.own && !scene.server.process && scene.planned.kind != DrillKind::freeze;
+  return reloads(scene.planned.kind) || by_others ? scene.reload_limit() : scene.grace();
+}
+
+// It gets a few tries, since caches are cold and the host may be busy. Returns whether it is back.
+bool regains_rate(Scene& scene) {
+  const double before =
+      std::min(scene.gauge().peak_tokens_per_s, best_rate(scene.drill, Leg::before).value_or(1e18));
+  const Instant end = now() + scene.grace();
+  for (int tries = 1; !scene.has_exited(); ++tries) {
+    measure_rate(scene, Leg::after, scene.gauge().streams);
+    const double best = best_rate(scene.drill, Leg::after).value_or(0);
+    if (best >= collapse_share * before) return true;
+    if (tries >= 3 && now() > end) break;
+    pause_for(300ms);
+  }
+  return false;
+}
+
+// Returns whether it left the server sound.
+bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, const Gauge& gauge) {
+  const Progress progress(fmt::format("{}: drill {}", server.platform.name, planned.name), 0);
+  Scene scene(journal, server, planned, gauge);
+  Drill& drill = scene.drill;
+  const bool loads = allows_all_drills(journal.plan(), server.platform);
+  const bool is_ramp = planned.kind == DrillKind::ramp;
+  if (loads && !is_ramp) measure_rate(scene, Leg::before, gauge.streams);
+  scene.begin_watch();
+  if (!is_ramp) pause_for(journal.plan().quick ? 1s : 3s);
+  drill.injected = drill.struck = now();
+  const bool by_commands = planned.own && planned.kind != DrillKind::rotation;
+  step_for(by_commands ? DrillKind::custom : planned.kind)->disturb(scene);
+  drill.steady = !drill.skipped.empty() || scene.await_service(limit_for(scene));
+  scene.end_watch();
+  bool sound = drill.steady;
+  if (drill.steady && drill.skipped.empty()) {
+    drill.after = scene.examine();
+    sound = scene.grade(drill.after).rightness == Rightness::right;
+    // A ramp that the server did not bear has no rate to come back to.
+    if (sound && loads && !(is_ramp && !drill.relaunches.empty())) sound = regains_rate(scene);
+    if (scene.has_exited())
+      drill.relaunches.push_back({now(), false, true, outage_of(server, "it was down again")});
+    sound &= !scene.has_exited();
+  }
+  scene.work.finish({std::move(drill)});
+  return sound;
+}
+
+// So that one fault is not counted against every later drill. Gives why they can't run, if so.
+std::string mend(Journal& journal, Server& server, const Gauge& gauge, const std::string& after) {
+  if (server.process) {
+    say(fmt::format("{}: as its supervisor, shakedown starts it afresh for the next drill",
+                    server.platform.name));
+    revive(journal, server);
+    return "";
+  }
+  const PlannedDrill check{"check"};
+  Scene scene(journal, server, check, gauge);
+  for (const Instant end = now() + (2 * scene.grace()); now() < end; pause_for(500ms)) {
+    if (scene.grade(scene.examine()).rightness == Rightness::right) return "";
+  }
+  return fmt::format("the server had not recovered from {}", after);
+}
+
+bool is_done(const std::vector<Drill>& drills, const PlannedDrill& planned) {
+  return std::ranges::any_of(drills, [&](const Drill& drill) {
+    // Only a soak's last window says what was done.
+    return drill.name == planned.name &&
+           (planned.kind != DrillKind::soak || !(drill.action + drill.skipped).empty());
+  });
+}
+
+// The drills force the length of answers, whatever the workload does.
+void learn_lengths(Journal& journal, Server& server) {
+  prepare_for_traffic(journal, server);
+  auto& refused = server.profile.refused_fields;
+  if (std::ranges::count(refused, "ignore_eos") == 0 &&
+      refuses_forced_length(patient(open_link(server, {}))))
+    refused.emplace_back("ignore_eos");
+}
+
+}  // namespace
+
+const DrillStep* step_for(DrillKind kind) {
+  const auto* found = std::ranges::find(drill_catalog, kind, &DrillStep::kind);
+  return found == drill_catalog.end() ? nullptr : found;
+}
+
+void run_operations(Journal& journal, Server& server) {
+  const Platform& platform = server.platform;
+  const auto drills = [&]() -> const std::vector<Drill>& {
+    return journal.evidence.of(platform.name).drills;
+  };
+  if (find_drill(drills(), DrillKind::canaries) == nullptr) {
+    const Progress progress(platform.name + ": answering the canaries", 0);
+    take_canaries(journal, server);
+  }
+  if (!is_drilled(journal.plan(), platform)) return;
+  if (server.process)
+    say(platform.name + ": shakedown launched it, and acts as its supervisor in the drills");
+  learn_lengths(journal, server);
+  std::string spoiled_by;
+  if (find_drill(drills(), DrillKind::ramp) == nullptr) {
+    const Gauge first = find_drill(drills(), DrillKind::canaries)->gauge;
+    if (!run_drill(journal, server, {"ramp", DrillKind::ramp}, first)) spoiled_by = "ramp";
+  }
+  const Gauge gauge = find_drill(drills(), DrillKind::ramp)->gauge;
+  std::string obstacle;
+  for (const PlannedDrill& planned : planned_drills(journal.plan(), platform)) {
+    if (!planned.obstacle.empty() || is_done(drills(), planned)) continue;
+    if (!spoiled_by.empty()) obstacle = mend(journal, server, gauge, std::exchange(spoiled_by, ""));
+    if (!obstacle.empty()) {
+      journal.note(platform, "operations/" + planned.name,
+                   Drill{.name = planned.name,
+                         .began = now(),
+                         .injected = now(),
+                         .ended = now(),
+                         .kind = planned.kind,
+                         .skipped = obstacle});
+    } else if (planned.kind == DrillKind::soak) {
+      run_soak(journal, server, planned, gauge);
+    } else if (!run_drill(journal, server, planned, gauge)) {
+      spoiled_by = planned.name;
+    }
+  }
+}
+
+}  // namespace shakedown

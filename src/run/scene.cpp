@@ -1,0 +1,121 @@
+#include "run/scene.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/units.hpp"
+#include "io/clock.hpp"
+#include "io/progress.hpp"
+#include "measure/downtime.hpp"
+#include "run/load_traffic.hpp"
+
+namespace shakedown {
+
+Scene::Scene(Journal& run_journal, Server& drilled, const PlannedDrill& what, const Gauge& gauge)
+    : journal(run_journal),
+      server(drilled),
+      planned(what),
+      work(journal, server, "operations/" + what.name),
+      drill{.name = what.name, .kind = what.kind, .gauge = gauge},
+      canaries(*find_drill(journal.evidence.of(server.platform.name).drills, DrillKind::canaries)),
+      traffic(journal.workload, traffic_key(journal, server, "drill " + what.name, "drills")) {}
+
+Duration Scene::hold(Duration usual) const {
+  if (planned.own && planned.own->hold) return *planned.own->hold;
+  return plan().operations.hold.value_or(usual);
+}
+
+Duration Scene::reload_limit() const {
+  const Duration required = plan().requirements.recovery.value_or(0s);
+  const Duration least = std::max<Duration>(plan().quick ? 20s : 2min, grace());
+  // Whatever else restarts it may take any time, so only the plan can bound that.
+  if (!server.process && required == 0s) return plan().timeouts.launch;
+  return std::max(std::min(plan().timeouts.launch, least + (5 * server.launch_time)), 2 * required);
+}
+
+void Scene::begin_watch() {
+  WatchSettings settings{gauge().patience, planned.kind == DrillKind::soak ? 100ms : 50ms};
+  if (planned.kind == DrillKind::soak)
+    settings.pulse_gap = std::clamp<Duration>(soak_length(plan()) / 600, 50ms, 1s);
+  for (const int canary : pulse_canaries(canaries))
+    settings.canaries.push_back(canaries.canaries.at(static_cast<std::size_t>(canary)));
+  drill.began = now();
+  watch.emplace(server, work, std::move(settings));
+  start_load();
+}
+
+void Scene::start_load(bool repeats) {
+  watch->start_load(traffic, gauge(), traffic_facts(journal.workload).mean_turns, repeats);
+}
+
+void Scene::end_watch() {
+  watch->stop();
+  watch->hand_over(drill);
+  watch.reset();
+  drill.pulses = thinned(drill.pulses, false);
+  drill.ended = now();
+}
+
+bool Scene::has_exited() const { return server.process && server.process->exit_status(); }
+
+bool Scene::relaunch(bool is_planned, const std::string& cause, const OwnDrill* version) {
+  const bool redeploys = planned.kind == DrillKind::cold_start && is_started(server.platform);
+  if (!server.process && !(redeploys && is_planned)) return false;
+  Relaunch record{.planned = is_planned, .exited = has_exited()};
+  if (!is_planned) {
+    record.outage = outage_of(server, cause);
+    say(fmt::format("{}: {}; as its supervisor, shakedown starts it again", server.platform.name,
+                    record.outage.cause));
+  }
+  stop_server(server);
+  record.at = now();
+  drill.relaunches.push_back(std::move(record));
+  start_server(journal, server, version);
+  return true;
+}
+
+bool Scene::await_service(Duration limit) {
+  const auto may_relaunch = [&] {
+    return std::ranges::count(drill.relaunches, false, &Relaunch::planned) == 0;
+  };
+  std::optional<Instant> wrong_since;
+  for (Instant since = now(); !watch->steady_since(since, server.platform.deployment.replicas);) {
+    pause_for(10ms);
+    if (watch->wrong_in_a_row() == 0) wrong_since.reset();
+    if (watch->wrong_in_a_row() > 0 && !wrong_since) wrong_since = now();
+    // One that is up and babbles is not loading, though a rollout may still be under way.
+    const bool babbles = wrong_since && now() > *wrong_since + (2 * gauge().patience) &&
+                         (server.process || planned.kind != DrillKind::rotation);
+    if (!has_exited() && !babbles && now() < since + limit) continue;
+    const std::string cause = has_exited() ? "it was down"
+                                           : fmt::format("it did not serve for {}",
+                                                         format_seconds(to_seconds(now() - since)));
+    const bool in_vain = !drill.relaunches.empty() && !has_exited();
+    if (in_vain || !may_relaunch() || !relaunch(false, cause)) return false;
+    since = now();
+    limit = reload_limit();
+    wrong_since.reset();
+    pause_for(100ms);
+  }
+  return true;
+}
+
+std::vector<Mark> Scene::examine() {
+  std::vector<Case> cases;
+  for (const Answer& known : canaries.canaries) cases.push_back(known.asked);
+  std::vector<Mark> marks;
+  const auto differs = [](const Mark& mark) { return mark.margin > 0 || !mark.defect.empty(); };
+  for (int round = 0; round == 0 || (round == 1 && std::ranges::any_of(marks, differs)); ++round) {
+    const int streams = std::min(gauge().streams, 4);
+    for (int i = 0;
+         const Answer& answer : ask_cases(work, server, cases, streams, 2 * gauge().patience))
+      marks.push_back(mark_of(canaries.canaries, i++, answer));
+  }
+  return marks;
+}
+
+Grade Scene::grade(const std::vector<Mark>& marks) const {
+  return grade_of(marks, canaries.after, plan().requirements.correctness.drift);
+}
+
+}  // namespace shakedown

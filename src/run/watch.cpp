@@ -1,0 +1,208 @@
+#include "run/watch.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/clock.hpp"
+#include "measure/canaries.hpp"
+#include "measure/downtime.hpp"
+
+namespace shakedown {
+namespace {
+
+// Few enough that the end of a pulse is close to when anyone else would get an answer.
+constexpr int pulse_tokens = 4;
+constexpr Duration pulse_gap_when_down = 40ms;
+constexpr int most_open_pulses = 8;
+constexpr std::size_t latest_pulses = 256;
+
+Sight sight_of(const Answer& known, const Exchange& exchange) {
+  const Outcome& outcome = exchange.outcome;
+  if (outcome.shed()) return Sight::busy;
+  if (outcome.timed_out()) return Sight::hung;
+  if (!outcome.completed()) return Sight::failed;
+  Case asked = known.asked;
+  asked.max_tokens = pulse_tokens;
+  return is_plausible(known, answer_to(asked, exchange)) ? Sight::right : Sight::wrong;
+}
+
+void collect(std::future<void>& thread) {
+  if (thread.valid()) thread.get();
+}
+
+}  // namespace
+
+Request pulse_request(const Case& canary, const Server& server) {
+  Generation generation{.max_tokens = pulse_tokens, .unsteered = true};
+  generation.prompt = canary.prompt;
+  generation.extra = R"({"temperature":0})";
+  return build_request(generation, server.platform, server.profile);
+}
+
+Endpoint impatient(const Server& server, Duration patience) {
+  Endpoint endpoint = server.endpoint;
+  Timeouts& timeouts = endpoint.timeouts;
+  timeouts.connect = std::min(timeouts.connect, patience);
+  timeouts.first_token = timeouts.gap = patience;
+  return endpoint;
+}
+
+Request background_request(Turn turn, const Server& server, const Gauge& gauge) {
+  turn.max_tokens = std::min(turn.max_tokens, gauge.max_tokens);
+  Request request = build_request(turn, server.platform, server.profile);
+  request.headers = turn.headers;
+  return request;
+}
+
+Watch::Watch(const Server& server, const Work& work, WatchSettings settings)
+    : server_(server), work_(work), settings_(std::move(settings)), last_right_(now()) {
+  pulses_ = std::async(std::launch::async, [this] { take_pulses(); });
+  if (!server.platform.deployment.health.empty())
+    health_ = std::async(std::launch::async, [this] { look_at_health(); });
+}
+
+Watch::~Watch() {
+  over_ = hurried_ = true;
+  go_ = Go::hang_up;
+}
+
+void Watch::start_load(const Traffic& traffic, const Gauge& gauge, double mean_turns,
+                       bool repeats) {
+  if (gauge.rate <= 0 || load_.valid()) return;
+  go_ = Go::on;
+  load_ = std::async(std::launch::async, [this, &traffic, gauge, mean_turns, repeats] {
+    const bool gentle = server_.shared && server_.platform.deployment.drilled != true;
+    const Shape shape{Arrivals::constant, gentle ? 1 : 1024, gauge.rate};
+    std::int64_t sent = 0;
+    const auto request = [&](const Turn& turn) {
+      return background_request(repeats ? traffic.turn(sent++ % 4, 0) : turn, server_, gauge);
+    };
+    const auto done = [&](Exchange exchange) {
+      exchange.row = std::max(exchange.row, 0);
+      std::unique_lock lock(mutex_);
+      count_in(seen_.background, exchange, settings_.patience);
+      lock.unlock();
+      work_.keep(std::move(exchange));
+    };
+    drive(server_.endpoint,
+          {shape, seeded_schedule(shape, traffic, mean_turns, 0), traffic, request,
+           [this](const std::optional<Ticket>& /*next*/) { return go_.load(); }, done});
+  });
+}
+
+void Watch::stop_load() {
+  go_ = Go::stop;
+  // Past the patience, so that what is still silent then counts as hung.
+  if (load_.valid() && load_.wait_for(settings_.patience + 100ms) != std::future_status::ready)
+    go_ = Go::hang_up;
+  collect(load_);
+}
+
+void Watch::stop() {
+  stop_load();
+  over_ = true;
+  collect(pulses_);
+  collect(health_);
+}
+
+Sight Watch::note_pulse(Exchange exchange) {
+  const Answer& known = settings_.canaries.at(static_cast<std::size_t>(exchange.label.turn));
+  Pulse pulse{exchange.due, timing_of(exchange).first, exchange.ended, sight_of(known, exchange),
+              exchange.outcome.status};
+  const Sight sight = pulse.sight;
+  if (sight == Sight::wrong) {
+    pulse.detail = printable(exchange.reply.reasoning + exchange.reply.text, 60);
+  } else if (sight != Sight::right) {
+    pulse.detail = printable(describe(exchange.outcome), 200);
+  }
+  const bool ours = exchange.outcome.ending == Ending::client_fault;
+  work_.keep(std::move(exchange));
+  if (ours) return sight;
+  wrong_in_a_row_ = sight == Sight::wrong ? wrong_in_a_row_ + 1 : 0;
+  broken_in_a_row_ = sight == Sight::wrong || sight == Sight::failed ? broken_in_a_row_ + 1 : 0;
+  const std::lock_guard lock(mutex_);
+  if (sight == Sight::right) last_right_ = pulse.ended;
+  if (latest_.size() == 2 * latest_pulses)
+    latest_.erase(latest_.begin(), latest_.begin() + latest_pulses);
+  latest_.push_back(pulse);
+  seen_.pulses.push_back(std::move(pulse));
+  return sight;
+}
+
+// One that goes unanswered is joined by others, since a new connection may get through where an
+// old one is stuck.
+void Watch::take_pulses() {
+  const Endpoint endpoint = impatient(server_, settings_.patience);
+  Client client(endpoint);
+  int open = 0;
+  int sent = 0;
+  for (Instant next = now();
+       !over_ || (open > 0 && broken_in_a_row_ == 0 && !hurried_ && now() < next);) {
+    if (!over_ && now() >= next && open < most_open_pulses) {
+      Exchange exchange;
+      exchange.label.turn = sent++ % static_cast<int>(settings_.canaries.size());
+      sent %= static_cast<int>(settings_.canaries.size());
+      exchange.request = pulse_request(
+          settings_.canaries[static_cast<std::size_t>(exchange.label.turn)].asked, server_);
+      client.start(std::move(exchange));
+      ++open;
+      next = now() + (settings_.patience / (most_open_pulses - 1));
+    }
+    for (auto& [place, exchange, freed] : client.wait(now() + 10ms)) {
+      const Duration took = exchange.ended - exchange.due;
+      const Sight sight = note_pulse(std::move(exchange));
+      // Pulses are to take no more than a third of a slot.
+      const Duration rest = std::clamp(2 * took, settings_.pulse_gap,
+                                       std::max(settings_.pulse_gap, settings_.patience / 8));
+      if (--open == 0) next = now() + (sight == Sight::right ? rest : pulse_gap_when_down);
+    }
+  }
+}
+
+// The path is the only one that the plan names for this, and only the status is read.
+void Watch::look_at_health() {
+  Endpoint endpoint = impatient(server_, settings_.patience);
+  endpoint.path = endpoint.url.root + server_.platform.deployment.health;
+  Client client(endpoint);
+  bool open = false;
+  for (Instant next = now(); !over_;) {
+    if (!open && now() >= next) {
+      client.start({.request = {.route = Route::chat}});
+      open = true;
+    }
+    for (const auto& [place, look, freed] : client.wait(now() + 20ms)) {
+      open = false;
+      next = now() + std::max<Duration>(settings_.pulse_gap, settings_.patience / 10);
+      const std::lock_guard lock(mutex_);
+      std::vector<HealthSpan>& spans = seen_.health;
+      // A reply that a frozen server held back says nothing of the time in between.
+      const bool held = look.outcome.status != 0 && look.ended - look.due > settings_.patience / 4;
+      if (spans.empty() || spans.back().status != look.outcome.status || held)
+        spans.push_back(
+            {look.outcome.status == 0 ? look.due : look.ended, {}, look.outcome.status});
+      spans.back().ended = look.ended;
+    }
+  }
+}
+
+void Watch::hand_over(Drill& drill) {
+  const std::lock_guard lock(mutex_);
+  drill.pulses = std::exchange(seen_.pulses, {});
+  drill.background = std::exchange(seen_.background, {});
+  drill.health = seen_.health;
+  // The latest span goes on, and the next window has it whole.
+  if (!seen_.health.empty()) seen_.health.erase(seen_.health.begin(), seen_.health.end() - 1);
+}
+
+bool Watch::steady_since(Instant since, int replicas) {
+  const std::lock_guard lock(mutex_);
+  return is_steady(latest_, since, replicas);
+}
+
+Instant Watch::last_right() {
+  const std::lock_guard lock(mutex_);
+  return last_right_;
+}
+
+}  // namespace shakedown
