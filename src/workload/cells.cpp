@@ -24,9 +24,9 @@ std::array<std::optional<double>, 2> number_readings(std::string_view text) {
   if (text.find_first_not_of("0123456789") == std::string_view::npos)
     return {plain_number(text), plain_number(text)};
   static const RE2 with_point(
-      R"((?:\d*|[1-9]\d{0,2}(?:[,' \x{a0}\x{202f}]\d{3})+)(?:\.\d*)?(?:[eE][-+]?\d+)?)");
+      R"(\d*(?:\.\d*)?(?:[eE][-+]?\d+)?|[1-9]\d{0,2}(?:[,' \x{a0}\x{202f}]\d{3})+(?:\.\d*)?)");
   static const RE2 with_comma(
-      R"((?:\d*|[1-9]\d{0,2}(?:[.' \x{a0}\x{202f}]\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?)");
+      R"(\d*(?:,\d*)?(?:[eE][-+]?\d+)?|[1-9]\d{0,2}(?:[.' \x{a0}\x{202f}]\d{3})+(?:,\d*)?)");
   const auto reading = [&](const RE2& form, char decimal) -> std::optional<double> {
     if (!RE2::FullMatch({text.data(), text.size()}, form)) return std::nullopt;
     std::string bare;

@@ -60,7 +60,10 @@ Draft& add_draft(const Row& row, Reading& reading, int group, Says says) {
   draft.group = group;
   if (const std::string tenant = row.label(Column::tenant); !tenant.empty())
     draft.tenant = reading.tenant_of.emplace(tenant, reading.tenant_of.size()).first->second;
-  if (row.has(Column::timestamp)) {
+  if (row.has(Column::session)) draft.place = parse_whole(row.label(Column::turn), false);
+  // Beside a prompt, a mere `time` may well be how long its answer took.
+  if (row.has(Column::timestamp) &&
+      (says == Says::lengths || row.named(Column::timestamp) != "time")) {
     const auto number = number_of(row.get(Column::timestamp));
     draft.moment =
         number >= 0 ? Moment{{number, number}} : parse_moment(row.label(Column::timestamp));

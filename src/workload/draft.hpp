@@ -32,6 +32,7 @@ struct Draft {
   int line = 0;
   int group = 0;
   int tenant = -1;
+  std::optional<int> place;        // In its session, where the row numbers it.
   RecordedTurn turn;               // `added` has its messages.
   std::unique_ptr<Prompt> prompt;  // The rest of a request, where a row gives it.
   Moment moment;

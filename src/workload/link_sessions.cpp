@@ -32,6 +32,8 @@ class Linker {
   explicit Linker(Reading& reading) : reading_(reading) {}
 
   void add(DraftGroup group) {
+    if (std::ranges::all_of(group, [](const Draft* draft) { return draft->place.has_value(); }))
+      std::ranges::stable_sort(group, {}, &Draft::place);
     if (std::ranges::all_of(group, [](const Draft* draft) { return draft->at.has_value(); }))
       std::ranges::stable_sort(group, {}, &Draft::at);
     conversation_ = group.size() > 1 ? mix(1, group.front()->group) | 1U : 0;

@@ -110,10 +110,8 @@ void read_expected(const Row& row, Prompt& prompt) {
 std::string question_of(const Row& row) {
   std::vector<std::string> parts;
   const bool is_text = collect_strings(row.get(Column::prompt), parts);
-  for (const Column column : {Column::input, Column::conversations}) {
-    if (row.has(column) && row.get(column).is_string())
-      parts.emplace_back(text_of(row.get(column)));
-  }
+  parts.emplace_back(text_of(row.get(Column::input)));
+  if (!row.has(Column::prompt)) parts.emplace_back(text_of(row.get(Column::conversations)));
   std::erase_if(parts, [](const std::string& part) { return trim(part).empty(); });
   if (!is_text || (parts.empty() && !row.has(Column::images))) {
     row.refuse(row.has(Column::prompt) || row.has(Column::input)

@@ -12,24 +12,24 @@ namespace shakedown {
 namespace {
 
 bool is_message_list(const Row& row, Column column) {
-  return row.has(column) && !items(row.get(column)).empty() &&
+  return row.nests(column) && !items(row.get(column)).empty() &&
          member(items(row.get(column)).front(), "role").is_string();
 }
 
 bool has_text(const Row& row) {
   return row.has(Column::prompt) || row.has(Column::input) || row.has(Column::messages) ||
-         row.has(Column::conversations) || row.has(Column::turns) || row.has(Column::body);
+         row.nests(Column::conversations) || row.nests(Column::turns) || row.nests(Column::body);
 }
 
 std::string_view kind_of(const Row& row) {
   const std::string_view lengths = row.named(Column::input_tokens);
-  if (row.has(Column::body)) return "openai_batch";
-  if (row.has(Column::conversations)) return "sharegpt";
-  if (const json::array& turns = items(row.get(Column::turns)); !turns.empty())
-    return turns.front().is_string() ? "mt_bench" : "multi_turn";
+  if (row.nests(Column::body)) return "openai_batch";
+  if (row.nests(Column::conversations)) return "sharegpt";
+  if (row.nests(Column::turns) && !items(row.get(Column::turns)).empty())
+    return items(row.get(Column::turns)).front().is_string() ? "mt_bench" : "multi_turn";
   if (row.has(Column::messages)) return "messages";
   if (row.named(Column::prompt) == "textinput") return "mooncake";
-  if (has_text(row)) return "prompts";
+  if (has_text(row) || lengths.empty()) return "prompts";
   if (row.has(Column::parent)) return "bailian";
   if (lengths == "contexttokens") return "azure";
   if (lengths == "requesttokens") return "burstgpt";
@@ -158,7 +158,7 @@ void read_request(const Row& row, Reading& reading, int group, bool in_session) 
   if (!has_text(row) && row.has(Column::input_tokens)) return read_lengths(row, reading, group);
   if (row.has(Column::messages))
     return read_messages(row, reading, group, row.get(Column::messages));
-  if (row.get(Column::conversations).is_array()) return read_sharegpt(row, reading, group);
+  if (row.nests(Column::conversations)) return read_sharegpt(row, reading, group);
   for (const Column column : {Column::prompt, Column::input}) {
     if (is_message_list(row, column)) return read_messages(row, reading, group, row.get(column));
   }
@@ -169,7 +169,7 @@ void read_request(const Row& row, Reading& reading, int group, bool in_session) 
 }
 
 void make_object(json::value& fields, const std::string& where) {
-  if (fields.is_string()) fields = json::object{{"prompt", fields}};
+  if (fields.is_string()) fields = json::object{{unnamed_prompt, fields}};
   if (!fields.is_object()) throw UsageError(where, "the row is not a JSON object", row_example);
 }
 
@@ -197,7 +197,7 @@ void read_body(const Row& row, Reading& reading, int group) {
   json::value fields = row.get(Column::body);
   Row body = row.inner(fields);
   body.inherit(row, {Column::tenant, Column::timestamp, Column::pause, Column::session,
-                     Column::expected, Column::schema, Column::output_tokens});
+                     Column::turn, Column::expected, Column::schema, Column::output_tokens});
   // The completions API answers each prompt of a list apart.
   const json::array prompts = items(body.get(Column::prompt));
   if (prompts.size() < 2 || !prompts.front().is_string())
@@ -215,11 +215,10 @@ void read_row(json::value& fields, int line, Reading& reading) {
   const Row row(fields, reading.sheet, line);
   if (reading.kind.empty()) reading.kind = kind_of(row);
   const int group = group_of(row, reading);
-  if (row.get(Column::body).is_object()) return read_body(row, reading, group);
-  if (row.has(Column::turns) && !row.has(Column::prompt) && !row.has(Column::messages) &&
-      !row.has(Column::conversations)) {
+  if (row.nests(Column::body) && row.get(Column::body).is_object())
+    return read_body(row, reading, group);
+  if (row.nests(Column::turns) && !row.has(Column::messages))
     return read_turns(row, reading, group);
-  }
   read_request(row, reading, group, row.has(Column::session));
 }
 

@@ -59,7 +59,6 @@ void read_rows(std::string_view text, Reading& reading, WorkloadFile& read) {
   } else {
     read.container = reading.kind = "text";
     read_text_rows(text, on_row);
-    reading.sheet.headings.clear();
   }
   if (reading.drafts.empty()) {
     throw UsageError(file, "there are no prompts in this file",
@@ -161,7 +160,8 @@ WorkloadFile read_workload(std::string_view bytes, const std::string& file,
   read.output_tokens = reading.output_tokens;
   read.notes = std::move(reading.notes);
   for (const auto& [name, heading] : reading.sheet.headings) {
-    if (!name.empty()) (heading.used ? read.used_columns : read.ignored_columns).push_back(name);
+    if (name.empty() || name == unnamed_prompt) continue;
+    (heading.used ? read.used_columns : read.ignored_columns).push_back(name);
   }
   for (const auto& [what, entry] : reading.remarks) {
     read.warnings.push_back(

@@ -52,6 +52,7 @@ constexpr auto column_names = std::to_array<std::pair<Column, std::string_view>>
     {Column::pause, "delay pause thinktime"},
     {Column::session, "sessionid conversationid threadid session chatid"},
     {Column::parent, "parentchatid"},
+    {Column::turn, "turn turnindex turnnumber"},
     {Column::tenant, "tenant tenantid"},
 });
 
@@ -126,6 +127,8 @@ std::string_view Row::named(Column column) const {
 std::optional<double> Row::unit(Column column) const {
   return has(column) ? cell(column).heading->second.unit : std::nullopt;
 }
+
+bool Row::nests(Column column) const { return has(column) && cell(column).value->is_structured(); }
 
 const json::value& Row::get(Column column) const {
   static const json::value null;

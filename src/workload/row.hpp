@@ -23,7 +23,7 @@ enum class Column {
   hash_ids, choices, schema, tools, response_format, chat_template_kwargs, tool_calls, images, stop,
   tool_choice, parallel_tool_calls, reasoning_effort, system, expected, reply, role, tool_call_id,
   url, media, max_tokens, output_tokens, image_count, timestamp, pause, session, parent,
-  tenant, count
+  turn, tenant, count
 };
 // clang-format on
 
@@ -34,6 +34,9 @@ struct Heading {
   std::optional<double> unit;  // In seconds, where the heading names one, as `delay_ms` does.
   bool used = false;
 };
+
+// Stands for the heading that a bare string lacks.
+constexpr const char* unnamed_prompt = "(prompt)";
 
 Heading heading_of(std::string_view typed);
 // Whether a row could make a request from this column alone.
@@ -61,6 +64,8 @@ class Row {
   // The heading's known name; empty if the row lacks the column.
   [[nodiscard]] std::string_view named(Column column) const;
   [[nodiscard]] std::optional<double> unit(Column column) const;
+  // Whether it holds a list or an object, and not a mere word under the same name.
+  [[nodiscard]] bool nests(Column column) const;
 
   // These count the column as used. Each gives null, empty or nothing if the row lacks it.
   [[nodiscard]] const boost::json::value& get(Column column) const;

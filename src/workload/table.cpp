@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "workload/cells.hpp"
 
 namespace shakedown {
 namespace {
@@ -98,6 +99,12 @@ bool are_names(const Cells& cells) {
   return std::ranges::all_of(cells, [](const auto& cell) { return RE2::FullMatch(cell, name); });
 }
 
+bool has_figures(std::string_view text, char separator) {
+  const std::string_view rest = text.substr(std::min(text.find('\n'), text.size()));
+  const Cells cells = first_record(rest.substr(0, 4096), separator);
+  return std::ranges::any_of(cells, [](const auto& cell) { return parse_moment(cell).valid(); });
+}
+
 // How many columns it knows, if the line at `start` is a header; else 0.
 int header_score(const TableStart& start, bool surely, bool is_first) {
   const Cells cells = first_record(start.text.substr(0, start.text.find('\n')), start.separator);
@@ -109,9 +116,11 @@ int header_score(const TableStart& start, bool surely, bool is_first) {
     has_input |= is_input(heading);
   }
   if (!has_input) return 0;
-  if (surely || (is_first && cells.size() == 1)) return known;
+  // Far down, one word is sooner a prompt than a header, and the prompts above it would be lost.
+  if (cells.size() == 1) return is_first || (surely && start.line <= 5) ? known : 0;
+  if (surely) return known;
   if (known >= 2 && are_names(cells)) return known;
-  return cells.size() > 1 && are_names(cells) && is_rectangular(start) ? known : 0;
+  return are_names(cells) && is_rectangular(start) ? known : 0;
 }
 
 std::optional<TableStart> find_header(TableStart at, std::string_view separators, bool surely) {
@@ -139,8 +148,8 @@ std::optional<TableStart> find_header(TableStart at, std::string_view separators
       file,
       fmt::format("this table has no column of prompts or lengths; its first line is \"{}\"",
                   printable(text.substr(0, text.find('\n')), 200)),
-      "Name a column `prompt`, `messages` or `input_tokens`. For one prompt a line and no header, "
-      "name the file .txt.");
+      "Name a column `prompt`, `messages` or `input_tokens`. For one prompt a line, put "
+      "a line that says `prompt` first.");
 }
 
 void check_header(const Cells& header, const std::string& where) {
@@ -167,7 +176,8 @@ std::optional<TableStart> find_table(std::string_view text, const std::string& f
   for (const char separator : separators) {
     const std::string_view line = body.substr(0, body.find('\n'));
     const Cells cells = first_record(line, separator);
-    const bool spaced_like_prose = contains(line, std::string{separator, ' '}) && cells.size() < 3;
+    const bool spaced_like_prose =
+        contains(line, std::string{separator, ' '}) && !has_figures(body, separator);
     if (cells.size() > 1 && !spaced_like_prose && are_names(cells) &&
         is_rectangular({body, 1, separator})) {
       refuse_columns(body, file);

@@ -130,6 +130,7 @@ class Transcript {
 
 json::array checked_messages(const Row& row, const json::value& list) {
   if (items(list).empty()) row.refuse("`messages` is not a list of messages", row_example);
+  json::array messages;
   for (const json::value& message : items(list)) {
     const json::value& content = member(message, "content");
     const bool says_something = content.is_string() || !items(content).empty() ||
@@ -137,8 +138,12 @@ json::array checked_messages(const Row& row, const json::value& list) {
                                 member(message, "function_call").is_object();
     if (text_of(member(message, "role")).empty() || !says_something)
       row.refuse("a message lacks its `role` or `content`", row_example);
+    // In one order, so that equal messages are equal text.
+    json::object ordered{{"role", member(message, "role")}};
+    for (const auto& field : message.get_object()) ordered.emplace(field.key(), field.value());
+    messages.push_back(std::move(ordered));
   }
-  return items(list);
+  return messages;
 }
 
 json::array sharegpt_messages(const Row& row, Reading& reading) {

@@ -2,18 +2,13 @@
 
 #include <gmock/gmock.h>
 
-#include "refusal.hpp"
-#include "workload/image.hpp"
+#include "workload_files.hpp"
 
 namespace shakedown {
 namespace {
 
 std::vector<Prompt> rows_of(std::string_view bytes, const std::string& file = "w.jsonl") {
-  const auto read_image = [](const std::string& path, const std::string& where) {
-    if (path != "red.png") throw UsageError(where, "no file " + path, "");
-    return solid_png({255, 0, 0}, 2);
-  };
-  return read_workload(bytes, file, read_image).workload.rows;
+  return file_of(bytes, file).workload.rows;
 }
 
 TEST(ReadWorkload, ReadsFilesAsPeopleSaveThem) {
