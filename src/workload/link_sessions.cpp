@@ -104,13 +104,14 @@ class Linker {
       turn.added.insert(0, between_);
       draft.prompt->text.clear();
     }
-    // A tool's result is no prompt by itself.
-    if (!goes_on || (draft.prompt && draft.says == Says::more && !starts_with_reply(turn.added))) {
+    // A later turn needs a row only to carry tools or a format of its own.
+    if (!goes_on || (draft.prompt && has_new_options(*draft.prompt))) {
       Prompt& row = workload_.rows.emplace_back(std::move(*draft.prompt));
       row.messages = "[" + turn.added.substr(1) + "]";
       row.has_images = contains(row.messages, R"("type":"image_url")");
       if (turn.output_tokens > 0) row.max_tokens = turn.output_tokens;
       turn.row = static_cast<int>(workload_.rows.size()) - 1;
+      if (!goes_on) opening_row_ = turn.row;
     }
     if (goes_on) {
       drop_system(turn.added);
@@ -120,6 +121,10 @@ class Linker {
       turn.added = std::string();
       turn.added.shrink_to_fit();
     }
+  }
+
+  [[nodiscard]] bool has_new_options(const Prompt& prompt) const {
+    return !prompt.options.empty() && prompt.options != workload_.rows.at(opening_row_).options;
   }
 
   void join_last(const std::string& messages) {
@@ -137,6 +142,7 @@ class Linker {
   Workload workload_;
   const Draft* first_ = nullptr;
   bool open_ = false;
+  int opening_row_ = 0;  // That of the history under way.
   std::uint64_t conversation_ = 0;
   std::string between_;  // Messages since the last request.
   std::optional<Duration> last_at_;

@@ -195,16 +195,18 @@ void read_body(const Row& row, Reading& reading, int group) {
   if (!url.empty() && !contains(url, "completions") && !contains(url, "responses"))
     row.refuse_value(Column::url, "a route that generates text", "/v1/chat/completions");
   json::value fields = row.get(Column::body);
-  Row body = row.inner(fields);
-  body.inherit(row, {Column::tenant, Column::timestamp, Column::pause, Column::session,
-                     Column::turn, Column::expected, Column::schema, Column::output_tokens});
+  const auto read_into = [&](int its_group) {
+    Row body = row.inner(fields);
+    body.inherit(row, {Column::tenant, Column::timestamp, Column::pause, Column::session,
+                       Column::turn, Column::expected, Column::schema, Column::output_tokens});
+    read_request(body, reading, its_group, row.has(Column::session));
+  };
   // The completions API answers each prompt of a list apart.
-  const json::array prompts = items(body.get(Column::prompt));
-  if (prompts.size() < 2 || !prompts.front().is_string())
-    return read_request(body, reading, group, row.has(Column::session));
+  const json::array prompts = items(member(fields, "prompt"));
+  if (prompts.size() < 2 || !prompts.front().is_string()) return read_into(group);
   for (const json::value& prompt : prompts) {
-    fields.get_object()["prompt"] = prompt;
-    read_request(body, reading, reading.groups++, false);
+    fields.at("prompt") = prompt;
+    read_into(reading.groups++);
   }
 }
 

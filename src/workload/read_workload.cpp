@@ -112,17 +112,20 @@ void name_tenants(Workload& workload, const Reading& reading) {
   }
 }
 
-// Every turn with its history would take memory by the square of a conversation's length.
+// Every turn with its history would take memory by the square of a conversation's length. So only
+// the middle and the last become rows, and those that have one already for options of their own.
 void add_later_turns_to_rows(Workload& workload) {
   const TrafficKey short_stand_ins{.max_tokens = 24};
   for (const RecordedSession& session : workload.sessions) {
     const int last = session.turns - 1;
-    for (int turn = std::max(1, last / 2); turn <= last; turn += std::max(1, last - turn)) {
+    for (int turn = 1; turn <= last; ++turn) {
       const RecordedTurn& recorded = workload.turns[session.first + turn];
-      if (recorded.added.empty()) continue;
+      if (recorded.added.empty() || (recorded.row < 0 && turn != last && turn != last / 2))
+        continue;
       Prompt prompt = history_until(workload, short_stand_ins, session.first + turn, "");
       prompt.has_images = contains(prompt.messages, R"("type":"image_url")");
-      workload.rows.push_back(std::move(prompt));
+      (recorded.row < 0 ? workload.rows.emplace_back() : workload.rows[recorded.row]) =
+          std::move(prompt);
     }
   }
 }

@@ -66,7 +66,7 @@ Prompt history_until(const Workload& workload, const TrafficKey& key, int last,
   }
   prompt.messages += ']';
   const int row = workload.turns[last].row;
-  if (row >= 0 && !workload.rows[row].options.empty()) {
+  if (row >= 0) {
     prompt.options = workload.rows[row].options;
     prompt.schema = workload.rows[row].schema;
     prompt.has_tools = workload.rows[row].has_tools;

@@ -109,6 +109,17 @@ TEST(Conversation, RowsOfOneSessionMayHoldAnswersMessagesOrHistories) {
   }
 }
 
+TEST(Conversation, ALaterTurnKeepsTheOptionsOfTheFirstUnlessItHasItsOwn) {
+  const Workload workload = file_of(R"({"turns": [{"text": "a", "stop": "x"},
+      {"text": "b", "stop": "y"}, {"text": "c"}]})")
+                                .workload;
+  const Traffic traffic(workload, {});
+  EXPECT_EQ(traffic.turn(0, 1).prompt.options, R"({"stop":"y"})");
+  EXPECT_EQ(traffic.turn(0, 2).prompt.options, R"({"stop":"x"})");
+  EXPECT_THAT(transcript_of({workload.rows.at(1)}),
+              MatchesRegex(R"(user:a\|assistant:.*\|user:b)"));
+}
+
 TEST(Conversation, AMessagesRowIsOneRequestUnlessThePlanSaysOtherwise) {
   const char* row = R"({"messages": [{"role": "user", "content": "a"},
       {"role": "assistant", "content": "x"}, {"role": "user", "content": "b"}]})";
