@@ -9,8 +9,7 @@ namespace shakedown {
 namespace {
 
 std::optional<int> counted_tokens(const Link& link, const Prompt& prompt) {
-  const auto count = link.generate({.prompt = prompt, .max_tokens = 1}).reply.usage.prompt_tokens;
-  return count > 0 ? count : std::nullopt;
+  return link.generate({.prompt = prompt, .max_tokens = 1}).reply.usage.prompt_tokens;
 }
 
 // No word is less than a token, so a list that costs one token a word has none that is split.
