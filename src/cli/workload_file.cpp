@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "io/files.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
 #include "workload/tenants.hpp"
+#include "workload/traffic.hpp"
 
 namespace shakedown {
 namespace {
@@ -37,6 +39,10 @@ Workload load_workload(const WorkloadSettings& settings) {
     for (const std::string& warning : read.warnings) say(fmt::format("{}: {}", file, warning));
     return std::move(read.workload);
   });
+  if (settings.load.arrivals == Arrivals::trace && !traffic_facts(workload).timed) {
+    throw UsageError("workload", "there are no times to replay",
+                     "Give a trace with timestamps and no tenants' weights, or use `rate`.");
+  }
   const std::vector<TenantSettings>& tenants = settings.traffic.tenants;
   for (std::size_t at = 0; at < tenants.size(); ++at)
     workload.tenants.at(at).headers = tenant_header_lines(tenants[at]);
