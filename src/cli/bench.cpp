@@ -15,7 +15,6 @@
 #include "report/bench.hpp"
 #include "store/format.hpp"
 #include "workload/bench_schedule.hpp"
-#include "workload/synthetic.hpp"
 
 namespace shakedown {
 namespace {
@@ -25,10 +24,7 @@ Workload load_bench_workload(const BenchSettings& settings) {
   WorkloadSettings wanted;
   wanted.file = data.path;
   wanted.traffic = data.traffic;
-  Workload workload =
-      data.traffic.synthetic ? synthetic_workload(*data.traffic.synthetic) : load_workload(wanted);
-  workload.session_header = data.traffic.session_header;
-  workload.fresh_prefixes = data.traffic.fresh_prefixes;
+  Workload workload = load_workload(wanted);
 
   if (settings.server.api == Api::completions && needs_chat(workload)) {
     throw UsageError("--backend", "the completions API can't carry these messages, tools or images",
@@ -82,9 +78,8 @@ int conclude_rank(const BenchSettings& settings, const BenchSummary& own, Meetin
   }
   meeting.wait_for_others();
   try {
-    const int code = merge_bench({bench_folder(settings)}, [&](const BenchRun& first) {
-      return bench_result_files(settings, first, false);
-    });
+    const int code = conclude_shards(load_shards({bench_folder(settings)}),
+                                     bench_result_files(settings, run, false));
     meeting.leave();
     return code;
   } catch (const UsageError&) {

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "base/error.hpp"
 #include "cli/command.hpp"
@@ -22,10 +23,16 @@ OpenFile opened(std::FILE* file, const std::string& what) {
 }
 
 OpenFile scratch_file() {
-  std::string path = std::filesystem::temp_directory_path() / "shakedown-XXXXXX";
+  const char* folder = std::getenv("TMPDIR");
+  std::string path =
+      fmt::format("{}/shakedown-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor >= 0) unlink(path.c_str());
-  return opened(descriptor >= 0 ? fdopen(descriptor, "w+") : nullptr, "a temporary file");
+  if (descriptor < 0) {
+    throw UsageError("--save-detailed", "no temporary file can be made: " + error_text(),
+                     "Point TMPDIR at a directory that takes files.");
+  }
+  unlink(path.c_str());
+  return opened(fdopen(descriptor, "w+"), "a temporary file");
 }
 
 // A failure stays with the stream, for `finish_writing`.

@@ -31,7 +31,9 @@ std::vector<std::filesystem::path> shards_in(const std::filesystem::path& folder
 
 bool is_bench_evidence(const std::filesystem::path& folder) {
   const std::vector<StoredUnit> units = stored_units(folder);
-  return !units.empty() && units.front().platform == "bench" && units.front().key == "warm-up";
+  if (!units.empty()) return units.front().platform == "bench" && units.front().key == "warm-up";
+  // It was killed at once. A pilot's plan has stages.
+  return load_evidence(folder).plan().stages.empty();
 }
 
 BenchShard load_shard(const std::filesystem::path& folder) {
@@ -47,6 +49,22 @@ BenchShard load_shard(const std::filesystem::path& folder) {
   }
   return {folder, runs.front()};
 }
+
+void copy_shards(const std::vector<BenchShard>& shards, const std::filesystem::path& out) {
+  for (const auto& [folder, run] : shards) {
+    const std::filesystem::path copy = out / ("rank-" + std::to_string(run.rank));
+    std::filesystem::create_directories(copy);
+    std::filesystem::permissions(copy, std::filesystem::perms::owner_all);
+    // SQLite's log is still there if a reader had the shard open when its rank ended.
+    for (const char* suffix : {"", "-wal"}) {
+      const std::string name = std::string(evidence_file) + suffix;
+      const std::filesystem::path source = std::filesystem::path(folder) / name;
+      if (std::filesystem::exists(source)) std::filesystem::copy_file(source, copy / name);
+    }
+  }
+}
+
+}  // namespace
 
 int conclude_shards(const std::vector<BenchShard>& shards,
                     const std::vector<BenchResultFile>& files) {
@@ -77,8 +95,6 @@ int conclude_shards(const std::vector<BenchShard>& shards,
   return conclude_bench(summarize_bench(std::move(ranks), tally, peak), details, files);
 }
 
-}  // namespace
-
 bool holds_bench(const std::filesystem::path& folder) {
   const std::vector<std::filesystem::path> shards = shards_in(folder);
   return !shards.empty() && is_bench_evidence(shards.front());
@@ -88,11 +104,10 @@ int judge_bench(const std::filesystem::path& folder) {
   const std::vector<BenchResultFile> files{{folder / "result.json"}};
   check_writable(files.front().path, "");
   if (has_evidence(folder)) return conclude_shards({load_shard(folder)}, files);
-  return merge_bench({folder}, [&](const BenchRun& /*run*/) { return files; });
+  return conclude_shards(load_shards({folder}), files);
 }
 
-int merge_bench(const std::vector<std::string>& folders,
-                const std::function<std::vector<BenchResultFile>(const BenchRun&)>& files) {
+std::vector<BenchShard> load_shards(const std::vector<std::string>& folders) {
   std::vector<BenchShard> shards;
   for (const std::string& folder : folders) {
     const std::vector<std::filesystem::path> found = shards_in(folder);
@@ -101,7 +116,28 @@ int merge_bench(const std::vector<std::string>& folders,
     for (const std::filesystem::path& shard : found) shards.push_back(load_shard(shard));
   }
   check_shards(shards);
-  return conclude_shards(shards, files(shards.front().run));
+  return shards;
+}
+
+int merge_bench(const std::vector<std::string>& folders, const std::filesystem::path& out) {
+  const std::vector<BenchShard> shards = load_shards(folders);
+  if (out.empty() && folders.size() > 1)
+    throw UsageError("--out", "the result needs a place", "Name a directory or a .json file.");
+  const std::filesystem::path place = out.empty() ? std::filesystem::path(folders.front()) : out;
+  const bool is_file = out.extension() == ".json";
+  const std::vector<std::filesystem::path> there = shards_in(place);
+  const bool in_place = there.size() == shards.size() &&
+                        std::ranges::all_of(there, [&](const std::filesystem::path& found) {
+                          return std::ranges::any_of(shards, [&](const BenchShard& shard) {
+                            return std::filesystem::equivalent(found, shard.folder);
+                          });
+                        });
+  if (!there.empty() && !in_place)
+    throw UsageError(place, "it holds a run already", "Choose another --out.");
+  const std::filesystem::path result = is_file ? place : place / "result.json";
+  check_writable(result, "--out");
+  if (!is_file && !in_place) copy_shards(shards, place);
+  return conclude_shards(shards, {{result}});
 }
 
 }  // namespace shakedown

@@ -7,28 +7,9 @@
 #include "cli/bench_stored.hpp"
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
-#include "store/format.hpp"
 #include "store/load.hpp"
 
 namespace shakedown {
-namespace {
-
-int merge_shards(const std::vector<std::string>& folders, const std::string& out) {
-  if (out.empty() && folders.size() > 1)
-    throw UsageError("--out", "the result needs a place", "Name a directory or a .json file.");
-  std::filesystem::path path = out.empty() ? folders.front() : out;
-  if (path.extension() != ".json") {
-    if (!out.empty() && std::filesystem::exists(path / evidence_file))
-      throw UsageError(out, "it holds a run already", "Choose another --out.");
-    path /= "result.json";
-  }
-  return merge_bench(folders, [&](const BenchRun& /*run*/) {
-    check_writable(path, "--out");
-    return std::vector<BenchResultFile>{{path}};
-  });
-}
-
-}  // namespace
 
 Subcommand merge_command() {
   const auto folders = std::make_shared<std::vector<std::string>>();
@@ -41,7 +22,7 @@ Subcommand merge_command() {
            {"--out", "DIR", "A new directory for the joined run; for shards also a .json file",
             out.get()}},
           [folders, out] {
-            if (std::ranges::any_of(*folders, holds_bench)) return merge_shards(*folders, *out);
+            if (std::ranges::any_of(*folders, holds_bench)) return merge_bench(*folders, *out);
             if (out->empty()) {
               load_evidence(folders->front(), Timings::left_out);
               throw UsageError("--out", "it is required to join runs", "Name a new directory.");

@@ -71,7 +71,7 @@ BenchPercentile BenchSample::percentile(double percent, std::span<const double> 
   const double value = at_rank(share * static_cast<double>(count_ - 1), sorted);
   Interval figure{value, 0, INFINITY};
   if (share > 0 && share < 1)
-    figure = quantile_interval(sorted, share, bench_alpha).value_or(figure);
+    figure = serial_quantile_interval(kept_, sorted, share, bench_alpha).value_or(figure);
   return {percent,
           {value, std::min(figure.low, value), std::max(figure.high, value)},
           at_rank(share * static_cast<double>(count_ + never_ - 1), sorted)};

@@ -63,7 +63,6 @@ struct BenchData {
   bool shuffles = true;
   bool oversamples = true;
   std::optional<bool> self_timed;
-  std::optional<double> trace_unit_s;
 };
 
 struct Ramp {
@@ -138,6 +137,7 @@ struct BenchSettings {
   BenchFiles files;
   BenchRanks ranks;
   bool shows_progress = true;
+  bool wants_template = false;     // vLLM's client would apply the chat template itself.
   std::uint64_t digest = 0;        // Of the flags on which all ranks must agree.
   std::vector<std::string> notes;  // On flags that have no effect.
 };

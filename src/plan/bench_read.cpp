@@ -196,6 +196,13 @@ BenchSettings read_bench(std::span<const std::string> words, const Environment& 
   }
   for (const std::string& name : flags.unread())
     settings.notes.push_back(name + " has no effect with this dataset and these flags.");
+  if (flags.has("--burstiness") && settings.pace.shape.closed() &&
+      settings.pace.shape.burstiness != 1)
+    settings.notes.emplace_back("--burstiness has no effect without --request-rate.");
+  settings.wants_template =
+      flags.has("--chat-template-kwargs") ||
+      ((settings.data.dataset == Dataset::custom || settings.data.dataset == Dataset::spec_bench) &&
+       !flags.has("--skip-chat-template"));
   if (flags.has("--no-stream")) {
     settings.notes.emplace_back(
         "--no-stream is about loading datasets, as in vLLM. For whole replies, give --extra-body "

@@ -41,6 +41,16 @@ Length bench_range(const BenchFlags& flags, int length, const char* side) {
           static_cast<int>(std::ceil(length * (1 + ratio)))};
 }
 
+// AIPerf's rule: normal about the mean.
+Length with_deviation(const BenchFlags& flags, const char* name, const Length& length) {
+  const double deviation = flags.number(name).value_or(0);
+  if (deviation == 0) return length;
+  if (deviation < 0 || deviation > longest_bench_prompt || length.low != length.high)
+    flags.refuse(name, "it must be 0 or more, and can't go with a range ratio", "Correct it.");
+  const int reach = std::min(length.low - 1, static_cast<int>(std::ceil(4 * deviation)));
+  return {length.low - reach, length.high + reach, deviation};
+}
+
 Images read_bench_images(const BenchFlags& flags) {
   Images images{flags.count("--random-mm-base-items-per-request", 0).value_or(1), 256, 256};
   if (flags.number("--random-mm-num-mm-items-range-ratio").value_or(0) != 0) {
@@ -79,8 +89,10 @@ Synthetic read_bench_synthetic(const BenchFlags& flags, Dataset dataset) {
     const auto input =
         bench_length(flags, flags.has("--input-len") ? "--input-len" : "--random-input-len");
     const auto output = bench_output_length(flags, "--random-output-len");
-    made.input_tokens = bench_range(flags, input.value_or(1024), "input");
-    made.output_tokens = bench_range(flags, output.value_or(128), "output");
+    made.input_tokens =
+        with_deviation(flags, "--isl-stddev", bench_range(flags, input.value_or(1024), "input"));
+    made.output_tokens =
+        with_deviation(flags, "--osl-stddev", bench_range(flags, output.value_or(128), "output"));
     made.prefix_tokens = bench_length(flags, "--random-prefix-len", 0).value_or(0);
   }
   made.turn_tokens = made.input_tokens;
@@ -95,7 +107,10 @@ Synthetic read_bench_synthetic(const BenchFlags& flags, Dataset dataset) {
 }
 
 void read_bench_trace(const BenchFlags& flags, BenchData& data) {
-  data.trace_unit_s = flags.positive("--timed-trace-sec-multiplier");
+  std::optional<double>& unit = data.traffic.time_unit_s;
+  unit = flags.positive("--timed-trace-sec-multiplier");
+  if (unit > 1e6) flags.refuse("--timed-trace-sec-multiplier", "it is too large", "Lower it.");
+  if (data.dataset == Dataset::timed_trace) unit = unit.value_or(1);
   data.traffic.block_tokens = flags.count("--timed-trace-chunk-hash-size", 1);
   for (const std::string field : {"timestamp", "input_length", "output_length", "hash_ids"}) {
     const std::string name = "--timed-trace-label-" + replace_all(field, "_", "-");

@@ -17,12 +17,12 @@ struct RankLauncher {
 };
 
 // mpirun comes first: inside a Slurm allocation its ranks inherit the variables of their node.
-// A plain sbatch script has SLURM_PROCID and SLURM_NTASKS too, but only srun sets the step's count.
+
 // Kubernetes sets no count, so the manifest must.
 constexpr std::array<RankLauncher, 4> rank_launchers{
     {{"OMPI_COMM_WORLD_RANK", {"OMPI_COMM_WORLD_SIZE", ""}},
      {"PMI_RANK", {"PMI_SIZE", ""}},
-     {"SLURM_PROCID", {"SLURM_STEP_NUM_TASKS", ""}},
+     {"SLURM_PROCID", {"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"}},
      {"JOB_COMPLETION_INDEX", {"JOB_COMPLETIONS", "WORLD_SIZE"}, true}}};
 
 std::optional<int> rank_variable(const Environment& environment, const char* name) {
@@ -36,11 +36,21 @@ std::optional<int> rank_variable(const Environment& environment, const char* nam
   return value;
 }
 
+// The shell of sbatch or salloc has SLURM_PROCID=0 and the job's SLURM_NTASKS, but is one process.
+// It is in no step, or in one with a reserved number near 2^32.
+bool is_slurm_shell(const Environment& environment) {
+  const std::string step = environment("SLURM_STEP_ID");
+  if (!step.empty()) return !parse_count(step);
+  return environment("SLURM_STEP_NUM_TASKS").empty() && !environment("SLURM_JOB_ID").empty() &&
+         environment("SLURM_PROCID") == "0";
+}
+
 // The index and the count, as far as the flags leave them open.
 void ask_launchers(const Environment& environment, std::optional<int>& index,
                    std::optional<int>& count) {
   for (const RankLauncher& launcher : rank_launchers) {
     if (environment(launcher.index).empty()) continue;
+    if (std::string_view(launcher.index) == "SLURM_PROCID" && is_slurm_shell(environment)) continue;
     for (const char* name : launcher.counts) {
       if (!count) count = rank_variable(environment, name);
     }

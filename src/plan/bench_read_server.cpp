@@ -60,6 +60,9 @@ std::map<std::string, std::string> read_bench_headers(const BenchFlags& flags) {
     if (lowercase(name) == "content-length" || lowercase(name) == "transfer-encoding")
       flags.refuse("--header", name + " is set for each request", "Leave it out.");
   }
+  // Each request has its own, as in vLLM.
+  std::erase_if(headers,
+                [](const auto& header) { return lowercase(header.first) == "x-request-id"; });
   return headers;
 }
 
@@ -80,9 +83,26 @@ json::object read_bench_sampling(const BenchFlags& flags) {
     if (!value) continue;
     if (std::abs(*value) > 1e9 || (name == "--top-k" && *value != std::floor(*value)))
       flags.refuse(name, "no server takes this value", "Correct it.");
-    fields[replace_all(name.substr(2), "-", "_")] = *value;
+    fields[replace_all(name.substr(2), "-", "_")] =
+        name == "--top-k" ? json::value(static_cast<int>(*value)) : json::value(*value);
   }
   return fields;
+}
+
+// AIPerf's forms: a JSON object, KEY:VALUE, or several of those with commas between.
+void add_extra_input(const BenchFlags& flags, const std::string& item, json::object& extra) {
+  if (const auto whole = parse_json(item); whole && whole->is_object()) {
+    for (const auto& [key, value] : whole->get_object()) extra[key] = value;
+    return;
+  }
+  const bool single = parse_json(item.substr(item.find(':') + 1)).has_value();
+  for (const std::string& pair : single ? std::vector{item} : split(item, ',')) {
+    std::string key;
+    std::string value;
+    if (!RE2::FullMatch(pair, R"((?s)\s*(\w+)\s*:\s*(.+))", &key, &value))
+      flags.refuse("--extra-inputs", "a value is not KEY:VALUE or a JSON object", "Correct it.");
+    extra[key] = parse_json(value).value_or(json::string(value));
+  }
 }
 
 }  // namespace
@@ -112,8 +132,7 @@ BenchBody read_bench_body(const BenchFlags& flags) {
   json::object extra = read_bench_sampling(flags);
   if (flags.has("--chat-template-kwargs"))
     extra["chat_template_kwargs"] = bench_object(flags, "--chat-template-kwargs");
-  for (const auto& [key, value] : flags.pairs("--extra-inputs", ":"))
-    extra[key] = parse_json(value).value_or(json::string(value));
+  for (const std::string& item : flags.list("--extra-inputs")) add_extra_input(flags, item, extra);
   for (const auto& [key, value] : bench_object(flags, "--extra-body")) extra[key] = value;
   for (const char* key : {"prompt", "messages"}) {
     if (extra.contains(key))

@@ -20,7 +20,7 @@ void add_vllm_fields(json::object& fields, const BenchForm& form, int max_tokens
   const BenchBody& body = form.body;
   const bool chat = form.api == Api::chat;
   if (!chat && !body.bare) {
-    fields["repetition_penalty"] = 1;
+    fields["repetition_penalty"] = 1.0;
     fields["logprobs"] = nullptr;
   }
   fields[chat && !body.legacy_max_tokens ? "max_completion_tokens" : "max_tokens"] = max_tokens;

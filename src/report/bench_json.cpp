@@ -219,7 +219,7 @@ std::string bench_json(const BenchSummary& summary, const std::string& program_v
   add_vllm_figures(result, summary.all, summary.run());
   result["max_output_tokens_per_s"] = or_null(summary.peak_output_per_s);
   result["max_concurrent_requests"] = summary.peak_open;
-  result["rtfx"] = 0;  // Seconds of audio per second, of which none is sent.
+  result["rtfx"] = 0.0;  // Seconds of audio per second, of which none is sent.
   result["shakedown"] = bench_own_json(summary, program_version);
   return json_line(result);
 }

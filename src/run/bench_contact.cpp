@@ -81,7 +81,11 @@ std::vector<OtherForm> other_forms(const BenchSettings& settings, const BenchFor
                                    const Outcome& failure, bool forces) {
   std::vector<OtherForm> forms;
   BenchForm form = usual;
-  if (!settings.server.api && settings.server.endpoint.empty() && usual.api == Api::completions) {
+  // A server that is busy or broken says nothing about which API it has.
+  const bool lacks_route = failure.refused() || failure.status == 501 ||
+                           (failure.ending == Ending::cut && failure.status == 0);
+  if (lacks_route && !settings.server.api && settings.server.endpoint.empty() &&
+      usual.api == Api::completions) {
     form.api = Api::chat;
     forms.push_back({form, "The completions API failed, so the load went to the chat API."});
   }
@@ -107,8 +111,10 @@ Exchange find_form(const BenchSettings& settings, BenchTrials& trials, BenchCont
     Exchange other = trials.generate(form);
     if (!other.outcome.completed()) continue;
     // The first failure may have been a passing one.
-    usual = trials.generate(contact.form);
-    if (usual.outcome.completed()) return usual;
+    for (int again = 0; again < 2; ++again) {
+      usual = trials.generate(contact.form);
+      if (usual.outcome.completed()) return usual;
+    }
     contact.form = form;
     contact.notes.push_back(note);
     return other;

@@ -1,6 +1,7 @@
 #include "run/bench_endpoint.hpp"
 
 #include <openssl/ssl.h>
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/text.hpp"
@@ -41,7 +42,10 @@ Platform bench_platform(const BenchSettings& settings) {
   platform.extra_body = settings.body.extra;
   platform.ca_file = server.ca_file;
   const char* key = std::getenv("OPENAI_API_KEY");
-  if (key != nullptr && !trim(key).empty()) platform.api_key_env = "OPENAI_API_KEY";
+  const bool overridden = std::ranges::any_of(server.headers, [](const auto& header) {
+    return lowercase(header.first) == "authorization";
+  });
+  if (key != nullptr && !trim(key).empty() && !overridden) platform.api_key_env = "OPENAI_API_KEY";
   Plan plan;
   plan.platforms.push_back(platform);
   without_secrets(plan);

@@ -56,12 +56,17 @@ Go may_send(const BenchPace& pace, Instant start, const std::optional<Ticket>& n
                                                                        : Go::on;
 }
 
-std::string bench_activity(const BenchRun& run) {
+std::string bench_activity(const BenchRun& run, const Traffic& traffic) {
   const BenchPace& pace = run.pace;
   std::string text = "Sending ";
   text += run.planned ? counted(*run.planned, "request")
                       : "for " + format_seconds(to_seconds(pace.duration.value_or(0s)));
   if (pace.shape.rate > 0) text += fmt::format(", {} a second", format_number(pace.shape.rate));
+  // A trace in the wrong unit of time shows here.
+  if (pace.shape.arrivals == Arrivals::trace && run.planned && pace.sessions) {
+    const Duration last = traffic.session(*pace.sessions - 1).at.value_or(0s);
+    text += " over " + format_seconds(to_seconds(last) / pace.shape.speed);
+  }
   if (pace.shape.streams > 0) text += fmt::format(", at most {} at once", pace.shape.streams);
   return text + ": " + run.workload;
 }
@@ -99,6 +104,11 @@ BenchRun describe_bench(const BenchJob& job) {
   if (gethostname(host.data(), host.size() - 1) == 0) run.host = host.data();
   run.flags_digest = settings.digest;
   run.notes = settings.notes;
+  if (settings.wants_template && form.api == Api::completions) {
+    run.notes.emplace_back(
+        "The prompts went without the chat template, which takes a tokenizer. With --backend "
+        "openai-chat the server applies it.");
+  }
   run.notes.insert(run.notes.end(), job.contact.notes.begin(), job.contact.notes.end());
   return run;
 }
@@ -149,8 +159,9 @@ void send_bench(const BenchJob& job, std::optional<Instant> start, BenchRun& run
   load.shape.streams = share_of(load.shape.streams, job.settings.ranks);
   std::optional<Progress> progress;
   if (job.settings.shows_progress) {
-    progress.emplace(bench_activity(run), run.planned ? 1.0 * *run.planned / run.ranks
-                                                      : to_seconds(pace.duration.value_or(0s)));
+    progress.emplace(bench_activity(run, traffic), run.planned
+                                                       ? 1.0 * *run.planned / run.ranks
+                                                       : to_seconds(pace.duration.value_or(0s)));
   }
   Ticket ticket;
   load.go = [&](const std::optional<Ticket>& next) {
