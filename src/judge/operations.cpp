@@ -12,7 +12,9 @@ Grade grade_against_reference(const Evidence& evidence, const Drill& own, const 
   std::vector<Mark> marks;
   for (std::size_t i = 0; i < std::min(own.canaries.size(), reference.canaries.size()); ++i)
     marks.push_back(mark_of(reference.canaries, static_cast<int>(i), own.canaries[i]));
-  Grade grade = grade_of(marks, reference.after, evidence.plan().requirements.correctness.drift);
+  // Another platform differs by more than another batch does.
+  Grade grade =
+      grade_of(marks, reference.after, 3 * evidence.plan().requirements.correctness.drift);
   if (grade.rightness == Rightness::right)
     return {Rightness::right, "its answers agree with the reference's"};
   // A few canaries can't weigh another precision, nor blame a candidate for a broken reference.
@@ -55,8 +57,8 @@ void judge_canaries(const DrillInquiry& inquiry) {
 
 void skip_drill(const PlannedDrill& planned, const std::string& why, PlatformResult& result) {
   result.operations.drills.push_back({planned.name, planned.kind, Status::skipped, why});
-  result.findings.push_back(
-      {Stage::operations, planned.name, Status::skipped, Area::scalability, why});
+  result.findings.push_back({Stage::operations, planned.name, Status::skipped, Area::scalability,
+                             fmt::format("the {} drill was skipped: {}", planned.name, why)});
 }
 
 // Skipped by the plan, or by the run. One that the run has not reached yet is left out.

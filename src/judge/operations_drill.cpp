@@ -53,7 +53,7 @@ void note_downtimes(const DrillInquiry& inquiry, const Drill& drill, DrillRow& r
   if (unprovoked > 1) notes.facts.push_back(fmt::format("it was down {} times", unprovoked));
   if (!drill.steady) notes.faults.emplace_back("it did not come back");
   if (row.lied_s) {
-    notes.facts.push_back(fmt::format("{} lied, with 200 for {} of that",
+    notes.facts.push_back(fmt::format("{} lied: it said 200 for {} while the server was down",
                                       inquiry.platform.deployment.health,
                                       format_seconds(*row.lied_s)));
   }
@@ -148,7 +148,7 @@ void conclude_drill(const DrillInquiry& inquiry, DrillRow row, const DrillNotes&
   row.summary = join(parts, "; ");
   Finding finding{Stage::operations, row.name, row.status,
                   row.answers == Rightness::wrong ? Area::numerical_faults : Area::scalability,
-                  row.summary};
+                  fmt::format("the {} drill: {}", row.name, row.summary)};
   if (row.status != Status::pass) {
     finding.next_step = !notes.next_step.empty() ? notes.next_step
                                                  : "Read the server's log for the time of this "

@@ -57,7 +57,7 @@ std::vector<std::string> claims_of(const Plan& plan) {
     claims.emplace_back("the required features");
   if (selected(plan, Stage::capability) && needs.context)
     claims.emplace_back("the required context");
-  if (selected(plan, Stage::operations)) claims.emplace_back("the drills that ran");
+  if (selected(plan, Stage::operations)) claims.emplace_back("operations");
   return claims;
 }
 

@@ -12,6 +12,7 @@
 #include "measure/margin.hpp"
 #include "probe/scoring.hpp"
 #include "probe/walk.hpp"
+#include "stats/distributions.hpp"
 #include "workload/builtin.hpp"
 
 namespace shakedown {
@@ -51,7 +52,8 @@ std::string defect_of(const std::vector<Answer>& known, const Answer& before,
 }
 
 // Two answers to one canary are not independent.
-Ratio by_canary(const std::vector<Mark>& marks, double Mark::* sum, int Mark::* size) {
+std::vector<Cluster> by_canary(const std::vector<Mark>& marks, double Mark::* sum,
+                               int Mark::* size) {
   std::map<int, Cluster> sums;
   for (const Mark& mark : marks) {
     if (mark.*size == 0) continue;
@@ -60,15 +62,15 @@ Ratio by_canary(const std::vector<Mark>& marks, double Mark::* sum, int Mark::* 
   }
   std::vector<Cluster> clusters;
   for (const auto& [canary, cluster] : sums) clusters.push_back(cluster);
-  return ratio_of(clusters);
+  return clusters;
 }
 
 Ratio margins_by_canary(const std::vector<Mark>& marks) {
-  return by_canary(marks, &Mark::margin, &Mark::tokens);
+  return ratio_of(by_canary(marks, &Mark::margin, &Mark::tokens));
 }
 
 Ratio divergence_by_canary(const std::vector<Mark>& marks) {
-  return by_canary(marks, &Mark::divergence, &Mark::tokens_with_logprobs);
+  return ratio_of(by_canary(marks, &Mark::divergence, &Mark::tokens_with_logprobs));
 }
 
 bool has_defect(const Mark& mark) { return !mark.defect.empty(); }
@@ -85,9 +87,16 @@ Grade grade_drift(const std::vector<Mark>& marks, const std::vector<Mark>& floor
             least > std::max(0.15, 4 * tolerance)};
   }
   const Ratio divergence = divergence_by_canary(marks);
-  // Under random noise, the divergence is about twice the drift.
-  if (lower_bound(divergence, grading_alpha) >
-      (2 * tolerance) + (3 * divergence_by_canary(floor).value())) {
+  // Every token adds to it, not only the splits, so it shows what a few answers would hide.
+  const double limit = (tolerance / 2) + (3 * divergence_by_canary(floor).value());
+  const auto each = by_canary(marks, &Mark::divergence, &Mark::tokens_with_logprobs);
+  const auto beyond =
+      std::ranges::count_if(each, [&](const Cluster& one) { return one.sum > limit * one.size; });
+  // Canaries differ much in how open their choices are, which blunts the t test but not a count.
+  const bool widespread =
+      divergence.value() > 2 * limit &&
+      binomial_tail(static_cast<int>(beyond), static_cast<int>(each.size()), 0.25) < grading_alpha;
+  if (widespread || lower_bound(divergence, grading_alpha) > limit) {
     return {Rightness::wrong, fmt::format("their logprobs diverge by {} nats per token",
                                           format_number(divergence.value()))};
   }
@@ -127,10 +136,10 @@ Mark mark_of(const std::vector<Answer>& known, int canary, const Answer& answer)
   const Margins margins = margins_of({&scored}).front();
   const Ratio divergence = divergence_of({&scored});
   mark.tokens = margins.tokens;
-  mark.margin = margins.low;
   mark.tokens_with_logprobs = static_cast<int>(divergence.size);
   mark.divergence = divergence.sum;
   if (said_in(answer) == said_in(before)) return mark;
+  mark.margin = margins.low;
   if (const std::string defect = defect_of(known, before, scored); !defect.empty())
     mark.defect = fmt::format(R"({}: "{}")", defect, printable(said_in(answer), 80));
   return mark;

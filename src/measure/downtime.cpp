@@ -139,7 +139,7 @@ void count_in(Fates& fates, const Exchange& exchange, Duration patience) {
     ++fates.shed;
   } else if (outcome.refused()) {
     ++fates.refused;
-  } else if (abandoned || outcome.timed_out()) {
+  } else if (abandoned || outcome.timed_out() || silent > patience) {
     ++fates.hung;
   } else if (fates.lost++ == 0) {
     fates.error = printable(describe(outcome), 200);

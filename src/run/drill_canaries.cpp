@@ -10,14 +10,21 @@ namespace {
 
 // Alone, and only a pulse's worth of work, so that it says how long is too long.
 Gauge first_gauge(const Plan& plan, const Work& work, const Server& server, const Case& canary) {
-  const Link link = patient(work.link());
+  // It has just generated, so the plan's timeout, made for long prompts, is far too long.
+  const Endpoint endpoint =
+      impatient(server, std::min<Duration>(plan.timeouts.first_token, plan.quick ? 20s : 60s));
+  const Link link = patient({server.platform, server.profile, [&](const Request& request) {
+                               Exchange exchange = Client(endpoint).ask(request);
+                               work.keep(exchange);
+                               if (exchange.outcome.timed_out())
+                                 throw Down(outage_of(server, "it hung before any drill"));
+                               return exchange;
+                             }});
   Gauge gauge{.token_s = 1e9};
   Duration quickest = plan.timeouts.first_token;
   for (int i = 0; i < 2; ++i) {
     const Timing pulse = timing_of(link.ask(pulse_request(canary, server)));
     const Timing whole = timing_of(link.generate({.prompt = canary.prompt, .max_tokens = 12}));
-    if (pulse.outcome.timed_out() || whole.outcome.timed_out())
-      throw Down(outage_of(server, "it hung before any drill"));
     quickest = std::min(quickest, pulse.ended - pulse.sent);
     const int tokens = whole.usage.output_tokens.value_or(whole.chunks);
     const double token_s = whole.chunks > 2 && tokens > 1

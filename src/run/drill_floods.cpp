@@ -95,7 +95,8 @@ void add_noisy_tenant(Scene& scene) {
 // background, turn about with the peak.
 void overload_server(Scene& scene) {
   const int peak = scene.gauge().streams;
-  const double before = best_rate(scene.drill, Leg::before).value_or(0);
+  const double before =
+      std::max(scene.gauge().peak_tokens_per_s, best_rate(scene.drill, Leg::before).value_or(0));
   int streams = std::max(4, 2 * peak);
   const int most = std::max(16, (scene.plan().quick ? 4 : 8) * peak);
   bool fell = false;

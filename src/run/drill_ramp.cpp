@@ -16,6 +16,20 @@ bool is_troubled(const Scene& scene, const Burst& burst) {
          10 * (requests.lost + requests.hung) > requests.sent;
 }
 
+// Noise can carry the climb past the knee, or to the very edge of a collapse.
+void settle_on_peak(Scene& scene) {
+  Gauge& gauge = scene.drill.gauge;
+  const std::vector<Burst> climb = scene.drill.bursts;
+  auto knee = std::ranges::find_if(
+      climb, [&](const Burst& burst) { return burst.rate() >= 0.8 * gauge.peak_tokens_per_s; });
+  const bool falls = climb.back().rate() < 0.8 * knee->rate();
+  if (falls && knee != climb.begin() &&
+      measure_rate(scene, Leg::climb, knee->streams).rate() < 0.8 * knee->rate())
+    --knee;
+  gauge.streams = knee->streams;
+  gauge.peak_tokens_per_s = knee->rate();
+}
+
 // Returns whether the server bore it. If not, the gauge stays well below what it failed at.
 bool climb_to_peak(Scene& scene, int most_streams) {
   Gauge& gauge = scene.drill.gauge;
@@ -32,6 +46,7 @@ bool climb_to_peak(Scene& scene, int most_streams) {
     gauge.streams = streams;
     gauge.peak_tokens_per_s = burst.rate();
   }
+  settle_on_peak(scene);
   return true;
 }
 
@@ -93,7 +108,7 @@ void ramp_up(Scene& scene) {
   const Plan& plan = scene.plan();
   Gauge& gauge = scene.drill.gauge;
   // Long answers from a slow server would leave most drills waiting for the load to drain.
-  gauge.max_tokens = static_cast<int>(std::clamp((plan.quick ? 0.5 : 3) / gauge.token_s, 8.0, 1e6));
+  gauge.max_tokens = static_cast<int>(std::clamp((plan.quick ? 0.3 : 3) / gauge.token_s, 8.0, 1e6));
   const int most_streams = plan.quick ? 64 : 512;
   const bool gentle = !allows_all_drills(plan, scene.server.platform);
   if (climb_to_peak(scene, gentle ? 1 : most_streams)) {

@@ -81,6 +81,47 @@ bool send_repeats(Scene& scene, Duration soak) {
   return true;
 }
 
+// Returns whether the server is up at the end. The canaries are asked now and then meanwhile.
+bool watch_windows(Scene& scene, Duration soak, Duration done) {
+  Progress progress(fmt::format("{}: soaking for {}", scene.server.platform.name,
+                                format_seconds(to_seconds(soak))),
+                    to_seconds(soak));
+  const Instant start = scene.drill.began - done;
+  const Duration exam_gap = std::max(std::clamp<Duration>(soak / 6, 3s, 10min), soak / 200);
+  Instant asked = now();
+  Instant next_exam = asked + exam_gap;
+  std::future<std::vector<Mark>> exam;
+  // On a host that is too busy to keep the windows short, trends still need enough of them.
+  for (int windows = 0; now() < start + soak || exam.valid() || (done == 0s && windows < 16);
+       ++windows) {
+    if (!exam.valid() && now() >= next_exam && now() + (exam_gap / 2) < start + soak) {
+      asked = now();
+      exam = std::async(std::launch::async,
+                        [&scene, gauge = scene.gauge()] { return scene.examine(gauge); });
+    }
+    scene.drill.steady = watch_window(scene, window_length(soak), soak);
+    if (!scene.drill.steady) return false;
+    if (exam.valid() && exam.wait_for(0s) == std::future_status::ready) {
+      scene.drill.after = exam.get();
+      next_exam = now() + std::max(exam_gap, 10 * (now() - asked));
+    }
+    close_window(scene, false);
+    progress.set(to_seconds(now() - start));
+  }
+  return true;
+}
+
+// A failure at the very end gets the same course as any other.
+bool examine_at_end(Scene& scene, Duration soak) {
+  for (int round = 0; round < 2; ++round) {
+    scene.drill.after = scene.examine();
+    const bool unanswered = scene.grade(scene.drill.after).rightness == Rightness::unknown;
+    if (!watch_window(scene, 0s, soak)) return false;
+    if (!unanswered) break;
+  }
+  return true;
+}
+
 }  // namespace
 
 void run_soak(Journal& journal, Server& server, const PlannedDrill& planned, const Gauge& gauge) {
@@ -89,26 +130,11 @@ void run_soak(Journal& journal, Server& server, const PlannedDrill& planned, con
   for (const Drill& drill : journal.evidence.of(server.platform.name).drills) {
     if (drill.kind == DrillKind::soak && !drill.repeats) done += drill.ended - drill.began;
   }
-  Progress progress(
-      fmt::format("{}: soaking for {}", server.platform.name, format_seconds(to_seconds(soak))),
-      to_seconds(soak));
   Scene scene(journal, server, planned, gauge);
   scene.begin_watch();
-  const Instant start = scene.drill.began - done;
-  const Duration exam_gap = std::max(std::clamp<Duration>(soak / 6, 5s, 10min), soak / 200);
-  bool up = true;
-  for (Instant next_exam = now() + exam_gap; up && scene.drill.began < start + soak;) {
-    scene.drill.steady = up = watch_window(scene, window_length(soak), soak);
-    if (up && now() >= next_exam && now() + (exam_gap / 2) < start + soak) {
-      const Instant asked = now();
-      scene.drill.after = scene.examine();
-      next_exam = now() + std::max(exam_gap, 10 * (now() - asked));
-    }
-    if (up) close_window(scene, false);
-    progress.set(to_seconds(now() - start));
-  }
-  scene.drill.steady = up && send_repeats(scene, soak);
-  if (scene.drill.steady) scene.drill.after = scene.examine();
+  const bool up =
+      watch_windows(scene, soak, done) && send_repeats(scene, soak) && examine_at_end(scene, soak);
+  scene.drill.steady = up;
   scene.drill.action = fmt::format("kept up {} requests a second", format_number(gauge.rate));
   close_window(scene, true);
   scene.work.finish({});

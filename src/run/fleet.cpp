@@ -7,8 +7,20 @@
 #include "io/progress.hpp"
 #include "run/launch.hpp"
 #include "run/monitor.hpp"
+#include "run/work.hpp"
 
 namespace shakedown {
+namespace {
+
+// For a server that has stopped generating.
+std::string lie_of(const Server& server) {
+  const std::string& path = server.platform.deployment.health;
+  const Endpoint endpoint = health_endpoint(server, 2s);
+  if (path.empty() || Client(endpoint).ask(health_request()).outcome.status != 200) return "";
+  return fmt::format("; its health check is lying: {} still says 200", path);
+}
+
+}  // namespace
 
 Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only)
     : plan_(std::move(plan)), names_(std::move(names)) {
@@ -93,6 +105,7 @@ void Fleet::visit(const std::string& name, Stage stage, const std::function<void
   } catch (Down& down) {
     down.outage.died = was_up && role_of(plan_, *find_platform(plan_, name)) == Role::candidate;
     down.outage.stage = stage;
+    if (was_up && selected(plan_, Stage::operations)) down.outage.cause += lie_of(server_for(name));
     record_outage(name, down.outage);
     if (!running_.contains(name)) launched_.reset();
   }

@@ -100,6 +100,13 @@ std::string mend(Journal& journal, Server& server, const Gauge& gauge, const std
   return fmt::format("the server had not recovered from {}", after);
 }
 
+void record_skip(Journal& journal, const Platform& platform, const PlannedDrill& planned,
+                 const std::string& why) {
+  Drill drill{.name = planned.name, .kind = planned.kind, .skipped = why};
+  drill.began = drill.injected = drill.ended = now();
+  journal.note(platform, "operations/" + planned.name, std::move(drill));
+}
+
 bool is_done(const std::vector<Drill>& drills, const PlannedDrill& planned) {
   return std::ranges::any_of(drills, [&](const Drill& drill) {
     // Only a soak's last window says what was done.
@@ -109,12 +116,29 @@ bool is_done(const std::vector<Drill>& drills, const PlannedDrill& planned) {
 }
 
 // The drills force the length of answers, whatever the workload does.
-void learn_lengths(Journal& journal, Server& server) {
+void learn_lengths(Journal& journal, Server& server, Duration patience) {
   prepare_for_traffic(journal, server);
+  const Endpoint endpoint = impatient(server, patience);
+  const Link link = patient({server.platform, server.profile, [&](const Request& request) {
+                               return Client(endpoint).ask(request);
+                             }});
   auto& refused = server.profile.refused_fields;
-  if (std::ranges::count(refused, "ignore_eos") == 0 &&
-      refuses_forced_length(patient(open_link(server, {}))))
+  if (std::ranges::count(refused, "ignore_eos") == 0 && refuses_forced_length(link))
     refused.emplace_back("ignore_eos");
+}
+
+// Each further drill would wait out the same hang, and show nothing new.
+bool keeps_hanging(const std::vector<Drill>& drills) {
+  int in_a_row = 0;
+  for (const Drill& drill : drills) {
+    const bool hung =
+        std::ranges::any_of(drill.relaunches,
+                            [](const Relaunch& each) { return !each.planned && !each.exited; }) ||
+        !drill.steady;
+    if (drill.skipped.empty())
+      in_a_row = hung && drill.kind != DrillKind::kill_worker ? in_a_row + 1 : 0;
+  }
+  return in_a_row >= 3;
 }
 
 }  // namespace
@@ -136,27 +160,24 @@ void run_operations(Journal& journal, Server& server) {
   if (!is_drilled(journal.plan(), platform)) return;
   if (server.process)
     say(platform.name + ": shakedown launched it, and acts as its supervisor in the drills");
-  learn_lengths(journal, server);
+  const Gauge first = find_drill(drills(), DrillKind::canaries)->gauge;
+  learn_lengths(journal, server, first.patience);
   std::string spoiled_by;
-  if (find_drill(drills(), DrillKind::ramp) == nullptr) {
-    const Gauge first = find_drill(drills(), DrillKind::canaries)->gauge;
-    if (!run_drill(journal, server, {"ramp", DrillKind::ramp}, first)) spoiled_by = "ramp";
-  }
+  if (find_drill(drills(), DrillKind::ramp) == nullptr &&
+      !run_drill(journal, server, {"ramp", DrillKind::ramp}, first))
+    spoiled_by = "ramp";
   const Gauge gauge = find_drill(drills(), DrillKind::ramp)->gauge;
   std::string obstacle;
   for (const PlannedDrill& planned : planned_drills(journal.plan(), platform)) {
     if (!planned.obstacle.empty() || is_done(drills(), planned)) continue;
     if (!spoiled_by.empty()) obstacle = mend(journal, server, gauge, std::exchange(spoiled_by, ""));
     if (!obstacle.empty()) {
-      journal.note(platform, "operations/" + planned.name,
-                   Drill{.name = planned.name,
-                         .began = now(),
-                         .injected = now(),
-                         .ended = now(),
-                         .kind = planned.kind,
-                         .skipped = obstacle});
+      record_skip(journal, platform, planned, obstacle);
     } else if (planned.kind == DrillKind::soak) {
       run_soak(journal, server, planned, gauge);
+    } else if (keeps_hanging(drills())) {
+      record_skip(journal, platform, planned,
+                  "the server had stayed down in three drills in a row");
     } else if (!run_drill(journal, server, planned, gauge)) {
       spoiled_by = planned.name;
     }

@@ -155,7 +155,8 @@ void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
   for (const Platform& platform : evidence.plan().platforms)
     std::filesystem::remove(folder / "logs" / (platform.name + ".log"), ignored);
   std::filesystem::remove(folder / "logs", ignored);
-  std::filesystem::remove(folder / evidence_file, ignored);
+  for (const std::string suffix : {"", "-wal", "-shm"})
+    std::filesystem::remove(folder / (evidence_file + suffix), ignored);
   if (made_folder) std::filesystem::remove(folder, ignored);
 }
 

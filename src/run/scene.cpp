@@ -100,15 +100,15 @@ bool Scene::await_service(Duration limit) {
   return true;
 }
 
-std::vector<Mark> Scene::examine() {
+std::vector<Mark> Scene::examine(const Gauge& sized) const {
   std::vector<Case> cases;
   for (const Answer& known : canaries.canaries) cases.push_back(known.asked);
   std::vector<Mark> marks;
   const auto differs = [](const Mark& mark) { return mark.margin > 0 || !mark.defect.empty(); };
   for (int round = 0; round == 0 || (round == 1 && std::ranges::any_of(marks, differs)); ++round) {
-    const int streams = std::min(gauge().streams, 4);
+    const int streams = std::min(sized.streams, 4);
     for (int i = 0;
-         const Answer& answer : ask_cases(work, server, cases, streams, 2 * gauge().patience))
+         const Answer& answer : ask_cases(work, server, cases, streams, 2 * sized.patience))
       marks.push_back(mark_of(canaries.canaries, i++, answer));
   }
   return marks;

@@ -36,7 +36,9 @@ class Scene {
   bool await_service(Duration limit);
 
   // Asks the canaries, and again if any answer differs.
-  std::vector<Mark> examine();
+  [[nodiscard]] std::vector<Mark> examine() const { return examine(gauge()); }
+  // Another thread may call this one.
+  [[nodiscard]] std::vector<Mark> examine(const Gauge& sized) const;
   [[nodiscard]] Grade grade(const std::vector<Mark>& marks) const;
 
   Journal& journal;

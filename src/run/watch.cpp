@@ -40,14 +40,6 @@ Request pulse_request(const Case& canary, const Server& server) {
   return build_request(generation, server.platform, server.profile);
 }
 
-Endpoint impatient(const Server& server, Duration patience) {
-  Endpoint endpoint = server.endpoint;
-  Timeouts& timeouts = endpoint.timeouts;
-  timeouts.connect = std::min(timeouts.connect, patience);
-  timeouts.first_token = timeouts.gap = patience;
-  return endpoint;
-}
-
 Request background_request(Turn turn, const Server& server, const Gauge& gauge) {
   turn.max_tokens = std::min(turn.max_tokens, gauge.max_tokens);
   Request request = build_request(turn, server.platform, server.profile);
@@ -160,15 +152,13 @@ void Watch::take_pulses() {
   }
 }
 
-// The path is the only one that the plan names for this, and only the status is read.
 void Watch::look_at_health() {
-  Endpoint endpoint = impatient(server_, settings_.patience);
-  endpoint.path = endpoint.url.root + server_.platform.deployment.health;
+  const Endpoint endpoint = health_endpoint(server_, settings_.patience);
   Client client(endpoint);
   bool open = false;
   for (Instant next = now(); !over_;) {
     if (!open && now() >= next) {
-      client.start({.request = {.route = Route::chat}});
+      client.start({.request = health_request()});
       open = true;
     }
     for (const auto& [place, look, freed] : client.wait(now() + 20ms)) {

@@ -63,8 +63,6 @@ class Watch {
 
 // The first tokens of a canary.
 Request pulse_request(const Case& canary, const Server& server);
-// The server's, but giving up after this much silence.
-Endpoint impatient(const Server& server, Duration patience);
 // A request of the background load, with its answer cut to the gauge's length.
 Request background_request(Turn turn, const Server& server, const Gauge& gauge);
 

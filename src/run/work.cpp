@@ -42,6 +42,20 @@ Link patient(Link link) {
   return link;
 }
 
+Endpoint impatient(const Server& server, Duration patience) {
+  Endpoint endpoint = server.endpoint;
+  Timeouts& timeouts = endpoint.timeouts;
+  timeouts.connect = std::min(timeouts.connect, patience);
+  timeouts.first_token = timeouts.gap = patience;
+  return endpoint;
+}
+
+Endpoint health_endpoint(const Server& server, Duration patience) {
+  Endpoint endpoint = impatient(server, patience);
+  endpoint.path = endpoint.url.root + server.platform.deployment.health;
+  return endpoint;
+}
+
 Work::Work(Journal& journal, const Server& server, const std::string& key)
     : journal_(journal),
       server_(server),

@@ -23,6 +23,13 @@ Link open_link(const Server& server, const Keep& keep);
 // production says that it is busy. Each try is an exchange of its own.
 Link patient(Link link);
 
+// The server's, but giving up after this much silence.
+Endpoint impatient(const Server& server, Duration patience);
+
+// Together they GET the health route that the plan names. Only the reply's status means anything.
+Endpoint health_endpoint(const Server& server, Duration patience);
+inline Request health_request() { return {.route = Route::chat}; }
+
 class Work {
  public:
   Work(Journal& journal, const Server& server, const std::string& key);
