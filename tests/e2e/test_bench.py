@@ -13,7 +13,9 @@ import time
 import pytest
 
 from conftest import started
+from gateway import gateway
 from scripted import SMALL, Scripted, Whole, bench, delta, event, strict_json, words
+from test_transport import certificate
 
 KEY = "sk-very-secret-123"
 
@@ -258,6 +260,16 @@ def test_a_wrong_address_key_or_model_is_named(shakedown, sim, monkeypatch):
     assert "OPENAI_API_KEY" in keyless.stderr
     assert "It serves sim" in model.stderr
     assert "there is no completions API" in route.stderr
+
+
+def test_a_private_certificate_takes_a_flag(run, shakedown, sim, tmp_path):
+    with gateway(sim(), tls=certificate(tmp_path, "127.0.0.1")) as secured:
+        refused = shakedown("bench", "--base-url", secured.url)
+        runs = [run(secured.url, "--insecure"), run(secured.url, "--ca-file", "ca.pem")]
+
+    assert refused.code == 64
+    assert "--insecure" in refused.stderr
+    assert [done.result["completed"] for done in runs] == [4, 4]
 
 
 def test_the_ready_check_waits_for_a_server_that_is_starting(run, sim):
