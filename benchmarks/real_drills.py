@@ -114,9 +114,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--keep", type=pathlib.Path, help="a folder to leave the runs in")
     args = parser.parse_args()
-    print(
-        "| Drill | Result | shakedown | Poller | Lost and hung | Answers |\n|---|---|---|---|---|---|"
-    )
+    print("| Drill | Result | shakedown | Poller | Lost and hung | Answers |\n" + "|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         folders = [tempfile.mkdtemp(dir=args.keep or scratch) for _ in range(args.runs)]
         results = [measure(args, pathlib.Path(folder)) for folder in folders]

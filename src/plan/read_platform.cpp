@@ -159,6 +159,9 @@ Platform read_platform(const Field& field, const std::string& default_model, Pla
       });
   check_address(field, platform);
   check_deployment(field, platform);
+  if (!platform.family.empty() && !platform.devices)
+    field.refuse("it has a `family` but no `devices`",
+                 "Add `devices`, since scaling is per device.");
   return platform;
 }
 

@@ -27,10 +27,9 @@ Gauge first_gauge(const Plan& plan, const Work& work, const Server& server, cons
     const Timing whole = timing_of(link.generate({.prompt = canary.prompt, .max_tokens = 12}));
     quickest = std::min(quickest, pulse.ended - pulse.sent);
     const int tokens = whole.usage.output_tokens.value_or(whole.chunks);
-    const double token_s = whole.chunks > 2 && tokens > 1
-                               ? to_seconds(whole.last - whole.first) / (tokens - 1)
-                               : to_seconds(whole.ended - whole.sent) / 12;
-    if (whole.outcome.completed()) gauge.token_s = std::min(gauge.token_s, std::max(token_s, 1e-4));
+    // With the wait for the first one, since chunks that arrive together have no gaps to time.
+    if (whole.outcome.completed() && tokens > 0)
+      gauge.token_s = std::min(gauge.token_s, to_seconds(whole.ended - whole.sent) / tokens);
   }
   if (gauge.token_s == 1e9) gauge.token_s = to_seconds(quickest);
   gauge.patience = plan.operations.patience.value_or(

@@ -128,7 +128,7 @@ TEST(ReadPlan, AMistakeGetsItsLineCauseAndFix) {
            {"    extra_body: {stream: false}", "4: ", "set by shakedown"},
            {"    extra_body: &x {x: *x}", "4: ", "at most"},
            {R"(    headers: {X: "a\r\nb"})", "4: ", "not a valid header"},
-           {"    launch: serve\n    exec: ssh a", "5: ", "only on this host"},
+           {"    launch: serve\n    apply: up", "2: ", "both `launch` and `apply`"},
            {"    launch: serve {model}", "2: ", "no `model`"},
            {"  b: {launch: serve}", "4: ", "{port}"},
            {"  b: {}", "4: ", "neither"},
