@@ -92,6 +92,7 @@ void add_rates(const LoadSample& sample, LoadMeasure& measure) {
   measure.requests_per_s = rate.requests;
   measure.output_tokens_per_s = rate.output_tokens;
   measure.rate_error = rate.error;
+  measure.spread = rate.spread;
   measure.offered_per_s = rate.offered;
   measure.queue_grows = rate.queue_grows;
   measure.mean_in_flight = rate.in_flight;

@@ -44,6 +44,7 @@ struct LoadMeasure {
   std::optional<double> requests_per_s;
   std::optional<double> output_tokens_per_s;  // Absent if the server doesn't count tokens.
   double rate_error = 0;                      // A 95% margin on both, as a share of them.
+  double spread = 0;                          // Of the work in one request, in a closed loop.
   std::optional<double> offered_per_s;        // Under a schedule.
   bool queue_grows = false;
   bool cut_short = false;

@@ -73,7 +73,8 @@ std::optional<TimeWindow> steady_part(const LoadSample& sample) {
     if (timing->outcome.ok()) window.begin = std::min(window.begin, timing->ended);
   }
   window.begin = std::max(window.begin, whole.begin + sample.step->warm_up);
-  const bool long_enough = window.end > window.begin && window.seconds() >= whole.seconds() / 5;
+  const bool long_enough =
+      window.end > window.begin && window.end - window.begin >= (window.end - whole.begin) / 5;
   return long_enough ? std::optional(window) : std::nullopt;
 }
 
@@ -92,7 +93,12 @@ LoadRate closed_rate(const LoadSample& sample, const std::optional<TimeWindow>& 
     busy += to_seconds(timing->ended - timing->sent);
   }
   const LoadRate little = served.over(busy / streams);
-  const LoadRate inside = served_within(sample, *window).over(window->seconds());
+  LoadRate inside = served_within(sample, *window).over(window->seconds());
+  // Early on, short replies are more than their share of those that end. Tokens have no such bias.
+  const LoadRate all =
+      served_within(sample, {whole_of(sample).begin - 1ns, whole_of(sample).end}).over(1);
+  if (inside.output_tokens && all.output_tokens && all.requests)
+    inside.requests = *inside.output_tokens * *all.requests / *all.output_tokens;
   return inside.requests && (!little.requests || inside.requests < little.requests) ? inside
                                                                                     : little;
 }
@@ -107,7 +113,7 @@ double relative_error_of_mean(const std::vector<double>& values) {
 }
 
 // The rate varies with the rows that were drawn, and with the server's own pace over time.
-double closed_error(const LoadSample& sample, TimeWindow window) {
+void add_error(const LoadSample& sample, TimeWindow window, LoadRate& rate) {
   std::vector<double> decoding;
   std::vector<double> prompts;
   for (const Timing* timing : sample.steady()) {
@@ -123,13 +129,14 @@ double closed_error(const LoadSample& sample, TimeWindow window) {
     served.push_back(
         served_within(sample, {window.begin + (i * part), window.begin + ((i + 1) * part)})
             .requests);
-  const double error =
-      std::max({relative_error_of_mean(decoding), relative_error_of_mean(prompts) / 2,
-                relative_error_of_mean(served)});
+  const double by_rows =
+      std::max(relative_error_of_mean(decoding), relative_error_of_mean(prompts) / 2);
+  rate.spread = by_rows * std::sqrt(decoding.size());
+  const double error = std::max(by_rows, relative_error_of_mean(served));
   // The rest allows for replies that straddle the window's edges.
   const double edges =
       sample.step->shape.streams / (4.0 * static_cast<double>(decoding.size() + 1));
-  return std::min(0.5, (1.8 * error) + std::min(edges, 0.02));
+  rate.error = std::min(0.5, (1.8 * error) + std::min(edges, 0.02));
 }
 
 // A queue that is only busy keeps coming back down; one that grows leaves its old level for good.
@@ -173,7 +180,7 @@ LoadRate steady_rate(const LoadSample& sample) {
   const TimeWindow window = steady.value_or(whole_of(sample));
   LoadRate rate = sample.scheduled() ? scheduled_rate(sample, window) : closed_rate(sample, steady);
   if (!rate.requests) return rate;
-  if (!sample.scheduled()) rate.error = closed_error(sample, window);
+  if (!sample.scheduled()) add_error(sample, window, rate);
   for (const Timing* timing : sample.timings) {
     const Duration open =
         std::min(timing->ended, window.end) - std::max(timing->sent, window.begin);

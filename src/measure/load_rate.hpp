@@ -18,7 +18,8 @@ struct TimeWindow {
 struct LoadRate {
   std::optional<double> requests;
   std::optional<double> output_tokens;
-  double error = 0;  // A one-sided 95% margin, as a share of the rate.
+  double error = 0;   // A one-sided 95% margin, as a share of the rate.
+  double spread = 0;  // Of the work in one request, as a share of its mean.
   double in_flight = 0;
   // Under a schedule.
   std::optional<double> offered;

@@ -58,13 +58,16 @@ int whole_sessions(const LoadSubject& subject, int streams, double sessions) {
 // A repeat for its throughput alone, or nothing if it would be no longer than the step was.
 std::optional<StepOrder> longer_repeat(const Search& search, const Rung& rung, Purpose purpose) {
   const LoadMeasure& measure = rung.measure;
-  const double seconds = std::min(search.plan.quick ? 10.0 : 240.0, search.seconds_left() / 6);
+  const double seconds =
+      std::min(search.plan.quick ? search.budget / 15 : 240.0, search.seconds_left() / 6);
   const double affordable = measure.requests_per_s.value_or(0) * seconds;
   const int fewest = whole_sessions(search.subject, measure.streams, 4);
   if (affordable < std::max(fewest, 2 * measure.requests)) return std::nullopt;
   // The margin on a rate shrinks with the root of its requests.
   const double aim = search.plan.quick ? 0.02 : 0.01;
-  const double wanted = measure.requests * std::max(4.0, std::pow(measure.rate_error / aim, 2));
+  const double wanted =
+      std::max(measure.streams / aim,
+               measure.requests * std::max(4.0, std::pow(measure.rate_error / aim, 2)));
   return StepOrder{
       .shape = measure.shape,
       .purpose = purpose,
@@ -97,8 +100,7 @@ std::vector<StepOrder> planned_steps(const LoadSubject& subject) {
 
 double climb_budget(const Plan& plan, double whole_budget) {
   const bool alone = plan.workload.load.time_budget && plan.requirements.latencies.empty();
-  if (alone) return whole_budget * 2 / 3;
-  return whole_budget / (plan.quick && !plan.workload.load.time_budget ? 5 : 3);
+  return whole_budget * (alone ? 2 : 1) / 3;
 }
 
 std::optional<StepOrder> next_climb(const Search& search) {
@@ -110,12 +112,14 @@ std::optional<StepOrder> next_climb(const Search& search) {
     return std::nullopt;
   StepOrder order = orders[rungs.size()];
   order.longest_seconds = climb_budget(search.plan, search.budget) - search.spent;
-  // Throughput may still grow, so a step is begun that would take somewhat too long without that.
-  // Streams that mostly pause don't slow each other.
+  // Throughput is expected to go on growing with the streams, though less than it last did.
   const LoadMeasure& before = rungs.back().measure;
-  const double growth = before.mean_in_flight < 0.5 * before.streams
-                            ? static_cast<double>(order.shape.streams) / before.streams
-                            : 1.25;
+  const double last_growth =
+      rungs.size() < 2
+          ? 2
+          : work_rate(before) / std::max(work_rate(rungs[rungs.size() - 2].measure), 1e-9);
+  const double growth = std::clamp(0.75 * last_growth, 1.0,
+                                   static_cast<double>(order.shape.streams) / before.streams);
   if (order.fewest > growth * before.requests_per_s.value_or(0) * order.longest_seconds)
     return std::nullopt;
   return order;

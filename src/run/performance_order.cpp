@@ -70,7 +70,7 @@ double time_budget(const LoadSubject& subject, double request_seconds) {
   // Long answers and conversations need more time for the same few rounds, up to a point.
   const double session =
       (subject.traffic.mean_turns * request_seconds) + to_seconds(subject.traffic.mean_pauses);
-  const double wanted = std::max(80 * request_seconds, 40 * session);
+  const double wanted = std::max(200 * request_seconds, 50 * session);
   return plan.quick ? std::clamp(wanted, 150.0, 900.0) : std::clamp(3 * wanted, 1800.0, 10800.0);
 }
 

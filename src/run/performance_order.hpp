@@ -66,7 +66,7 @@ std::optional<StepOrder> next_named_rate(const Search& search);
 std::optional<StepOrder> next_searched_rate(const Search& search);
 // The sessions that a search aims for in its confirmation. A probe has a quarter of them.
 int confirming_sessions(const Plan& plan);
-constexpr int most_probes = 7;
+constexpr int most_probes = 6;
 // Each try is another chance of a lucky pass.
 constexpr int most_confirmations = 4;
 

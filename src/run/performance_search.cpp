@@ -6,86 +6,43 @@
 // it holds. No step goes nearer to the peak than its length can show.
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
-#include "run/performance_order.hpp"
+#include "run/performance_rates.hpp"
 #include "workload/schedule.hpp"
 
 namespace shakedown {
 namespace {
 
-constexpr double confirming_margin = 0.98;
-constexpr int most_sessions = 1000000;
-
-// The plan's shape at a rate, sized from what the ladder showed.
-struct Planner {
-  const Search& search;
-  double session_seconds = 0;
-  double served_share = 1;  // Rows that the server always refuses take their part of a schedule.
-
-  [[nodiscard]] double turns() const { return search.subject.traffic.mean_turns; }
-  [[nodiscard]] double warm_up() const {
-    const auto& stated = search.plan.workload.load.warm_up;
-    return stated ? to_seconds(*stated) : 2 * session_seconds;
-  }
-  [[nodiscard]] double seconds(double rate, int sessions) const {
-    return (sessions * turns() / rate) + session_seconds;
-  }
-  // The fewest that leave these samples, and twice the warm-up's time, after the warm-up.
-  [[nodiscard]] int sessions_for(double rate, int samples) const {
-    const double warming = rate * warm_up();
-    const double requests =
-        warming + std::max((1.05 * samples / served_share) + (2 * std::sqrt(warming)), 2 * warming);
-    return static_cast<int>(std::min(std::ceil(requests / turns()), 1e9));
-  }
-  [[nodiscard]] int sessions_in(double rate, double time) const {
-    return static_cast<int>(std::clamp(rate * (time - session_seconds) / turns(), 0.0, 1e9));
-  }
-  [[nodiscard]] StepOrder order(double rate, int sessions, Purpose purpose) const {
-    const LoadSettings& load = search.plan.workload.load;
-    const Arrivals usual = search.subject.traffic.timed ? Arrivals::trace : Arrivals::poisson;
-    return {.shape = {load.arrivals.value_or(usual), 0, rate, load.burstiness},
-            .purpose = purpose,
-            .most = std::min(sessions, most_sessions),
-            .longest_seconds = search.seconds_left(),
-            .warm_up = from_seconds(warm_up()),
-            .gives_up = true};
-  }
-};
-
-Planner planner_of(const Search& search) {
-  const std::vector<Rung>& closed = search.rungs.closed;
-  const Rung* peak = peak_rung(closed);
-  const Rung* best = best_rung(closed);
-  // The first rung that is about as fast as the best: later ones add only time in a queue.
-  const Rung& like = best != nullptr ? *best : closed.front();
-  const TrafficFacts& traffic = search.subject.traffic;
-  Planner planner{search, (traffic.mean_turns * like.measure.median_request_s.value_or(0)) +
-                              to_seconds(traffic.mean_pauses)};
-  if (peak != nullptr)
-    planner.served_share =
-        peak->measure.requests / static_cast<double>(search.steps[peak->step].timings.size());
-  return planner;
+// The share of a rate to give up so that a third fewer requests are late. Near the peak, little
+// more load makes a much longer queue.
+double easing_at(const RatePlanner& planner, double rate) {
+  return 0.01 + (0.1 * std::max(0.0, 1 - (rate / top_of(planner))));
 }
 
-std::optional<StepOrder> confirmation_at(const Planner& planner, double rate) {
-  const Search& search = planner.search;
-  const int needed = std::min(samples_needed(search.plan.requirements), most_sessions);
-  const int fewest = planner.sessions_for(rate, needed);
-  if (fewest > most_sessions || planner.seconds(rate, fewest) > search.seconds_left())
-    return std::nullopt;
-  // Half of the time is kept for stepping down.
-  const int wanted = std::max({confirming_sessions(search.plan), 4 * fewest,
-                               planner.sessions_in(rate, search.plan.quick ? 4 : 60)});
-  const int sessions =
-      in_whole_blocks(std::min(wanted, planner.sessions_in(rate, search.seconds_left() / 2)));
-  return planner.order(rate, std::max(fewest, sessions), Purpose::confirm);
+// The schedule's luck is in hand, but not that of which long requests meet. So many requests may
+// hold at a rate that is too high by this share.
+double luck_of(const RatePlanner& planner, int requests) {
+  return std::min(0.2, 2.5 *
+                           std::hypot(0.3, peak_rung(planner.search.rungs.closed)->measure.spread) /
+                           std::sqrt(requests));
+}
+
+// At `rate`, or lower where that much luck could carry it to `doubtful`.
+std::optional<StepOrder> careful_confirmation(const RatePlanner& planner, double rate,
+                                              double doubtful, int probed = most_sessions) {
+  const std::optional<StepOrder> plain = confirmation_at(planner, rate);
+  if (!plain) return std::nullopt;
+  const double safe =
+      doubtful *
+      (1 - luck_of(planner, std::min(2 * probed, static_cast<int>(plain->most * planner.turns()))));
+  StepOrder order = *plain;
+  order.shape.rate = std::min(rate, safe);
+  return order;
 }
 
 // The highest rate whose long-run queue a confirmation could show, or that the model vouches for.
-double ceiling_of(const Planner& planner, double modeled) {
-  const LoadMeasure& peak = peak_rung(planner.search.rungs.closed)->measure;
-  const double top = peak.requests_per_s.value_or(0) / (1 + peak.rate_error) / planner.served_share;
+double ceiling_of(const RatePlanner& planner, double modeled) {
+  const double top = top_of(planner);
   const std::optional<StepOrder> longest = confirmation_at(planner, top);
   const double shown = highest_load_shown(longest ? longest->most : 0);
   return std::min(0.98 * top, std::max(modeled, shown * top));
@@ -93,43 +50,61 @@ double ceiling_of(const Planner& planner, double modeled) {
 
 // The probes so far: the fastest that looked good, and the slowest above it that did not.
 struct Bracket {
-  double good = 0;
-  double bad = std::numeric_limits<double>::infinity();
-  int moves = 0;
+  const Rung* good = nullptr;
+  const Rung* bad = nullptr;
+  int probes = 0;
 };
+
+double rate_of(const Rung* rung) { return rung->measure.shape.rate; }
 
 Bracket bracket_of(const std::vector<Rung>& scheduled) {
   Bracket bracket;
   for (const Rung& rung : scheduled) {
     if (rung.measure.confirms()) continue;
-    ++bracket.moves;
-    const double rate = rung.measure.shape.rate;
-    if (rung.promising()) bracket = {.good = rate, .moves = bracket.moves};
-    if (!rung.promising()) bracket.bad = std::min(bracket.bad, rate);
+    ++bracket.probes;
+    if (rung.promising()) bracket = {&rung, nullptr, bracket.probes};
+    if (!rung.promising() && bracket.bad == nullptr) bracket.bad = &rung;
   }
   return bracket;
 }
 
-// Nothing once the bracket is narrow.
-std::optional<double> next_probe_rate(const Bracket& bracket, double modeled, double ceiling) {
-  if (bracket.moves == 0) return std::min(1.05 * modeled, ceiling);
-  const double stride = 1 + (0.06 * std::pow(2, bracket.moves - 1));
-  if (bracket.good == 0) return bracket.bad / stride;
-  if (std::min(bracket.bad, ceiling) < 1.03 * bracket.good) return std::nullopt;
-  return std::isinf(bracket.bad) ? std::min(bracket.good * stride, ceiling)
-                                 : std::sqrt(bracket.good * bracket.bad);
+// Where the limits would just be met.
+double crossing_of(const Bracket& bracket, double modeled) {
+  if (bracket.good == nullptr)
+    return bracket.bad == nullptr ? modeled : std::min(modeled, 0.8 * rate_of(bracket.bad));
+  if (bracket.bad == nullptr) return rate_of(bracket.good);
+  const double below = bracket.good->strain();
+  const double above = bracket.bad->strain();
+  if (below <= 0 || above <= 1) return rate_of(bracket.good);
+  return std::lerp(rate_of(bracket.good), rate_of(bracket.bad),
+                   std::log(below) / std::log(below / above));
 }
 
-std::optional<StepOrder> next_probe(const Planner& planner, double modeled, double ceiling) {
+// Nothing once the bracket is narrow.
+std::optional<double> next_probe_rate(const Bracket& bracket, double modeled, double ceiling) {
+  if (bracket.probes == 0) return std::min(1.15 * modeled, ceiling);
+  const double stride = 1 + (0.1 * std::pow(2, bracket.probes - 1));
+  if (bracket.good == nullptr) return rate_of(bracket.bad) / stride;
+  const double good = rate_of(bracket.good);
+  if (bracket.bad == nullptr)
+    return good < ceiling ? std::optional(std::min(good * stride, ceiling)) : std::nullopt;
+  // Between failures and none there is nothing to interpolate.
+  const double narrow = std::isinf(bracket.bad->strain()) ? 1.04 : 1.11;
+  return rate_of(bracket.bad) > narrow * good
+             ? std::optional(std::sqrt(good * rate_of(bracket.bad)))
+             : std::nullopt;
+}
+
+std::optional<StepOrder> next_probe(const RatePlanner& planner, double modeled, double ceiling) {
   const Search& search = planner.search;
   const Bracket bracket = bracket_of(search.rungs.scheduled);
   const std::optional<double> rate = next_probe_rate(bracket, modeled, ceiling);
-  if (!rate || bracket.moves >= most_probes) return std::nullopt;
+  if (!rate || bracket.probes >= most_probes) return std::nullopt;
   const int fewest = planner.sessions_for(*rate, 90);
   // A probe never takes the time that a confirmation would need.
   const double confirming =
       planner.seconds(*rate, planner.sessions_for(*rate, samples_needed(search.plan.requirements)));
-  const double time = std::min(search.seconds_left() / 7, search.seconds_left() - (2 * confirming));
+  const double time = std::min(search.seconds_left() / 8, search.seconds_left() - (2 * confirming));
   const int affordable = planner.sessions_in(*rate, time);
   if (affordable < fewest) return std::nullopt;
   const int sessions = in_whole_blocks(std::min(confirming_sessions(search.plan) / 4, affordable));
@@ -137,7 +112,7 @@ std::optional<StepOrder> next_probe(const Planner& planner, double modeled, doub
 }
 
 // Where no rate can be confirmed, one short step still gives a measured figure.
-std::optional<StepOrder> last_resort(const Planner& planner, double rate) {
+std::optional<StepOrder> last_resort(const RatePlanner& planner, double rate) {
   const Search& search = planner.search;
   const Rung* closed = best_rung(search.rungs.closed);
   if (!search.rungs.scheduled.empty() || next_closed_confirmation(search, *closed))
@@ -160,19 +135,8 @@ bool is_settled(const Search& search) {
          (tried != nullptr && tried->promising());
 }
 
-std::vector<double> named_rates(const Search& search) {
-  const LoadSettings& load = search.plan.workload.load;
-  const Rung* peak = peak_rung(search.rungs.closed);
-  const bool only_shape = load.arrivals && load.arrivals != Arrivals::closed &&
-                          load.rates.empty() && !searches_rate(search.plan);
-  if (!only_shape || peak == nullptr) return load.rates;
-  // With no limit to search for, the shape is shown at a light and a heavy load.
-  const double top = peak->measure.requests_per_s.value_or(0);
-  return {0.5 * top, 0.85 * top};
-}
-
 // The fastest named step that looked good, and is below any that failed its confirmation.
-std::optional<StepOrder> confirm_named(const Planner& planner) {
+std::optional<StepOrder> confirm_named(const RatePlanner& planner) {
   const Search& search = planner.search;
   const Rung* tried = lowest_confirmation(search);
   const Rung* best = nullptr;
@@ -186,57 +150,36 @@ std::optional<StepOrder> confirm_named(const Planner& planner) {
 
 }  // namespace
 
-int confirming_sessions(const Plan& plan) { return plan.quick ? 3200 : 12800; }
-
-std::optional<StepOrder> next_named_rate(const Search& search) {
-  const std::vector<double>& speeds = search.plan.workload.load.speeds;
-  const std::vector<double> values = speeds.empty() ? named_rates(search) : speeds;
-  const int done = search.count(Purpose::explore, false);
-  if (done >= std::ssize(values) || search.count(Purpose::confirm, false) > 0 ||
-      search.seconds_left() <= 0)
-    return std::nullopt;
-  const Planner planner = planner_of(search);
-  // The sessions depend on the plan alone, so that every platform gets the same ones.
-  const double seconds =
-      std::min(search.plan.quick ? 10.0 : 60.0,
-               time_budget(search.subject, 0) / 4 / static_cast<double>(values.size()));
-  StepOrder order = planner.order(
-      values[done],
-      std::max(20, static_cast<int>(std::min(values[done] * seconds / planner.turns(), 1e9))),
-      Purpose::explore);
-  order.gives_up = false;
-  order.longest_seconds =
-      search.seconds_left() /
-      static_cast<double>(std::ssize(values) - done + (searches_rate(search.plan) ? 1 : 0));
-  if (!search.plan.workload.load.warm_up)
-    order.warm_up = std::min(order.warm_up, from_seconds(seconds / 4));
-  if (speeds.empty()) return order;
-  order.shape.speed = std::exchange(order.shape.rate, 0);
-  order.most =
-      static_cast<int>(std::min<std::int64_t>(search.subject.traffic.sessions, most_sessions));
-  order.warm_up = search.plan.workload.load.warm_up.value_or(0s);
-  return order;
-}
-
 std::optional<StepOrder> next_searched_rate(const Search& search) {
   const std::optional<double> model = modeled_rate(search.rungs.closed, search.plan.requirements);
   if (is_settled(search) || !model) return std::nullopt;
-  const Planner planner = planner_of(search);
+  const RatePlanner planner = planner_of(search);
   const LoadSettings& load = search.plan.workload.load;
   if (!load.rates.empty() || !load.speeds.empty()) return confirm_named(planner);
-  if (const Rung* tried = lowest_confirmation(search)) {
-    const double drop =
-        0.025 * std::pow(2, search.count(Purpose::confirm, false)) * (tried->broken() ? 2 : 1);
-    return confirmation_at(planner, tried->measure.shape.rate * (1 - drop));
-  }
   const double modeled = *model / planner.served_share;
+  if (const Rung* tried = lowest_confirmation(search)) {
+    // Further if it missed widely, and further each time.
+    const double miss = tried->broken() ? 0.08 : (tried->strain() > 1 ? 0.02 : 0);
+    const double drop = (miss + easing_at(planner, rate_of(tried))) *
+                        std::pow(1.8, search.count(Purpose::confirm, false) - 1);
+    const double lower = rate_of(tried) * (1 - std::min(drop, 0.5));
+    return careful_confirmation(planner, lower,
+                                lower / (1 - luck_of(planner, tried->measure.requests)));
+  }
   const double ceiling = ceiling_of(planner, modeled);
   if (auto probe = next_probe(planner, modeled, ceiling)) return probe;
   const Bracket bracket = bracket_of(search.rungs.scheduled);
-  const double looks_good = bracket.good > 0 ? bracket.good : std::min(modeled, 0.8 * bracket.bad);
+  const double crossing = crossing_of(bracket, modeled);
+  const bool at_ceiling = bracket.bad == nullptr && crossing >= ceiling;
+  const bool roomy = at_ceiling && (bracket.good == nullptr || bracket.good->strain() < 0.7);
   const double rate =
-      std::min(looks_good * (std::isinf(bracket.bad) ? 1 : confirming_margin), ceiling);
-  if (auto confirmation = confirmation_at(planner, rate)) return confirmation;
+      roomy ? ceiling : std::min(crossing, ceiling) * (1 - easing_at(planner, crossing));
+  if (auto confirmation =
+          roomy ? confirmation_at(planner, rate)
+                : careful_confirmation(
+                      planner, rate, rate,
+                      bracket.good == nullptr ? most_sessions : bracket.good->measure.requests))
+    return confirmation;
   return last_resort(planner, rate);
 }
 

@@ -186,6 +186,8 @@ RunHeader decode_header(std::string_view text) { return decode<RunHeader>(text);
 
 std::string encode(const Reply& reply) { return json::serialize(pack(reply)); }
 
+Reply decode_reply(std::string_view text) { return decode<Reply>(text); }
+
 std::string encode(const std::vector<Delta>& deltas, Instant sent) {
   std::string bytes;
   for (const Delta& delta : deltas) {

@@ -20,6 +20,7 @@ std::string encode(const RunHeader& header);
 RunHeader decode_header(std::string_view text);
 
 std::string encode(const Reply& reply);
+Reply decode_reply(std::string_view text);
 
 // 13 little-endian bytes each: nanoseconds since `sent` (8), size (4) and part (1).
 std::string encode(const std::vector<Delta>& deltas, Instant sent);

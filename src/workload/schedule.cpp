@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -59,12 +60,21 @@ std::vector<double> waits_caused(const std::vector<double>& gaps, double highest
   return marks;
 }
 
+// Kept, since every step of a run needs the same.
+const std::vector<double>& long_run_waits(const Shape& shape) {
+  thread_local std::map<double, std::vector<double>> known;
+  std::vector<double>& waits = known[shape.arrivals == Arrivals::gamma ? shape.burstiness : 0];
+  Random random(0);
+  if (waits.empty()) waits = waits_caused(unit_gaps(shape, random, 400000), 1);
+  return waits;
+}
+
 std::vector<double> typical_block(const Shape& shape, Random& random, int size,
                                   const std::vector<double>& long_run) {
   std::vector<double> best;
   double least = std::numeric_limits<double>::infinity();
   // Larger blocks differ less, and cost more.
-  for (int draw = 0; draw < std::clamp(200000 / size, 4, 200); ++draw) {
+  for (int draw = 0; draw < std::clamp(100000 / size, 4, 200); ++draw) {
     std::vector<double> gaps = unit_gaps(shape, random, size);
     const std::vector<double> marks = waits_caused(gaps, highest_load_shown(2 * size));
     double distance = 0;
@@ -93,8 +103,7 @@ Schedule typical_schedule(const Shape& shape, const Traffic& traffic, double mea
                           std::uint64_t seed, int sessions) {
   if (shape.arrivals != Arrivals::poisson && shape.arrivals != Arrivals::gamma)
     return seeded_schedule(shape, traffic, mean_turns, seed);
-  Random yardstick(0);
-  const std::vector<double> long_run = waits_caused(unit_gaps(shape, yardstick, 400000), 1);
+  const std::vector<double>& long_run = long_run_waits(shape);
   Random random(seed);
   std::vector<double> gaps;
   while (std::ssize(gaps) < std::max(sessions, 1)) {

@@ -13,7 +13,7 @@ CAPACITY = 8 / 0.055
 def load_plan(sim, *flags, **requirements):
     return {
         "reference": "old",
-        "workload": {"max_tokens": 8},
+        "workload": {"max_tokens": 8, "time_budget": "20s"},
         "requirements": requirements,
         "platforms": {"old": {"url": sim(*PACE)}, "new": {"url": sim("--slots", "8", *flags)}},
     }
@@ -58,7 +58,12 @@ def test_a_limit_passes_on_a_confirming_step_and_is_judged_again(sim, pilot, sha
     run = load(pilot, load_plan(sim, *PACE, ttft_p99="5s", errors="1%"))
     assert run.code == 0
     assert run.finding("new", "ttft_p99")["samples"] >= 299
-    assert run.result["platforms"]["new"]["load_steps"][-1]["confirms"]
+    platform = run.result["platforms"]["new"]
+    step = platform["load_steps"][platform["performance"]["judged_step"]]
+    assert (step["confirms"], step["arrivals"], step["queue_grows"]) == (True, "poisson", False)
+    capacity = platform["metrics"]["requests_per_s_at_slo"]
+    assert 0.5 * CAPACITY < capacity["value"] == capacity["low"] < CAPACITY
+    assert capacity["high"] > capacity["low"]
     before = run.result
     assert shakedown("judge", run.directory).code == 0
     assert run.result == before

@@ -109,11 +109,11 @@ TEST(LoadLadder, ASharedServerGetsLittle) {
 }
 
 TEST(CapacitySearch, ComesNearTheTruthFromBelow) {
-  // benchmarks/capacity_search.cpp gives 134 requests/s for this server and limit.
+  // benchmarks/capacity_search.cpp gives 129 requests/s for this server and limit.
   const QueueServer server{.slots = 8, .prefill = 20ms, .token = 5ms, .tokens = 8};
   const Plan plan = quick_plan(150ms, Arrivals::poisson);
   EXPECT_THAT(capacity_found(plan, served_by(server, plan)).value(),
-              testing::AllOf(testing::Gt(118), testing::Lt(131)));
+              testing::AllOf(testing::Gt(116), testing::Lt(129)));
 }
 
 TEST(CapacitySearch, StepsDownUntilAConfirmationHolds) {

@@ -1,6 +1,7 @@
 #include "stats/quantile.hpp"
 
 #include <gmock/gmock.h>
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -39,6 +40,22 @@ TEST(Quantile, AP99Takes299Samples) {
   EXPECT_EQ(samples_to_bound(0.99, 0.05), 299);
   EXPECT_TRUE(std::isinf(quantile_interval(one_to(298), 0.99, 0.05).value().high));
   EXPECT_EQ(quantile_interval(one_to(299), 0.99, 0.05).value().high, 299);
+}
+
+TEST(Quantile, SlowValuesThatComeTogetherCountAsFewer) {
+  std::vector<double> scattered(4000, 1);
+  std::vector<double> together = scattered;
+  for (std::size_t slow = 0; slow < 20; ++slow) together[slow] = scattered[200 * slow] = 9;
+  const auto high = [](std::vector<double> values) {
+    // Distinct values, as latencies are.
+    for (std::size_t place = 0; place < values.size(); ++place)
+      values[place] += 1e-6 * static_cast<double>(place * 1237 % 4000);
+    std::vector<double> sorted = values;
+    std::ranges::sort(sorted);
+    return serial_quantile_interval(values, sorted, 0.99, 0.05).value().high;
+  };
+  EXPECT_LT(high(scattered), 2);
+  EXPECT_GT(high(together), 8);
 }
 
 }  // namespace
