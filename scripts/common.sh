@@ -46,7 +46,8 @@ need_build_packages() {
 }
 
 need_test_packages() {
-  need_build_packages libgtest-dev libgmock-dev librapidcheck-dev openssl
+  need_build_packages libgtest-dev libgmock-dev librapidcheck-dev openssl openmpi-bin \
+    openssh-client libwrap0
 }
 
 # configure DIR [CMAKE_FLAG...]
@@ -92,6 +93,22 @@ get_llama_server() {
       fail "$conda could not install a llama-server that runs" || return
   fi
   echo "$prefix/bin/llama-server"
+}
+
+# A folder with sshd and prometheus. They are unpacked, since installing would start them as services.
+get_daemons() {
+  local folder=$cache/daemons package
+  if [[ ! -e $folder/complete ]]; then
+    say "Unpacking sshd and prometheus in $folder"
+    rm -rf "$folder" && mkdir -p "$folder" &&
+      (cd "$folder" && apt-get -qq download openssh-server prometheus >&2) ||
+      fail "the packages could not be downloaded; try apt-get update" || return
+    for package in "$folder"/*.deb; do dpkg-deb -x "$package" "$folder" || return; done
+    ln -s ../sbin/sshd "$folder/usr/bin/sshd" && touch "$folder/complete" || return
+  fi
+  # Under root, sshd drops to this account.
+  ((EUID != 0)) || id sshd &>/dev/null || useradd --system --shell /usr/sbin/nologin sshd || return
+  echo "$folder/usr/bin"
 }
 
 # download URL FILE: the file appears whole or not at all.
