@@ -21,8 +21,11 @@ Plan load_plan(const std::string& file, bool need_workload) {
     return std::filesystem::exists(path, ignored) ||
            (!need_workload && !path.ends_with("/evidence.sqlite"));
   };
-  return read_plan(
-      {read_file(file, largest_plan), file, std::filesystem::absolute(file).parent_path(), exists});
+  const auto read = [](const std::string& path, const std::string& where) {
+    return decode_file(read_file(path, largest_plan, where), path);
+  };
+  return read_plan({read_file(file, largest_plan), file,
+                    std::filesystem::absolute(file).parent_path(), exists, read});
 }
 
 int conclude(const std::filesystem::path& folder, const Evidence& evidence) {

@@ -13,6 +13,8 @@ struct PlanSource {
   std::string file;
   std::string folder;
   std::function<bool(const std::string& path)> exists;
+  // Throws UsageError, naming `where`.
+  std::function<std::string(const std::string& path, const std::string& where)> read;
 };
 
 // Throws UsageError with the file, the line, the cause and the fix.
