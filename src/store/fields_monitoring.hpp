@@ -8,9 +8,12 @@
 namespace shakedown {
 
 // clang-format off
-BOOST_DESCRIBE_STRUCT(MonitoringSettings, (), (period))
-BOOST_DESCRIBE_STRUCT(MonitoringNeeds, (), (unexplained_failures))
-BOOST_DESCRIBE_STRUCT(Sources, (), (telemetry))
+BOOST_DESCRIBE_STRUCT(Signature, (), (name, kind, pattern, meaning, next_step))
+BOOST_DESCRIBE_STRUCT(MonitoringSettings, (), (period, signatures))
+BOOST_DESCRIBE_STRUCT(MonitoringNeeds, (), (observability, unexplained_failures))
+BOOST_DESCRIBE_STRUCT(Source, (), (name, kind, address, selector, api_key_env, user_env,
+    password_env, ca_file, local, devices, boundary, power_metric))
+BOOST_DESCRIBE_STRUCT(Sources, (), (telemetry, logs, engine_metrics, explanations))
 BOOST_DESCRIBE_STRUCT(TelemetryColumn, (), (quantity, values))
 BOOST_DESCRIBE_STRUCT(TelemetrySubject, (), (subject, id, model, columns))
 BOOST_DESCRIBE_STRUCT(FailedLook, (), (at, error))
