@@ -45,6 +45,7 @@ void take_terms(const Plan& terms, Plan& plan) {
     if (is_new && !selected(plan, stage)) plan.stages.push_back(stage);
   }
   plan.requirements = terms.requirements;
+  take_monitoring_terms(terms, plan);
   plan.economics = terms.economics;
   plan.workload.demand = terms.workload.demand;
   plan.unused_keys = terms.unused_keys;

@@ -58,6 +58,7 @@ std::vector<std::string> claims_of(const Plan& plan) {
   if (selected(plan, Stage::capability) && needs.context)
     claims.emplace_back("the required context");
   if (selected(plan, Stage::operations)) claims.emplace_back("operations");
+  for (std::string& claim : monitoring_claims(plan)) claims.push_back(std::move(claim));
   return claims;
 }
 
