@@ -13,7 +13,9 @@
 namespace shakedown {
 namespace {
 
-constexpr Duration brisk_period = 200ms;
+// Load steps may last only a second. An exporter is cheap to ask, and other sources less so.
+constexpr Duration exporter_period = 100ms;
+constexpr Duration brisk_period = 250ms;
 constexpr Duration usual_period = 1s;
 
 bool has_url(const Source& source) { return source.kind <= SourceKind::redfish; }
@@ -40,11 +42,11 @@ std::vector<Polling> pollings_for(const Journal& journal, const Watched& watched
   const Platform& platform = watched.platform;
   const PlatformEvidence& own = journal.evidence.of(platform.name);
   std::vector<Polling> pollings;
-  const auto add = [&](const Source& source, Glancer glancer, bool brisk) {
+  const auto add = [&](const Source& source, Glancer glancer, Duration first_period) {
     Polling& polling = pollings.emplace_back();
     polling.source = source;
     polling.glancer = std::move(glancer);
-    polling.first_period = plan.monitoring.period.value_or(brisk ? brisk_period : usual_period);
+    polling.first_period = plan.monitoring.period.value_or(first_period);
     polling.period =
         plan.quick ? polling.first_period : plan.monitoring.period.value_or(usual_period);
     polling.answered_before = answered_before(own, source.name).value_or(false);
@@ -52,14 +54,16 @@ std::vector<Polling> pollings_for(const Journal& journal, const Watched& watched
   bool wants_engine =
       platform.sources.engine_metrics && answered_before(own, engine_source) != false;
   for (const Source& source : platform.sources.telemetry) {
-    add(source, glancer_for(watched, source), true);
+    add(source, glancer_for(watched, source),
+        source.kind == SourceKind::url && !is_shared(plan, platform) ? exporter_period
+                                                                     : brisk_period);
     if (is_engine_address(watched, source)) wants_engine = false;
   }
   // Each scrape costs the server time, so it is brisk only where drills need it.
   const bool drills = selected(plan, Stage::operations);
   if (wants_engine) {
     add({std::string(engine_source)}, engine_glancer(watched),
-        drills && !is_shared(plan, platform));
+        drills && !is_shared(plan, platform) ? brisk_period : usual_period);
   }
   return pollings;
 }

@@ -15,6 +15,7 @@ import time
 import urllib.request
 
 import pytest
+
 from conftest import started
 from test_transport import certificate
 
