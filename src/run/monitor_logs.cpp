@@ -17,8 +17,9 @@ constexpr Duration log_period = 100ms;
 constexpr Duration digest_span = 15s;
 constexpr std::int64_t history_bytes = 1 << 20;
 constexpr std::int64_t largest_piped_log = 64 << 20;
-// What a command prints this soon after its first line is its log's history.
-constexpr Duration history_span = 300ms;
+// What a command prints soon after its start, and without a pause, is its log's history.
+constexpr Duration history_start = 3s;
+constexpr Duration history_pause = 300ms;
 constexpr std::size_t most_remembered_lines = 100000;
 
 std::int64_t size_of_log(const std::filesystem::path& path) {
@@ -122,15 +123,17 @@ void run_log_command(const Command& command, bool is_first, LineCounts& known, L
   const Instant began = now();
   FileTail tail(command.log, 0);
   LineCounts printed;
-  std::optional<Instant> first_line;
+  std::optional<Instant> last_line;
+  bool replays = is_first;
   const auto on_line = [&](std::string_view line) {
-    if (!first_line) first_line = now();
-    const bool replays = *first_line - began < 2s && now() - *first_line < history_span;
+    replays = replays && now() - began < 2 * history_start &&
+              (last_line ? now() - *last_line < history_pause : now() - began < history_start);
+    last_line = now();
     if (keeper.digest().would_keep(line) && printed.size() < most_remembered_lines) {
       const std::size_t hash = std::hash<std::string_view>{}(line);
       if (++printed[hash] <= known[hash]) return;
     }
-    keeper.add(line, is_first && replays);
+    keeper.add(line, replays);
   };
   std::optional<int> status;
   read_on(keeper, tail, on_line, stop, [&] {

@@ -21,7 +21,7 @@ from test_transport import certificate
 
 # Four streams keep the simulator's four slots busy, and each device then draws 400 W.
 SIM = ["--slots", "4", "--ttft", "10ms", "--tpot", "10ms", "--devices", "2"]
-WORKLOAD = {"max_tokens": 12, "concurrency": [4], "context_ladder": []}
+WORKLOAD = {"max_tokens": 12, "concurrency": [4], "context_ladder": [], "time_budget": "15s"}
 LOAD = ["--quick", "--only", "performance"]
 
 
@@ -152,7 +152,7 @@ def test_logs_are_matched_and_can_be_matched_again(pilot, shakedown, tmp_path):
     (tmp_path / "host.log").write_text("CUDA out of memory. That was yesterday.\n")
     (tmp_path / "ours.yaml").write_text("- {name: fan, pattern: 'fan \\d+ stopped', meaning: Hot.}")
     rotate = "mv host.log host.1; echo 'fan 3 stopped' > host.log"
-    late = f"sleep 0.5; {rotate}; echo 'ERROR pump dry, key s3cret-value'; sleep 600"
+    late = f"echo history; sleep 1; {rotate}; echo 'ERROR pump dry, key s3cret-value'; sleep 600"
     faults = ["--fault", "xid=79@requests=8", "--fault", "log=enforce_eager=False"]
     platform = {
         "launch": shlex.join(["shakedown", "sim", *SIM, *faults]) + " --port {port}",
