@@ -25,7 +25,8 @@ constexpr auto glossary_terms = std::to_array<std::pair<std::string_view, std::s
     {"Interval",
      "The range in which the true figure lies, given the sample. More samples narrow it."},
     {"p50, p90, p99", "The time within which 50%, 90% or 99% of requests stayed."},
-    {"Time to first token", "From sending a request to its first output (ttft)."},
+    {"Time to first token",
+     "From when a request was due to its first output (ttft). Reasoning is output, but no answer."},
     {"Time per token", "The mean time between a request's output tokens, after the first (tpot)."},
     {"Basis",
      "A figure is measured here, imported from another tool, projected by a model, or stated by "

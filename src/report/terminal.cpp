@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -98,6 +99,8 @@ std::string figure_sentence(const PlatformResult& platform) {
     if (figure == nullptr) continue;
     std::vector<std::string> remarks;
     if (figure->basis != Basis::measured) remarks.emplace_back(name_of(figure->basis));
+    if (&headline == headlines.data() && figure->bracket && std::isfinite(figure->bracket->high))
+      remarks.push_back("no more than " + format_number(figure->bracket->high));
     if (is_conditional(platform, *figure)) remarks.emplace_back("if it qualifies");
     const std::string amount = headline.id == cost_metric
                                    ? fmt::format("cost {}{} {}", bound_prefix(*figure),

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "report/sections.hpp"
@@ -9,6 +10,9 @@ namespace shakedown {
 namespace {
 
 constexpr std::size_t reasons_on_a_card = 3;
+// They stand beside the headline figures where they were measured.
+constexpr auto also_leading =
+    std::to_array<std::string_view>({"scaling_efficiency", "recovery_s", "power_w"});
 
 Html reasons_for(const PlatformResult& platform) {
   const std::vector<const Finding*> deciding = deciding_findings(platform);
@@ -45,10 +49,15 @@ Html figure_cell(const PlatformResult& platform, std::string_view id) {
   if (figure == nullptr) return not_measured();
   const std::string note =
       replace_all(replace_all(figure->note, "at least: ", ""), "at most: ", "");
+  const std::optional<Interval>& bracket = figure->bracket;
+  const bool bracketed = bracket && std::isfinite(bracket->high) &&
+                         bounds(*bracket, figure->metric.unit) !=
+                             bounds({0, figure->value, figure->value}, figure->metric.unit);
   return html(
-      R"({}<b class="figure">{}</b> <span class="tag">{}</span>{}{})", bound_prefix(*figure),
+      R"({}<b class="figure">{}</b> <span class="tag">{}</span>{}{}{})", bound_prefix(*figure),
       id == cost_metric ? price(figure->value) : quantity(figure->value, figure->metric.unit),
       name_of(figure->basis), is_conditional(platform, *figure) ? conditional_remark() : Html{},
+      bracketed ? html("<small>from {}</small>", bounds(*bracket, figure->metric.unit)) : Html{},
       html_if("<small>{}</small>", note));
 }
 
@@ -72,13 +81,20 @@ Html side_by_side(const Result& result) {
                                     ? badge(*platform->verdict)
                                     : html(R"(<span class="absent">not a candidate</span>)"));
   }
+  std::vector<ComparisonRow> further;
   for (const Metric& metric : compared_metrics(result)) {
-    rows.push_back({escaped(capitalized(metric.label))});
-    for (const PlatformResult* platform : reference_first(result)) {
-      rows.back().cells.push_back(figure_cell(*platform, metric.id));
-    }
+    const bool leads = std::ranges::count(headlines, metric.id, &Headline::id) > 0 ||
+                       std::ranges::count(also_leading, metric.id) > 0;
+    ComparisonRow& row = (leads ? rows : further).emplace_back();
+    row.head = escaped(capitalized(metric.label));
+    for (const PlatformResult* platform : reference_first(result))
+      row.cells.push_back(figure_cell(*platform, metric.id));
   }
-  return html_if("<h3>Side by side</h3>{}", comparison(result, rows));
+  const Html rest = further.empty()
+                        ? Html{}
+                        : html("<details><summary>All other figures</summary>{}</details>",
+                               comparison(result, further));
+  return html_if("<h3>Side by side</h3>{}", comparison(result, rows)) + rest;
 }
 
 }  // namespace
