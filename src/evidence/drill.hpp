@@ -89,7 +89,8 @@ struct Relaunch {
 
 // The server's size and speed, from which the drills take theirs.
 struct Gauge {
-  Duration patience{};  // A request that is silent for longer has hung.
+  Duration patience{};   // A request that is silent for longer has hung.
+  int pulse_tokens = 4;  // Few, so that a pulse ends close to when anyone would get an answer.
   double token_s = 0;
   double prompt_token_s = 0;
   int streams = 1;  // The fewest that reach its peak.

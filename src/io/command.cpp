@@ -73,6 +73,13 @@ bool take_output(const Descriptor& source, std::size_t most, std::string& text, 
   return reads > 0;
 }
 
+std::string line_for_this_host(const Command& command, const CommandLimits& limits) {
+  if (command.exec.empty()) return command.line;
+  const std::string line = time_limited(command.line, limits.timeout + 1s);
+  return behind_exec(
+      command.exec, exports_of(command.env) + (limits.may_leave_processes ? detached(line) : line));
+}
+
 // It stays uncollected, so that its group's number can't be given to another.
 bool has_exited(pid_t child) {
   siginfo_t info{};
@@ -123,11 +130,7 @@ pid_t spawn(const char* program, std::vector<std::string> args, const Command& c
 CommandResult run_to_end(const Command& command, const CommandLimits& limits) {
   Command local{.folder = command.folder};
   if (command.exec.empty()) local.env = command.env;
-  local.env["SHAKEDOWN_LINE"] =
-      command.exec.empty()
-          ? command.line
-          : behind_exec(command.exec,
-                        exports_of(command.env) + time_limited(command.line, limits.timeout + 1s));
+  local.env["SHAKEDOWN_LINE"] = line_for_this_host(command, limits);
   const auto [input, tether] = make_pipe();
   const auto [output, output_end] = make_outlet(limits.may_leave_processes);
   const auto [errors, errors_end] = make_outlet(limits.may_leave_processes);

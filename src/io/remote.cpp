@@ -123,6 +123,12 @@ std::string time_limited(const std::string& line, Duration limit) {
                      std::chrono::ceil<std::chrono::seconds>(limit).count(), shell_word(line));
 }
 
+std::string detached(const std::string& line) {
+  return fmt::format(R"(out=$(mktemp) || out=/dev/null; {} >"$out" 2>&1; status=$?; )"
+                     R"([ -f "$out" ] && cat "$out" && rm "$out"; exit $status)",
+                     line);
+}
+
 std::string guarded_script(const std::string& line, const std::string& mark) {
   return script_for(mark, fmt::format("line={}{}", shell_word(line), guard_body));
 }

@@ -17,6 +17,8 @@ std::string behind_exec(const std::string& exec, const std::string& line);
 std::string exports_of(const std::map<std::string, std::string>& env);
 // Ending the client of ssh or docker doesn't end a command that hangs on the other side.
 std::string time_limited(const std::string& line, Duration limit);
+// ssh waits for all that holds its output, a server that `line` leaves running included.
+std::string detached(const std::string& line);
 
 // Runs `line` with `mark` in its environment, and ends all that it started when the lines on
 // standard input end or stay away for a minute. If none ever came, when the output closes.

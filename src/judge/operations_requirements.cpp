@@ -125,12 +125,15 @@ void judge_availability(double required, PlatformResult& result) {
 }
 
 void add_drill_figures(const Platform& platform, PlatformResult& result) {
-  if (const auto seconds = seconds_to_correct(row_of(result, DrillKind::kill))) {
-    result.figures.push_back({recovery_metric, *seconds, Basis::measured,
-                              platform.launch.empty() ? "" : "with shakedown as the supervisor"});
+  for (const auto& [kind, metric] :
+       {std::pair{DrillKind::kill, recovery_metric}, {DrillKind::cold_start, cold_start_metric}}) {
+    const DrillRow* row = row_of(result, kind);
+    if (row == nullptr || !row->recovery.recover_s || row->answers == Rightness::wrong) continue;
+    std::string note = platform.launch.empty() ? "" : "with shakedown as the supervisor";
+    if (row->answers == Rightness::unknown)
+      note = "to an answer like those before, which were not known to be right";
+    result.figures.push_back({metric, *row->recovery.recover_s, Basis::measured, note});
   }
-  if (const auto seconds = seconds_to_correct(row_of(result, DrillKind::cold_start)))
-    result.figures.push_back({cold_start_metric, *seconds});
   const auto& soak = result.operations.soak;
   if (!soak) return;
   result.figures.push_back({availability_metric, soak->availability.value, Basis::measured,

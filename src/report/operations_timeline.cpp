@@ -152,7 +152,8 @@ Html draw_trend(const TrendRow& row) {
   if (row.points.size() < 2) return {};
   const auto [low, high] = std::ranges::minmax(row.points, {}, &Observation::value);
   // A line that fills its box would make any wiggle look like a trend.
-  const double range = std::max({high.value - low.value, 0.05 * high.value, 1e-9});
+  const double range =
+      std::max({high.value - low.value, 0.05 * high.value, row.id == "drift" ? 0.015 : 1e-9});
   const double seconds = std::max(1e-9, to_seconds(row.points.back().at - row.points.front().at));
   Html path;
   for (std::size_t i = 0; i < row.points.size(); i += 1 + (row.points.size() / 200)) {

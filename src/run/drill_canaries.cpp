@@ -1,6 +1,7 @@
 // The answers that are taken before any fault, and a first measure of the server's speed.
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "io/clock.hpp"
 #include "probe/cases.hpp"
 #include "run/scene.hpp"
@@ -21,9 +22,15 @@ Gauge first_gauge(const Plan& plan, const Work& work, const Server& server, cons
                                return exchange;
                              }});
   Gauge gauge{.token_s = 1e9};
+  // A model's first tokens may all be markup that the server hides.
+  const auto says_little = [&] {
+    const Reply reply = link.ask(pulse_request(canary, server, gauge.pulse_tokens)).reply;
+    return trim(reply.reasoning + reply.text).size() < 4;
+  };
+  while (gauge.pulse_tokens < 16 && says_little()) gauge.pulse_tokens *= 2;
   Duration quickest = plan.timeouts.first_token;
   for (int i = 0; i < 2; ++i) {
-    const Timing pulse = timing_of(link.ask(pulse_request(canary, server)));
+    const Timing pulse = timing_of(link.ask(pulse_request(canary, server, gauge.pulse_tokens)));
     const Timing whole = timing_of(link.generate({.prompt = canary.prompt, .max_tokens = 12}));
     quickest = std::min(quickest, pulse.ended - pulse.sent);
     const int tokens = whole.usage.output_tokens.value_or(whole.chunks);

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
 #include "io/signals.hpp"
@@ -55,8 +56,14 @@ Command plan_command(const std::string& folder, const Platform& platform, const 
 
 CommandResult run_change(const Command& command, Duration timeout) {
   throw_if_interrupted();
+  // Behind `exec` it would go on without us, and could take effect after its own repair.
+  Instant give_up = now();
+  const auto cancelled = [&] {
+    if (!interrupted()) give_up = now() + (command.exec.empty() ? 0s : 30s);
+    return interrupted() && (now() >= give_up || signals_caught() > 1);
+  };
   CommandResult result = run_to_end(
-      command, {.timeout = timeout, .may_leave_processes = true, .cancelled = interrupted});
+      command, {.timeout = timeout, .may_leave_processes = true, .cancelled = cancelled});
   throw_if_interrupted();
   return result;
 }

@@ -29,12 +29,14 @@ Duration Scene::reload_limit() const {
   const Duration required = plan().requirements.recovery.value_or(0s);
   const Duration least = std::max<Duration>(plan().quick ? 20s : 2min, grace());
   // Whatever else restarts it may take any time, so only the plan can bound that.
-  if (!server.process && required == 0s) return plan().timeouts.launch;
+  if (!server.process && required == 0s)
+    return std::min<Duration>(plan().timeouts.launch,
+                              plan().quick && !reloads(planned.kind) ? least + 1min : 24h);
   return std::max(std::min(plan().timeouts.launch, least + (5 * server.launch_time)), 2 * required);
 }
 
 void Scene::begin_watch() {
-  WatchSettings settings{gauge().patience, planned.kind == DrillKind::soak ? 100ms : 50ms};
+  WatchSettings settings{gauge().patience, 50ms, gauge().pulse_tokens};
   if (planned.kind == DrillKind::soak)
     settings.pulse_gap = std::clamp<Duration>(soak_length(plan()) / 600, 50ms, 1s);
   for (const int canary : pulse_canaries(canaries))

@@ -11,8 +11,6 @@
 namespace shakedown {
 namespace {
 
-// Few enough that the end of a pulse is close to when anyone else would get an answer.
-constexpr int pulse_tokens = 4;
 constexpr Duration pulse_gap_when_down = 40ms;
 constexpr int most_open_pulses = 8;
 constexpr std::size_t latest_pulses = 256;
@@ -23,7 +21,7 @@ Sight sight_of(const Answer& known, const Exchange& exchange) {
   if (outcome.timed_out()) return Sight::hung;
   if (!outcome.completed()) return Sight::failed;
   Case asked = known.asked;
-  asked.max_tokens = pulse_tokens;
+  asked.max_tokens = exchange.request.max_tokens;
   return is_plausible(known, answer_to(asked, exchange)) ? Sight::right : Sight::wrong;
 }
 
@@ -33,8 +31,8 @@ void collect(std::future<void>& thread) {
 
 }  // namespace
 
-Request pulse_request(const Case& canary, const Server& server) {
-  Generation generation{.max_tokens = pulse_tokens, .unsteered = true};
+Request pulse_request(const Case& canary, const Server& server, int tokens) {
+  Generation generation{.max_tokens = tokens, .unsteered = true};
   generation.prompt = canary.prompt;
   generation.extra = R"({"temperature":0})";
   return build_request(generation, server.platform, server.profile);
@@ -135,8 +133,9 @@ void Watch::take_pulses() {
       Exchange exchange;
       exchange.label.turn = sent++ % static_cast<int>(settings_.canaries.size());
       sent %= static_cast<int>(settings_.canaries.size());
-      exchange.request = pulse_request(
-          settings_.canaries[static_cast<std::size_t>(exchange.label.turn)].asked, server_);
+      exchange.request =
+          pulse_request(settings_.canaries[static_cast<std::size_t>(exchange.label.turn)].asked,
+                        server_, settings_.pulse_tokens);
       client.start(std::move(exchange));
       ++open;
       next = now() + (settings_.patience / (most_open_pulses - 1));

@@ -16,6 +16,7 @@ namespace shakedown {
 struct WatchSettings {
   Duration patience{};
   Duration pulse_gap{};  // While all is well, and the server is quick.
+  int pulse_tokens = 0;
   std::vector<Answer> canaries;
 };
 
@@ -62,7 +63,7 @@ class Watch {
 };
 
 // The first tokens of a canary.
-Request pulse_request(const Case& canary, const Server& server);
+Request pulse_request(const Case& canary, const Server& server, int tokens);
 // A request of the background load, with its answer cut to the gauge's length.
 Request background_request(Turn turn, const Server& server, const Gauge& gauge);
 

@@ -21,8 +21,8 @@ BOOST_DESCRIBE_STRUCT(Fates, (), (sent, completed, shed, refused, lost, hung, de
 BOOST_DESCRIBE_STRUCT(Burst, (), (leg, streams, span, output_tokens, client_cpu, requests))
 BOOST_DESCRIBE_STRUCT(Attempt, (), (what, valid, outcome))
 BOOST_DESCRIBE_STRUCT(Relaunch, (), (at, planned, exited, outage))
-BOOST_DESCRIBE_STRUCT(Gauge, (), (patience, token_s, prompt_token_s, streams, peak_tokens_per_s,
-    rate, max_tokens))
+BOOST_DESCRIBE_STRUCT(Gauge, (), (patience, pulse_tokens, token_s, prompt_token_s, streams,
+    peak_tokens_per_s, rate, max_tokens))
 BOOST_DESCRIBE_STRUCT(Drill, (), (name, began, injected, ended, kind, skipped, action, problem,
     struck, released, steady, gauge, pulses, health, relaunches, background, bursts, attempts,
     canaries, during, after, rotated, pulse_s, resident_bytes, repeats))

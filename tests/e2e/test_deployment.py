@@ -255,11 +255,13 @@ def test_a_soak_is_resumed(binary, folder, ssh):
 @scenario
 def test_a_deployment_is_applied_killed_by_command_and_restored(binary, folder, ssh):
     port = free_port()
-    serve = SIM.replace("{port}", str(port))
-    start = f"timeout 200 {serve} --startup 1s & echo $! > pid; echo $! >> pids"
-    stop = "kill $(cat pid); while grep -qv ') Z' /proc/$(cat pid)/stat; do sleep 0.02; done"
+    serve = SIM.replace("{port}", str(port)).replace("shakedown", str(binary))
+    start = f"cd {folder}; timeout 200 {serve} --startup 1s & echo $! > pid; echo $! >> pids"
+    gone = "while grep -qv ') Z' /proc/$pid/stat; do sleep 0.02; done"
+    stop = f"pid=$(cat {folder}/pid); kill $pid; {gone}"
     new = {
         "url": f"http://127.0.0.1:{port}",
+        "exec": f"{ssh} 127.0.0.1" if ssh else "env",
         "apply": start,
         "restore": stop,
         "drills": {"kill": {"inject": stop, "repair": start}},

@@ -128,7 +128,7 @@ def test_a_hang_in_the_soak_costs_availability(run):
 def test_a_server_that_was_always_wrong_has_not_recovered(run):
     assert run.code == 2, run.output
     assert {"canaries", "kill", "recovery"} <= set(checks(run, "inconclusive"))
-    assert "recovery_s" not in run.result["platforms"]["new"]["metrics"]
+    assert drill(run, "kill")["answers"] == "unknown"
 
 
 @on(
