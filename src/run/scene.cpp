@@ -36,9 +36,11 @@ Duration Scene::reload_limit() const {
 }
 
 void Scene::begin_watch() {
-  WatchSettings settings{gauge().patience, 50ms, gauge().pulse_tokens};
-  if (planned.kind == DrillKind::soak)
-    settings.pulse_gap = std::clamp<Duration>(soak_length(plan()) / 600, 50ms, 1s);
+  WatchSettings settings{gauge().patience, 50ms, 150ms, gauge().pulse_tokens};
+  if (planned.kind == DrillKind::soak || planned.kind == DrillKind::ramp) {
+    settings.shortest_rest = std::clamp<Duration>(soak_length(plan()) / 600, 50ms, 1s);
+    settings.longest_rest = std::max(settings.shortest_rest, gauge().patience / 8);
+  }
   for (const int canary : pulse_canaries(canaries))
     settings.canaries.push_back(canaries.canaries.at(static_cast<std::size_t>(canary)));
   drill.began = now();

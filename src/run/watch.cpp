@@ -96,7 +96,17 @@ void Watch::stop() {
   collect(health_);
 }
 
-Sight Watch::note_pulse(Exchange exchange) {
+Exchange Watch::next_pulse() {
+  Exchange exchange;
+  exchange.due = exchange.sent = now();
+  exchange.label.turn = static_cast<int>(next_canary_);
+  exchange.request =
+      pulse_request(settings_.canaries.at(next_canary_).asked, server_, settings_.pulse_tokens);
+  next_canary_ = (next_canary_ + 1) % settings_.canaries.size();
+  return exchange;
+}
+
+Duration Watch::note_pulse(const Exchange& exchange) {
   const Answer& known = settings_.canaries.at(static_cast<std::size_t>(exchange.label.turn));
   Pulse pulse{exchange.due, timing_of(exchange).first, exchange.ended, sight_of(known, exchange),
               exchange.outcome.status};
@@ -106,9 +116,12 @@ Sight Watch::note_pulse(Exchange exchange) {
   } else if (sight != Sight::right) {
     pulse.detail = printable(describe(exchange.outcome), 200);
   }
-  const bool ours = exchange.outcome.ending == Ending::client_fault;
-  work_.keep(std::move(exchange));
-  if (ours) return sight;
+  const Duration rest = sight == Sight::right
+                            ? std::clamp(2 * (pulse.ended - pulse.sent), settings_.shortest_rest,
+                                         settings_.longest_rest)
+                            : pulse_gap_when_down;
+  const Ending ending = exchange.outcome.ending;
+  if (ending == Ending::client_fault || ending == Ending::abandoned) return rest;
   wrong_in_a_row_ = sight == Sight::wrong ? wrong_in_a_row_ + 1 : 0;
   broken_in_a_row_ = sight == Sight::wrong || sight == Sight::failed ? broken_in_a_row_ + 1 : 0;
   const std::lock_guard lock(mutex_);
@@ -117,37 +130,46 @@ Sight Watch::note_pulse(Exchange exchange) {
     latest_.erase(latest_.begin(), latest_.begin() + latest_pulses);
   latest_.push_back(pulse);
   seen_.pulses.push_back(std::move(pulse));
-  return sight;
+  return rest;
 }
 
-// One that goes unanswered is joined by others, since a new connection may get through where an
-// old one is stuck.
+// A pulse that goes unanswered is joined by others, since a new connection may get through where
+// an old one is stuck. Those give up, but the first only counts as hung, and keeps its place in the
+// queue as any client would.
 void Watch::take_pulses() {
   const Endpoint endpoint = impatient(server_, settings_.patience);
-  Client client(endpoint);
-  int open = 0;
-  int sent = 0;
-  for (Instant next = now();
-       !over_ || (open > 0 && broken_in_a_row_ == 0 && !hurried_ && now() < next);) {
-    if (!over_ && now() >= next && open < most_open_pulses) {
-      Exchange exchange;
-      exchange.label.turn = sent++ % static_cast<int>(settings_.canaries.size());
-      sent %= static_cast<int>(settings_.canaries.size());
-      exchange.request =
-          pulse_request(settings_.canaries[static_cast<std::size_t>(exchange.label.turn)].asked,
-                        server_, settings_.pulse_tokens);
-      client.start(std::move(exchange));
-      ++open;
-      next = now() + (settings_.patience / (most_open_pulses - 1));
+  Client leader(server_.endpoint);
+  Client followers(endpoint);
+  std::optional<Exchange> leading;
+  bool overdue = false;
+  int following = 0;
+  const auto awaited = [&] { return following + (leading && !overdue ? 1 : 0); };
+  for (Instant next = now(); !over_ || (awaited() > 0 && !hurried_ && now() < next);) {
+    if (!over_ && now() >= next && following < most_open_pulses) {
+      if (leading) followers.start(next_pulse());
+      following += leading ? 1 : 0;
+      if (!leading) leader.start(leading.emplace(next_pulse()));
+      next = now() + std::max(settings_.patience / most_open_pulses, pulse_gap_when_down);
     }
-    for (auto& [place, exchange, freed] : client.wait(now() + 10ms)) {
-      const Duration took = exchange.ended - exchange.due;
-      const Sight sight = note_pulse(std::move(exchange));
-      // Pulses are to take no more than a third of a slot.
-      const Duration rest = std::clamp(2 * took, settings_.pulse_gap,
-                                       std::max(settings_.pulse_gap, settings_.patience / 8));
-      if (--open == 0) next = now() + (sight == Sight::right ? rest : pulse_gap_when_down);
+    for (auto& [place, exchange, freed] : leader.wait(now() + 5ms)) {
+      leading.reset();
+      overdue = false;
+      const Duration rest = note_pulse(exchange);
+      if (following == 0) next = now() + rest;
+      work_.keep(std::move(exchange));
     }
+    for (auto& [place, exchange, freed] : followers.wait(now())) {
+      --following;
+      const Duration rest = note_pulse(exchange);
+      if (awaited() == 0) next = now() + rest;
+      if (overdue && !exchange.outcome.timed_out()) leader.hang_up();
+      work_.keep(std::move(exchange));
+    }
+    if (!leading || overdue || now() < leading->due + settings_.patience) continue;
+    overdue = true;
+    leading->ended = now();
+    leading->outcome.ending = Ending::no_first_token;
+    note_pulse(*leading);
   }
 }
 
@@ -162,7 +184,7 @@ void Watch::look_at_health() {
     }
     for (const auto& [place, look, freed] : client.wait(now() + 20ms)) {
       open = false;
-      next = now() + std::max<Duration>(settings_.pulse_gap, settings_.patience / 10);
+      next = now() + std::max<Duration>(settings_.shortest_rest, settings_.patience / 10);
       const std::lock_guard lock(mutex_);
       std::vector<HealthSpan>& spans = seen_.health;
       // A reply that a frozen server held back says nothing of the time in between.

@@ -15,7 +15,9 @@ namespace shakedown {
 
 struct WatchSettings {
   Duration patience{};
-  Duration pulse_gap{};  // While all is well, and the server is quick.
+  // Between two right pulses. Within these, pulses take a third of a slot.
+  Duration shortest_rest{};
+  Duration longest_rest{};
   int pulse_tokens = 0;
   std::vector<Answer> canaries;
 };
@@ -44,12 +46,15 @@ class Watch {
 
  private:
   void take_pulses();
-  Sight note_pulse(Exchange exchange);
+  Exchange next_pulse();
+  // Returns how long to rest after it.
+  Duration note_pulse(const Exchange& exchange);
   void look_at_health();
 
   const Server& server_;
   const Work& work_;
   WatchSettings settings_;
+  std::size_t next_canary_ = 0;
   std::mutex mutex_;
   Drill seen_;
   std::vector<Pulse> latest_;
