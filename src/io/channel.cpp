@@ -32,6 +32,7 @@ std::optional<Instant> kernel_stamp(msghdr& message, Duration wall_offset) {
 
 Network::Network(const Endpoint& server)
     : endpoint(server),
+      poller(events_per_turn),
       received(64 << 10),
       wall_offset(wall_clock_offset()),
       most_files(file_limit()) {}
@@ -75,7 +76,8 @@ int Channel::dial() {
   setsockopt(socket_.get(), SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on);
   const int status = connect_status();
   // The local ports have run out, unless this is IPv6 that never worked and is simply off.
-  if (status == EADDRNOTAVAIL && (family == AF_INET || network_.sockets > 1000)) return EAGAIN;
+  const bool worked = network_.handshake && address_ == network_.best_address;
+  if (status == EADDRNOTAVAIL && (family == AF_INET || worked)) return EAGAIN;
   // On loopback the handshake is over already, and asking saves a turn of the loop.
   return status == EINPROGRESS ? connect_status() : status;
 }
@@ -115,6 +117,14 @@ void Channel::send(std::string bytes) {
     outgoing_ = std::move(bytes);
   }
   write();
+  // After a TLS handshake the kernel delays its acknowledgments, and a server that waits for them
+  // (Nagle's algorithm) would hold its first tokens back by up to 40 ms.
+  if (tls_) acknowledge_promptly(true);
+}
+
+void Channel::acknowledge_promptly(bool promptly) {
+  const int on = promptly ? 1 : 0;
+  setsockopt(socket_.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
 }
 
 Arrival Channel::advance() {
@@ -181,6 +191,7 @@ void Channel::watch(bool writes) {
   if (number >= network_.owners.size()) network_.owners.resize(number + 1);
   network_.owners[number] = owner_;
   network_.poller.watch(socket_.get(), writes);
+  network_.writers += (writes ? 1 : 0) - (watching_writes_ ? 1 : 0);
   watching_writes_ = writes;
 }
 
@@ -201,7 +212,7 @@ void Channel::close() {
   if (socket_.valid()) --network_.sockets;
   socket_ = Descriptor();
   state_ = State::closed;
-  watching_writes_ = false;
+  if (std::exchange(watching_writes_, false)) --network_.writers;
   tls_.reset();
   outgoing_.clear();
   written_ = 0;

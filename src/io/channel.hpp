@@ -13,6 +13,9 @@ namespace shakedown {
 
 class Connection;
 
+// A stream that has ended is refilled only between turns, so they are short.
+constexpr std::size_t events_per_turn = 64;
+
 // What the channels of one client share.
 struct Network {
   explicit Network(const Endpoint& server);
@@ -28,6 +31,7 @@ struct Network {
   Duration wall_offset;  // See wall_clock_offset().
   std::int64_t most_files;
   std::int64_t sockets = 0;
+  int writers = 0;               // Sockets that wait to connect, or to write more.
   std::size_t best_address = 0;  // The last one that worked.
   // The quickest so far, which is the network's part: a slow one may be the server's doing.
   std::optional<Duration> handshake;
@@ -56,6 +60,7 @@ class Channel {
   void send(std::string bytes);
   // Does whatever the socket is ready for. A call without cause does no harm.
   Arrival advance();
+  void acknowledge_promptly(bool promptly);
   void close();
   // Closes without leaving the port in TIME_WAIT for a minute.
   void reset();

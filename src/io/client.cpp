@@ -1,5 +1,8 @@
 #include "io/client.hpp"
 
+#include <thread>
+
+#include "base/prefetch.hpp"
 #include "io/clock.hpp"
 #include "io/signals.hpp"
 
@@ -57,24 +60,44 @@ Instant Client::look_at_clock(Instant expected) {
   return last_look_;
 }
 
+void Client::let_events_gather(Instant time, Instant wake) {
+  if (backlog_ || board_.network.writers > 0) return;
+  // A plain sleep may overrun a little, and must make no request late.
+  const Instant end = std::min(last_wait_ + board_.gathering.wait(), wake - 200us);
+  if (end > time + 100us) std::this_thread::sleep_for(end - time);
+}
+
 void Client::poll(Instant until) {
   throw_if_interrupted();
   const Instant before = look_at_clock(last_look_);
   if (before >= next_tick_) next_tick_ = before + tick_period;
   const Instant wake = std::clamp(std::min(until, next_due()), before, next_tick_);
+  let_events_gather(before, wake);
   const auto events = board_.network.poller.wait(wake);
-  release_due(look_at_clock(wake));
-  for (const epoll_event& event : events) {
-    if (Connection* owner = board_.network.owners[static_cast<std::size_t>(event.data.fd)])
-      owner->on_ready();
+  const Instant woke = look_at_clock(wake);
+  if (!backlog_) last_wait_ = woke;
+  backlog_ = events.size() + 1 >= events_per_turn;  // The timer may have been one.
+  release_due(woke);
+  const auto owner_of = [&](const epoll_event& event) {
+    return board_.network.owners[static_cast<std::size_t>(event.data.fd)];
+  };
+  const auto warm = [&](std::size_t index) {
+    if (const Connection* owner = index < events.size() ? owner_of(events[index]) : nullptr)
+      prefetch(owner, sizeof(Connection));
+  };
+  warm(0);
+  for (std::size_t next = 1; const epoll_event& event : events) {
+    warm(next++);
+    if (Connection* owner = owner_of(event)) owner->on_ready();
     release_due(look_at_clock(last_look_));
   }
-  // Deadlines are held against the time before reading: what had come by then has been seen.
+  // Deadlines are held against the time before reading, so that reading uses up none of it.
   if (before >= next_sweep_) sweep(before);
 }
 
 void Client::sweep(Instant time) {
   next_sweep_ = time + sweep_period;
+  board_.gathering.review(time);
   board_.network.wall_offset = wall_clock_offset();
   const auto is_over = [&](const std::unique_ptr<Connection>& connection) {
     connection->check_deadlines(time);

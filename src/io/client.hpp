@@ -55,6 +55,7 @@ class Client {
   };
 
   void poll(Instant until);
+  void let_events_gather(Instant time, Instant wake);
   Instant look_at_clock(Instant expected);
   void release_due(Instant time);
   void sweep(Instant time);
@@ -66,7 +67,8 @@ class Client {
   std::multimap<Instant, Held> held_;  // By due time.
   std::size_t spares_wanted_ = 0;
   std::size_t started_ = 0;
-  Instant last_look_, next_tick_, next_sweep_;
+  Instant last_look_, last_wait_, next_tick_, next_sweep_;
+  bool backlog_ = false;  // The last wait left events behind.
 };
 
 }  // namespace shakedown

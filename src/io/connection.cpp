@@ -65,6 +65,7 @@ void Connection::send_if_open() {
 }
 
 void Connection::on_ready() {
+  parser_.warm();  // That memory arrives during the system call.
   const Arrival arrival = channel_.advance();
   if (phase_ == Phase::exchanging) return read(arrival);
   if (phase_ == Phase::released) {
@@ -87,7 +88,7 @@ void Connection::read(const Arrival& arrival) {
     last_arrival_ = std::clamp(arrival.at.value_or(time), last_arrival_, time);
     const std::size_t chunks_before = reader_.exchange().deltas.size();
     const bool is_http = parser_.feed(arrival.bytes, last_arrival_);
-    note_output(chunks_before);
+    note_output(chunks_before, arrival.at.has_value());
     if (!is_http)
       return finish({.ending = Ending::malformed, .error = parser_.error()}, last_arrival_);
     if (reader_.settled() || parser_.complete()) return finish({}, last_arrival_);
@@ -97,16 +98,31 @@ void Connection::read(const Arrival& arrival) {
   finish(parser_.complete() ? Outcome{} : channel_.failure(), now());
 }
 
-void Connection::note_output(std::size_t chunks_before) {
+void Connection::note_output(std::size_t chunks_before, bool stamped) {
   std::vector<Delta>& deltas = reader_.exchange().deltas;
   if (deltas.size() == chunks_before) return;
-  board_.vitals.read(deltas.size() - chunks_before);
+  const std::size_t chunks = deltas.size() - chunks_before;
+  const Duration gap = last_arrival_ - last_output_.at;
+  board_.vitals.read(chunks);
+  board_.gathering.read(chunks == 1 && stamped ? gap : 0s, chunks_before < 2);
+  if (chunks_before > 1) economize_acks(gap);
   // Chunks that wait unread all take the newest one's time, which leaves a gap before them.
   const Duration own = board_.vitals.stalled() - last_output_.stalled;
-  if (2 * own > last_arrival_ - last_output_.at) deltas[chunks_before].after_own_pause = true;
+  if (2 * own > gap) deltas[chunks_before].after_own_pause = true;
   // A stall that went on after this chunk came counts towards the next gap too.
   const Duration unread = own > 0s ? std::min(own, now() - last_arrival_) : 0s;
   last_output_ = {last_arrival_, board_.vitals.stalled() - unread};
+}
+
+void Connection::economize_acks(Duration gap) {
+  if (lazy_reads_) {
+    board_.lazy_acks.observed(++*lazy_reads_, gap);
+    if (gap >= LazyAcks::suspect_gap) lazy_reads_.reset();
+  } else if (board_.gathering.busy() && 2 * gap < LazyAcks::suspect_gap &&
+             board_.lazy_acks.may_begin(last_arrival_)) {
+    channel_.acknowledge_promptly(false);
+    lazy_reads_ = 0;
+  }
 }
 
 Duration Connection::waited(const Mark& since, Instant time) const {
@@ -157,6 +173,7 @@ void Connection::abandon() {
 
 void Connection::finish(const Outcome& transport, Instant at) {
   if (phase_ == Phase::exchanging) board_.vitals.closed(at);
+  board_.gathering.reply_ended();
   Exchange exchange = reader_.finish(transport, at);
   // A reply ends with its last bytes, however long the server then takes to close.
   if (exchange.outcome.completed()) exchange.ended = last_arrival_;

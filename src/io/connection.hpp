@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "io/channel.hpp"
+#include "io/gathering.hpp"
+#include "io/lazy_acks.hpp"
 #include "io/response_parser.hpp"
 #include "io/vitals.hpp"
 
@@ -27,6 +29,8 @@ struct Ended {
 struct Switchboard {
   Network network;
   Vitals vitals;
+  Gathering gathering;
+  LazyAcks lazy_acks;
   std::vector<Ended> ended;
 };
 
@@ -58,7 +62,8 @@ class Connection {
 
   void send_if_open();
   void read(const Arrival& arrival);
-  void note_output(std::size_t chunks_before);
+  void note_output(std::size_t chunks_before, bool stamped);
+  void economize_acks(Duration gap);
   void check_reply_deadlines(Instant time);
   void finish(const Outcome& transport, Instant at);
   [[nodiscard]] Mark mark(Instant at) const { return {at, board_.vitals.stalled()}; }
@@ -71,6 +76,7 @@ class Connection {
   Mark phase_began_;
   Mark last_output_;
   Instant last_arrival_;
+  std::optional<int> lazy_reads_;  // Since acknowledgments became lazy, while they are.
   ReplyReader reader_;
   ResponseParser parser_;
   std::string request_bytes_;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Duration asking_period = 50ms;
 // Preparing for longer than this in one go would leave replies unread.
-constexpr Duration longest_preparing = 500us;
+constexpr Duration longest_preparing = 1ms;
 // A closed loop against a server that fails at once would measure only how fast it can spin. This
 // much rest for each of its streams holds it to 2,000 failures a second.
 constexpr Duration rest_per_stream = 500us;

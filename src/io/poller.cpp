@@ -1,5 +1,7 @@
 #include "io/poller.hpp"
 
+#include <fcntl.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <algorithm>
@@ -8,11 +10,11 @@
 
 namespace shakedown {
 
-Poller::Poller()
+Poller::Poller(std::size_t most_events)
     : epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "epoll_create1")),
       timer_(
           checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "timerfd_create")),
-      events_(1024) {
+      events_(most_events) {
   watch(timer_.get(), false);
 }
 
@@ -43,6 +45,11 @@ void raise_file_limit() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+  // Once there are threads, each doubling of the kernel's table of descriptors stops the caller for
+  // some tens of milliseconds. A high descriptor makes it grow now.
+  const Descriptor any(eventfd(0, EFD_CLOEXEC));
+  const auto highest = static_cast<int>(std::min<rlim_t>(limit.rlim_cur, 1 << 16)) - 1;
+  const Descriptor high(fcntl(any.get(), F_DUPFD_CLOEXEC, highest));
 }
 
 }  // namespace shakedown

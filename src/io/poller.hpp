@@ -12,7 +12,9 @@ namespace shakedown {
 // Level-triggered epoll, with a timer finer than epoll_wait's milliseconds.
 class Poller {
  public:
-  Poller();
+  // Events past `most_events` come first in the next wait.
+  explicit Poller(std::size_t most_events);
+  Poller() : Poller(1024) {}
 
   // Events carry the descriptor in `data.fd`. Closing it ends the watch.
   void watch(int descriptor, bool writable);
@@ -26,7 +28,7 @@ class Poller {
   std::vector<epoll_event> events_;
 };
 
-// Lifts the soft limit on open files to the hard one.
+// Lifts the soft limit on open files to the hard one. Call it before any thread starts.
 void raise_file_limit();
 
 }  // namespace shakedown

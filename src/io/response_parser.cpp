@@ -2,6 +2,8 @@
 
 #include <boost/beast/http/basic_parser.hpp>
 
+#include "base/prefetch.hpp"
+
 namespace shakedown {
 namespace {
 
@@ -58,6 +60,11 @@ ResponseParser::ResponseParser(ReplyReader& reader)
     : reader_(reader), framing_(std::make_unique<Framing>(reader)) {}
 
 ResponseParser::~ResponseParser() = default;
+
+void ResponseParser::warm() const {
+  prefetch(framing_.get(), sizeof(Framing));
+  reader_.warm();
+}
 
 bool ResponseParser::feed(std::string_view bytes, Instant at) {
   if (!unparsed_.empty()) bytes = unparsed_.append(bytes);

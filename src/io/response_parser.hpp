@@ -14,6 +14,8 @@ class ResponseParser {
   explicit ResponseParser(ReplyReader& reader);
   ~ResponseParser();
 
+  // Prefetches what `feed` will touch.
+  void warm() const;
   // False if the bytes are not HTTP.
   bool feed(std::string_view bytes, Instant at);
   // Call when the peer has closed, which ends a body that has no stated length.

@@ -75,7 +75,8 @@ void remember_spelled_out(const Platform& platform) {
   static const RE2 assignment(
       fmt::format(R"re((?:{0}=|(?:^|\s)-{0}\s+)(?:'([^']+)'|"([^"$]+)"|([^\s'"$-][^\s'";&]*)))re",
                   secret_name));
-  const std::string line = platform.launch + " " + platform.url;
+  const std::string line =
+      platform.launch + " " + platform.url + " " + join(commands_of(platform.deployment), " ");
   re2::StringPiece rest(line);
   for (std::string single, twice, bare;
        RE2::FindAndConsume(&rest, assignment, &single, &twice, &bare);) {

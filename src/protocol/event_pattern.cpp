@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/json.hpp"
+#include "base/prefetch.hpp"
 #include "base/text.hpp"
 
 namespace shakedown {
@@ -37,6 +38,8 @@ bool EventPattern::learn(std::string_view event, std::string_view key) {
   if (contains(around_, "\\")) around_.clear();
   return !around_.empty();
 }
+
+void EventPattern::warm() const { prefetch(around_.data(), around_.size()); }
 
 std::optional<std::string_view> EventPattern::match(std::string_view event, std::string& scratch) {
   const std::string_view around = around_;

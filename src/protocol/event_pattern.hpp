@@ -17,6 +17,8 @@ class EventPattern {
   // The string, if `event` is the learned one with another in its place. `scratch` may hold it.
   std::optional<std::string_view> match(std::string_view event, std::string& scratch);
 
+  void warm() const;
+
  private:
   std::string around_;    // The learned event without the string's characters.
   std::size_t hole_ = 0;  // Where they were.

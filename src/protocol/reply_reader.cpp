@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "base/json.hpp"
+#include "base/prefetch.hpp"
 #include "base/text.hpp"
 #include "protocol/answer_start.hpp"
 #include "protocol/logprobs.hpp"
@@ -64,6 +65,14 @@ void ReplyReader::note(Part part, std::size_t bytes, Instant at) {
 void ReplyReader::add_text(Part part, std::string_view text, Instant at) {
   (part == Part::reasoning ? exchange_.reply.reasoning : exchange_.reply.text) += text;
   note(part, text.size(), at);
+}
+
+void ReplyReader::warm() const {
+  pattern_.warm();
+  const Reply& reply = exchange_.reply;
+  const std::string& text = pattern_part_ == Part::reasoning ? reply.reasoning : reply.text;
+  prefetch(text.data() + text.size(), 0);
+  prefetch(exchange_.deltas.data() + exchange_.deltas.size(), 0);
 }
 
 void ReplyReader::body(std::string_view bytes, Instant at) {

@@ -24,6 +24,8 @@ class ReplyReader {
 
   void head(int status) { exchange_.outcome.status = status; }
   void body(std::string_view bytes, Instant at);
+  // Prefetches what `body` will touch.
+  void warm() const;
 
   // Whether more bytes could change nothing.
   [[nodiscard]] bool settled() const { return settled_; }

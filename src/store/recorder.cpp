@@ -15,11 +15,14 @@
 namespace shakedown {
 namespace {
 
-constexpr Duration commit_period = 200ms;
+// The writer looks this often for a lull, and waits for one this many times at most. Replies often
+// end in waves, and during one the client's loop needs the processor to send the next requests.
+constexpr Duration lull = 50ms;
+constexpr int most_looks = 10;
 // A disk that can't keep up then slows the run, instead of filling memory.
 constexpr std::size_t largest_queue_bytes = 32 << 20;
 // The writer starts early on this much, so that a fast run never gets near the bound.
-constexpr std::size_t batch_bytes = 2 << 20;
+constexpr std::size_t batch_bytes = 12 << 20;
 constexpr std::size_t job_bytes = sizeof(Exchange);
 
 std::size_t bytes_held(const Exchange& exchange) {
@@ -136,9 +139,15 @@ void Recorder::write_until(const std::stop_token& stop) {
   // On a core that it shares with the client's loop, waking up must not push that aside.
   const sched_param no_priority{};
   sched_setscheduler(0, SCHED_BATCH, &no_priority);
+  std::ignore = nice(5);  // On Linux it holds for this thread alone.
   for (bool last = false; !last; commit_queue()) {
     std::unique_lock lock(queue_mutex_);
-    wake_.wait_for(lock, stop, commit_period, [&] { return queued_bytes_ >= batch_bytes; });
+    for (int look = 0; look < most_looks; ++look) {
+      const std::size_t before = queued_bytes_;
+      const bool full =
+          wake_.wait_for(lock, stop, lull, [&] { return queued_bytes_ >= batch_bytes; });
+      if (full || queued_bytes_ == before) break;
+    }
     last = stop.stop_requested();
   }
 }

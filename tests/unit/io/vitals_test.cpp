@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "io/foresight.hpp"
+#include "io/gathering.hpp"
+#include "io/lazy_acks.hpp"
 
 namespace shakedown {
 namespace {
@@ -58,6 +60,45 @@ TEST(Foresight, KeepsSpareConnectionsOnlyWhereHandshakesWouldShow) {
   EXPECT_EQ(foresight.spares(100, 1ms), 0);
   EXPECT_EQ(foresight.spares(100, 100ms), 20);
   EXPECT_EQ(foresight.spares(100, 10s), 100);
+}
+
+// After 50 ms with this many reads, 10 ms apart in each stream, and then `more`.
+template <class More>
+Duration gathering_wait(int reads, More more) {
+  Gathering gathering;
+  gathering.review(Instant(0s));
+  for (int read = 0; read < reads; ++read) gathering.read(10ms, false);
+  more(gathering);
+  gathering.review(Instant(50ms));
+  return gathering.wait();
+}
+
+TEST(Gathering, WaitsOnlyWhereEventsAreManyAndNoTimeCouldMove) {
+  const auto nothing = [](Gathering& /*gathering*/) {};
+  EXPECT_EQ(gathering_wait(2000, nothing), 1ms);
+  EXPECT_EQ(gathering_wait(100, nothing), 0s);
+  EXPECT_EQ(gathering_wait(2000, [](Gathering& seen) { seen.read(1ms, true); }), 0s);
+  const auto quick_tokens = [](Gathering& seen) {
+    for (int read = 0; read < 200; ++read) seen.read(1ms, false);
+  };
+  EXPECT_EQ(gathering_wait(2000, quick_tokens), 0s);
+  const auto short_replies = [](Gathering& seen) {
+    for (int reply = 0; reply < 200; ++reply) seen.reply_ended();
+  };
+  EXPECT_EQ(gathering_wait(2000, short_replies), 0s);
+}
+
+TEST(LazyAcks, AreTriedOnOneStreamAndEndWhenAChunkMayHaveWaited) {
+  LazyAcks acks;
+  EXPECT_TRUE(acks.may_begin(Instant(0s)));
+  acks.observed(1, 10ms);
+  acks.observed(2, 40ms);
+  EXPECT_FALSE(acks.may_begin(Instant(500ms)));
+  EXPECT_TRUE(acks.may_begin(Instant(1s)));
+  for (int count = 1; count <= 8; ++count) acks.observed(count, 10ms);
+  EXPECT_TRUE(acks.may_begin(Instant(1100ms)));
+  acks.observed(9, 40ms);
+  EXPECT_FALSE(acks.may_begin(Instant(1200ms)));
 }
 
 }  // namespace

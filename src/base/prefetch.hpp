@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+namespace shakedown {
+
+// Starts to bring memory into the processor's cache. With hundreds of streams, one's state has left
+// it by the time of its next event, and waiting for that costs more than reading the event does.
+inline void prefetch(const void* start, std::size_t bytes = 1) {
+  constexpr std::size_t line = 64;
+  for (std::size_t offset = 0; offset < bytes; offset += line)
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+  __builtin_prefetch(static_cast<const char*>(start) + bytes);
+  // g++ drops a call whose only effect is a prefetch.
+  asm volatile("");
+}
+
+}  // namespace shakedown
