@@ -47,9 +47,7 @@ Exchange exchange_in(const Statement& row) {
   exchange.request.headers = row.bytes(22);
   exchange.request.route = from_name<Route>(row.bytes(23)).value_or(Route::models);
   exchange.request.body = row.bytes(24);
-  exchange.reply =
-      std::get<Answer>(decode_record("answer", fmt::format(R"({{"reply":{}}})", row.bytes(25))))
-          .reply;
+  exchange.reply = decode_reply(row.bytes(25));
   return exchange;
 }
 
