@@ -65,6 +65,8 @@ void Field::refuse(const std::string& cause, const std::string& fix) const {
   throw UsageError(where(), path_.empty() ? cause : path_ + ": " + cause, fix);
 }
 
+bool Field::has_keys() const { return node_->IsMap() && node_->size() > 0; }
+
 std::vector<Field> Field::entries() const {
   if (!node_->IsMap() && !node_->IsNull()) {
     refuse("expected keys with values", "Write `key: value` lines, indented under their parent.");

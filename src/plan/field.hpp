@@ -34,6 +34,7 @@ class Field {
   // Calls each key's reader; a key without one is refused, with the nearest that has.
   void read(const std::vector<Key>& keys) const;
   [[nodiscard]] std::vector<Field> entries() const;
+  [[nodiscard]] bool has_keys() const;
   // A single value counts as a list of one.
   [[nodiscard]] std::vector<Field> list() const;
 

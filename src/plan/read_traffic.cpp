@@ -14,14 +14,6 @@ namespace {
 
 constexpr int most_made_tokens = 1 << 24;
 
-bool has_keys(const Field& field) {
-  try {
-    return !field.entries().empty();
-  } catch (const UsageError&) {
-    return false;
-  }
-}
-
 Length read_spread(const Field& field, int most) {
   int mean = 0;
   double deviation = 0;
@@ -34,7 +26,7 @@ Length read_spread(const Field& field, int most) {
 }
 
 Length read_length(const Field& field, int most = most_made_tokens) {
-  if (has_keys(field)) return read_spread(field, most);
+  if (field.has_keys()) return read_spread(field, most);
   const std::vector<Field> ends = field.list();
   if (ends.empty() || ends.size() > 2 || ends.front().count(1, most) > ends.back().count(1, most))
     field.refuse("this is not a length", "Write 512, [256, 1024] or {mean: 512, stddev: 100}.");
@@ -46,7 +38,7 @@ Duration read_pause(const Field& field) {
 }
 
 Images read_images(const Field& field) {
-  if (!has_keys(field)) return {.count = field.count(0, 64)};
+  if (!field.has_keys()) return {.count = field.count(0, 64)};
   Images images{.count = 1};
   field.read({{"count", [&](const Field& f) { images.count = f.count(0, 64); }},
               {"width", [&](const Field& f) { images.width = f.count(1, 8192); }},
@@ -138,7 +130,7 @@ TenantSettings read_tenant(const Field& field, const PlanSource& source, bool ke
 
 // By name, as platforms are, or in a list.
 std::vector<TenantSettings> read_tenants(const Field& field, const PlanSource& source) {
-  const bool keyed = has_keys(field);
+  const bool keyed = field.has_keys();
   std::vector<TenantSettings> tenants;
   std::vector<double> weights;
   for (const Field& entry : keyed ? field.entries() : field.list()) {

@@ -138,7 +138,10 @@ json::value requirements_json(const Requirements& wanted) {
                       {"errors", or_null(wanted.errors)},
                       {"context", or_null(wanted.context)},
                       {"features", list_json(wanted.features)},
-                      {"recovery_s", or_null(wanted.recovery)}};
+                      {"recovery_s", or_null(wanted.recovery)},
+                      {"availability", or_null(wanted.operations.availability)},
+                      {"observability", list_json(wanted.monitoring.observability)},
+                      {"unexplained_failures", or_null(wanted.monitoring.unexplained_failures)}};
 }
 
 }  // namespace

@@ -69,6 +69,11 @@ Html requirement_terms(const Requirements& wanted) {
   if (wanted.recovery) {
     terms += term("recovery", "within " + format_seconds(to_seconds(*wanted.recovery)));
   }
+  if (const auto share = wanted.operations.availability)
+    terms += term("availability", fmt::format("at least {:g}%", 100 * *share));
+  terms += term("observability", listed_names(wanted.monitoring.observability));
+  if (const auto count = wanted.monitoring.unexplained_failures)
+    terms += term("unexplained_failures", fmt::format("at most {}", *count));
   return terms;
 }
 
@@ -99,6 +104,11 @@ std::vector<PlatformSetting> settings_of(const Plan& plan, const Platform& platf
       // A query may carry a key.
       {"Address", platform.url.substr(0, platform.url.find('?')), "a free local port", true, false},
       {"Launch line", launch_line(platform, "{port}"), "not launched", true},
+      {"Commands run through", platform.deployment.exec, "this host", true},
+      {"Applied by", platform.deployment.apply, "none", true},
+      {"Restored by", platform.deployment.restore, "none", true},
+      {"Replicas (stated)",
+       platform.deployment.replicas > 1 ? std::to_string(platform.deployment.replicas) : "", "1"},
       {"Environment names", names_only(platform.env), "none", true},
       {"Extra body", platform.extra_body, "none", true},
       {"Header names", names_only(platform.headers), "none", true},

@@ -60,7 +60,7 @@ std::string step_name(const StepOrder& order, const std::vector<LoadStep>& steps
 
 void run_performance(Journal& journal, Server& server) {
   const LoadSubject subject{journal.plan(), server.shared, traffic_facts(journal.workload),
-                            server.profile.context};
+                            server.profile.context, !server.platform.sources.telemetry.empty()};
   const std::vector<LoadStep>& steps = journal.evidence.platforms[server.platform.name].steps;
   if (!next_step(subject, steps)) return;
   prepare_for_traffic(journal, server);

@@ -17,7 +17,10 @@ std::optional<StepOrder> next_closed_try(const Search& search) {
     return std::nullopt;
   // Where nothing looks good, more requests at the lightest load may settle it either way.
   const Rung* best = rates_failed ? nullptr : best_rung(closed);
-  return next_closed_confirmation(search, best != nullptr ? *best : closed.front());
+  std::optional<StepOrder> order =
+      next_closed_confirmation(search, best != nullptr ? *best : closed.front());
+  if (order && search.subject.metered) order->least_seconds = search.plan.quick ? 3 : 15;
+  return order;
 }
 
 std::optional<StepOrder> decide(const Search& search) {

@@ -22,7 +22,8 @@ struct StepOrder {
   double usual_seconds = 0;
   double longest_seconds = std::numeric_limits<double>::infinity();
   Duration warm_up{};
-  bool gives_up = false;  // Once the limits are lost.
+  double least_seconds = 0;  // For a closed loop, however few its requests.
+  bool gives_up = false;     // Once the limits are lost.
   bool repeats = false;
   int prompt_tokens = 0;  // In a context or cache step.
 };
@@ -32,6 +33,7 @@ struct LoadSubject {
   bool shared = false;
   TrafficFacts traffic;
   std::optional<int> context;
+  bool metered = false;  // Its power is read, which takes a step of some seconds.
 };
 
 // The seconds that one platform's stage may take, where a request alone takes `request_seconds`.

@@ -48,8 +48,8 @@ bool StepWatch::wants_more(const std::optional<Ticket>& next, Instant time) {
     // Another request takes the place of each refused one.
     const int counted = sent_ - warming_ - std::min(refused_, sent_ * 3 / 4);
     if (sent_ < order_.shape.streams) return true;
-    stopped_ =
-        seconds >= 0 && counted >= (seconds < order_.usual_seconds ? order_.most : order_.fewest);
+    stopped_ = seconds >= order_.least_seconds &&
+               counted >= (seconds < order_.usual_seconds ? order_.most : order_.fewest);
   } else {
     stopped_ = next && next->session >= order_.most;
   }
