@@ -10,8 +10,6 @@
 namespace shakedown {
 namespace {
 
-constexpr int rate_tokens = 16;
-
 double tokens_until(const Exchange& exchange, Instant end) {
   if (exchange.deltas.empty()) return 0;
   const auto chunks = static_cast<double>(exchange.deltas.size());

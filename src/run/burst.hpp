@@ -19,6 +19,7 @@ struct BurstPlan {
 // Adds it to the drill too. A stream whose request fails rests a moment, as a client would.
 Burst run_burst(Scene& scene, const BurstPlan& plan);
 
+constexpr int rate_tokens = 16;
 // Short requests of one size, so that any two of these can be compared.
 Burst measure_rate(Scene& scene, Leg leg, int streams);
 

@@ -40,6 +40,10 @@ bool climb_to_peak(Scene& scene, int most_streams) {
       gauge.streams = std::min(gauge.streams, std::max(1, streams / 4));
       return false;
     }
+    // Beside other clients, a longer queue wins a larger share of the slots, which is no gain.
+    const double alone_s = 1 / std::max(scene.drill.bursts.front().rate(), 1e-9);
+    const double token_s = streams / std::max(burst.rate(), 1e-9);
+    if (token_s > 3 * alone_s && rate_tokens * token_s > to_seconds(gauge.patience)) break;
     const bool gains = burst.rate() > 1.15 * gauge.peak_tokens_per_s;
     flat = gains ? 0 : flat + 1;
     if (!gains) continue;
@@ -58,7 +62,7 @@ double seconds_per_prompt_token(const Scene& scene) {
     scene.work.keep(exchange);
     return to_seconds(exchange.ended - exchange.sent);
   };
-  const double fixed = wait_for(0);
+  const double fixed = std::min(wait_for(0), wait_for(0));  // The first may wait in a queue.
   const int longest = std::clamp(scene.server.profile.context.value_or(4096) / 2, 64, 8192);
   for (int tokens = std::min(128, longest);; tokens = std::min(4 * tokens, longest)) {
     const double extra = wait_for(tokens) - fixed;
