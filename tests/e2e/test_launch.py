@@ -82,7 +82,7 @@ def test_nothing_outlives_a_run_that_qualifies(launching, pilot, tmp_path):
 def test_nothing_outlives_a_crash(launching, pilot, tmp_path):
     run = pilot(launching(WORKERS, "--fault crash@requests=40"), *NUMERICS)
     assert run.code == 1
-    assert "crash fault was triggered" in run.finding("new", "availability")["log"]
+    assert "simulated engine has crashed" in run.finding("new", "availability")["log"]
     assert survivors(tmp_path, 3) == []
 
 
