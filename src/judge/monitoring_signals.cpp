@@ -193,7 +193,7 @@ bool has_baseline(const std::vector<TelemetrySample>& samples, const DrillTimes&
 std::vector<Alarm> alarms_of(const PlatformEvidence& own, const SignatureMatcher& matcher) {
   std::vector<Alarm> alarms;
   for (const LogEvent& event : own.log_events) {
-    if (event.line.empty() || event.earlier) continue;
+    if (event.line.empty() || event.earlier || event.source == launch_log_source) continue;
     const std::optional<SignatureHit> hit = matcher.match(event.line);
     if (hit && hit->signature->kind == Symptom::slowdown) continue;
     alarms.push_back({{event.at, event.at},

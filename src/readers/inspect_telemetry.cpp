@@ -127,7 +127,7 @@ bool is_workload_table(std::string_view text) {
 // As against a question that mentions an error, a log's lines start with a time or a level.
 bool is_log_line(std::string_view line) {
   static const RE2 start(
-      R"(^(?:\x1b\[[\d;]*m|\([\w ]+ pid=\d+\)\s*|\[rank\d+\]:\s*)*(?:)"
+      R"(^(?:\([\w ]+ pid=\d+\)\s*|\[rank\d+\]:\s*)*(?:)"
       R"(\[?(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b|\[?[IWEF]\d{3,4} \d\d:|\[\s*\d+\.\d+\]|)"
       R"(\[?\d{4}-\d\d-\d\d[T -]\d\d:\d\d:\d\d[.,]?\d*(?:Z|[+-][\d:]+)?[\]: ]|)"
       R"(\[?(?:\w{3} )?\w{3} +\d+ \d\d:\d\d:\d\d|NVRM: |Traceback \(|File ".*", line \d|)"
@@ -163,6 +163,14 @@ std::optional<Inspection> inspect_log(std::string_view text, const std::string& 
   return inspection;
 }
 
+// Without what copying from a terminal or a web page adds.
+std::string as_printed(std::string_view saved) {
+  static const RE2 added(R"((?m)\x1b\[[\d;]*m|^```\w*\r?$)");
+  std::string text = replace_all(saved, "\u00a0", " ");
+  RE2::GlobalReplace(&text, added, "");
+  return text;
+}
+
 std::optional<Telemetry> read_saved(std::string_view text, const std::string& file) {
   try {
     return read_telemetry(text);
@@ -183,8 +191,9 @@ void refuse_if_cut(std::string_view text, const std::string& file) {
 
 }  // namespace
 
-std::optional<Inspection> inspect_telemetry(std::string_view text, const std::string& file) {
-  if (is_workload_table(text)) return std::nullopt;
+std::optional<Inspection> inspect_telemetry(std::string_view saved, const std::string& file) {
+  if (is_workload_table(saved)) return std::nullopt;
+  const std::string text = as_printed(saved);
   const std::optional<Telemetry> telemetry = read_saved(text, file);
   if (!telemetry) {
     refuse_if_cut(text, file);

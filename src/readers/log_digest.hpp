@@ -12,6 +12,10 @@
 
 namespace shakedown {
 
+// What a launched server logged while it started, or between two visits. Its time is not known, so
+// it explains no failure.
+constexpr std::string_view launch_log_source = "server log at launch";
+
 class LogDigest {
  public:
   // `matcher` outlives the digest.

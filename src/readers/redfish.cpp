@@ -14,8 +14,13 @@ std::string redfish_path(const json::value& resource) {
   return std::string(text_of(member(resource, "@odata.id")));
 }
 
+// Some controllers quote their numbers.
+std::optional<double> redfish_number(const json::value& value) {
+  return value.is_string() ? amount_in(text_of(value)) : number_of(value);
+}
+
 std::optional<double> sensor_reading(const json::value& resource, std::string_view name) {
-  return number_of(member(member(resource, name), "Reading"));
+  return redfish_number(member(member(resource, name), "Reading"));
 }
 
 // Further entries are parts of the first, such as its processors. A supply's PowerInputWatts is
@@ -23,8 +28,9 @@ std::optional<double> sensor_reading(const json::value& resource, std::string_vi
 std::optional<double> consumed_watts(const json::value& power) {
   const json::value& controls = member(power, "PowerControl");
   const json::value& whole = items(controls).empty() ? controls : items(controls).front();
-  const std::optional<double> watts = number_of(member(whole, "PowerConsumedWatts"));
-  return watts ? watts : number_of(member(member(whole, "PowerMetrics"), "AverageConsumedWatts"));
+  const std::optional<double> watts = redfish_number(member(whole, "PowerConsumedWatts"));
+  return watts ? watts
+               : redfish_number(member(member(whole, "PowerMetrics"), "AverageConsumedWatts"));
 }
 
 Readings redfish_machine(const json::value& document) {

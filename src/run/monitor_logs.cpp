@@ -30,11 +30,8 @@ std::int64_t size_of_log(const std::filesystem::path& path) {
 
 class LogKeeper {
  public:
-  LogKeeper(const Following& following, const Store& store)
-      : name_(following.source.name),
-        store_(store),
-        matcher_(following.signatures),
-        digest_(name_, matcher_) {}
+  LogKeeper(std::string name, const std::vector<Signature>& signatures, const Store& store)
+      : name_(std::move(name)), store_(store), matcher_(signatures), digest_(name_, matcher_) {}
 
   // Keys are masked before a long line is cut, which could leave half of one.
   void add(std::string_view line, bool earlier) {
@@ -94,15 +91,27 @@ void read_on(LogKeeper& keeper, FileTail& tail, const FileTail::OnLine& on_line,
   }
 }
 
-std::vector<Record> follow_file(const Following& following, LogKeeper& keeper,
+// Reads up to the file's present end, and returns where that was.
+std::int64_t catch_up(const std::filesystem::path& file, std::int64_t from, bool earlier,
+                      LogKeeper& keeper) {
+  const std::int64_t end = size_of_log(file);
+  FileTail tail(file, from);
+  while (keeper.read(tail, [&](std::string_view line) { keeper.add(line, earlier); }) &&
+         tail.offset() < end) {
+  }
+  return tail.offset();
+}
+
+std::vector<Record> follow_file(const Following& following, const Store& store, LogKeeper& keeper,
                                 const std::stop_token& stop) {
-  std::int64_t start = following.offset.value_or(size_of_log(following.file));
-  if (!following.offset && start > 0) {
-    FileTail history(following.file, std::max<std::int64_t>(0, start - history_bytes));
-    while (keeper.read(history, [&](std::string_view line) { keeper.add(line, true); }) &&
-           history.offset() < start) {
-    }
-    start = history.offset();
+  const std::int64_t size = size_of_log(following.file);
+  std::int64_t start = following.offset.value_or(0);
+  if (!following.offset && size > 0) {
+    start = catch_up(following.file, std::max<std::int64_t>(0, size - history_bytes), true, keeper);
+  } else if (following.source.name == server_log_source && size > start) {
+    LogKeeper launch(std::string(launch_log_source), following.signatures, store);
+    start = catch_up(following.file, start, false, launch);
+    launch.flush(std::nullopt);
   }
   FileTail tail(following.file, start);
   read_on(
@@ -152,8 +161,8 @@ void run_log_command(const Command& command, bool is_first, LineCounts& known, L
 
 std::vector<Record> follow_log(const Following& following, const Store& store,
                                const std::stop_token& stop) {
-  LogKeeper keeper(following, store);
-  if (!following.command) return follow_file(following, keeper, stop);
+  LogKeeper keeper(following.source.name, following.signatures, store);
+  if (!following.command) return follow_file(following, store, keeper, stop);
   LineCounts known;
   for (bool is_first = true; is_first || rest_until(now() + 1s, stop); is_first = false) {
     try {

@@ -135,7 +135,11 @@ def test_a_tool_behind_exec_and_redfish_keep_their_boundaries_and_keys(sim, pilo
         serving({}) as (other, other_calls),
     ):
         login = {"user_env": "BMC_USER", "password_env": "BMC_PASSWORD", "ca_file": "ca.pem"}
-        telemetry = [{"tool": "nvidia-smi", "devices": [0, 1]}, {"redfish": bmc} | login, other]
+        telemetry = [
+            {"tool": "nvidia-smi", "devices": [0, 1]},
+            {"redfish": bmc} | login,
+            f"{other}/m?token=url-secret-3",
+        ]
         platform = {"url": sim(*SIM), "exec": str(hop), "api_key_env": "BOX_KEY"}
         run = load(pilot, platform | {"telemetry": telemetry}, env)
 
@@ -145,7 +149,9 @@ def test_a_tool_behind_exec_and_redfish_keep_their_boundaries_and_keys(sim, pilo
     assert {key for _, key in bmc_calls} == {f"Basic {basic.decode()}"}
     assert {key for _, key in other_calls} == {None}
     stored = b"".join(path.read_bytes() for path in run.directory.rglob("*") if path.is_file())
-    assert not any(secret in stored for secret in (b"platform-key-1", b"bmc-secret-2", basic))
+    assert not any(
+        secret in stored for secret in (b"platform-key-1", b"bmc-secret-2", b"url-secret-3", basic)
+    )
 
 
 def test_logs_are_matched_and_can_be_matched_again(pilot, shakedown, tmp_path):
@@ -253,5 +259,29 @@ def test_a_real_llama_server_shows_its_queue(pilot, llama_server, tiny_model):
     assert telemetry["readings"]["engine"]["output_tokens"]["growth"] > 0
     assert telemetry["scorecard"]["queue"]["status"] == "shown"
     assert telemetry["scorecard"]["memory_pressure"]["status"] != "shown"
-    assert sources(run)["server log"]["lines"] > 50
+    assert sources(run)["server log at launch"]["lines"] > 0
     assert telemetry["logs"] == []
+
+
+def test_a_crash_counts_until_its_log_explains_it(pilot, shakedown):
+    faults = "--fault 'log=ERROR pump dry@uptime=2.7s' --fault crash@uptime=3s"
+    plan = {
+        "operations": {"drills": ["soak"], "soak": "4s"},
+        "requirements": {"unexplained_failures": 0},
+        "platforms": {
+            "box": {"launch": f"shakedown sim {shlex.join(SIM)} {faults} --port {{port}}"}
+        },
+    }
+    run = pilot(plan | {"stages": ["operations"]}, "--quick")
+
+    def judged(**terms):
+        run.plan.write_text(json.dumps(plan | terms))
+        shakedown("judge", run.directory, "--plan", run.plan)
+        return run.finding("box", "unexplained_failures")["status"]
+
+    assert run.finding("box", "unexplained_failures")["status"] == "fail", run.output
+    assert judged(signatures=[{"pattern": "pump dry", "meaning": "No coolant."}]) == "pass"
+    stated = {row["id"]: "A switch was rebooted." for row in box(run)["telemetry"]["failures"]}
+    plan["platforms"]["box"]["explanations"] = stated
+    assert judged() == "inconclusive"
+    assert "A switch was rebooted." in (run.directory / "report.html").read_text()

@@ -107,6 +107,8 @@ TEST(UnexplainedFailures, OnlyAKnownFaultAtTheTimeExplainsOne) {
   run.logs(49s, "error code is 507015", true);
   run.logs(50s, "will fall back to run on the CPU");
   run.logs(50s, "ERROR the pump stopped");
+  run.logs(50s, "No available shared memory broadcast block found in 60 seconds.");
+  run.own().log_events.back().source = launch_log_source;
   EXPECT_EQ(run.status(), Status::fail);
   EXPECT_THAT(run.judged().monitoring.failures.at(0).hints, ElementsAre(HasSubstr("pump")));
   run.evidence.run.plan.monitoring.signatures.push_back({"pump", Symptom::fault, "pump", "Hot."});

@@ -96,8 +96,8 @@ TEST(InspectTelemetry, NeverClaimsAWorkload) {
 }
 
 TEST(InspectTelemetry, KnowsALog) {
-  const auto log =
-      inspect_telemetry("INFO 01-02 03:04:05 up\nRuntimeError: error code is 507035\n", "x");
+  const auto log = inspect_telemetry(
+      "INFO 01-02 03:04:05 up\nRuntimeError: error\u00a0code is \x1b[1m507035\n", "x");
   EXPECT_EQ(log.value().kind, "log");
   EXPECT_EQ(std::get<std::string>(log.value().facts.back().value), "ascend_507035");
 }
