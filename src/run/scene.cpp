@@ -37,6 +37,8 @@ Duration Scene::reload_limit() const {
 
 void Scene::begin_watch() {
   WatchSettings settings{gauge().patience, 50ms, 150ms, gauge().pulse_tokens};
+  // A slow server would take seconds to work off the pulses themselves.
+  if (gauge().pulse_tokens * gauge().token_s > 0.1) settings.followers = 3;
   if (planned.kind == DrillKind::soak || planned.kind == DrillKind::ramp) {
     settings.shortest_rest = std::clamp<Duration>(soak_length(plan()) / 600, 50ms, 1s);
     settings.longest_rest = std::max(settings.shortest_rest, gauge().patience / 8);

@@ -12,7 +12,6 @@ namespace shakedown {
 namespace {
 
 constexpr Duration pulse_gap_when_down = 40ms;
-constexpr int most_open_pulses = 8;
 constexpr std::size_t latest_pulses = 256;
 
 Sight sight_of(const Answer& known, const Exchange& exchange) {
@@ -145,11 +144,11 @@ void Watch::take_pulses() {
   int following = 0;
   const auto awaited = [&] { return following + (leading && !overdue ? 1 : 0); };
   for (Instant next = now(); !over_ || (awaited() > 0 && !hurried_ && now() < next);) {
-    if (!over_ && now() >= next && following < most_open_pulses) {
+    if (!over_ && now() >= next && following < settings_.followers) {
       if (leading) followers.start(next_pulse());
       following += leading ? 1 : 0;
       if (!leading) leader.start(leading.emplace(next_pulse()));
-      next = now() + std::max(settings_.patience / most_open_pulses, pulse_gap_when_down);
+      next = now() + std::max(settings_.patience / settings_.followers, pulse_gap_when_down);
     }
     for (auto& [place, exchange, freed] : leader.wait(now() + 5ms)) {
       leading.reset();

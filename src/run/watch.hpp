@@ -19,6 +19,7 @@ struct WatchSettings {
   Duration shortest_rest{};
   Duration longest_rest{};
   int pulse_tokens = 0;
+  int followers = 8;  // The most pulses that join one which goes unanswered.
   std::vector<Answer> canaries;
 };
 
