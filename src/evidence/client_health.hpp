@@ -34,6 +34,10 @@ struct ClientHealth {
   Duration longest_stall{};
   Duration stalled{};  // Their sum.
   double merged = 0;   // The share of reads with output that held more than one chunk.
+  // The share of first tokens that merged with later chunks while the loop was 250 ms or more
+  // behind, and the most by which the time of one may be off.
+  double blurred = 0;
+  Duration longest_blur{};
   HostState host;
 };
 

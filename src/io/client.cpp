@@ -91,6 +91,8 @@ void Client::poll(Instant until) {
     if (Connection* owner = owner_of(event)) owner->on_ready();
     release_due(look_at_clock(last_look_));
   }
+  // A wait that a signal cut short returns no events, however many there are.
+  if (!backlog_ && (!events.empty() || woke - wake < tick_period)) board_.caught_up = woke;
   // Deadlines are held against the time before reading, so that reading uses up none of it.
   if (before >= next_sweep_) sweep(before);
 }

@@ -105,6 +105,9 @@ void Connection::note_output(std::size_t chunks_before, bool stamped) {
   const Duration gap = last_arrival_ - last_output_.at;
   board_.vitals.read(chunks);
   board_.gathering.read(chunks == 1 && stamped ? gap : 0s, chunks_before < 2);
+  if (chunks_before == 0)
+    board_.vitals.saw_first_token(chunks > 1 ? std::min(gap, last_arrival_ - board_.caught_up)
+                                             : 0s);
   if (chunks_before > 1) economize_acks(gap);
   // Chunks that wait unread all take the newest one's time, which leaves a gap before them.
   const Duration own = board_.vitals.stalled() - last_output_.stalled;

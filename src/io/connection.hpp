@@ -32,6 +32,7 @@ struct Switchboard {
   Gathering gathering;
   LazyAcks lazy_acks;
   std::vector<Ended> ended;
+  Instant caught_up;  // All that had come by then has been read.
 };
 
 class Connection {

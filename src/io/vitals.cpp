@@ -8,6 +8,7 @@ namespace {
 
 // A busy scheduler takes a core away for some milliseconds at a time; that is no stall.
 constexpr Duration shortest_stall = 20ms;
+constexpr Duration telling_blur = 250ms;
 constexpr double buckets_per_doubling = 16;
 
 }  // namespace
@@ -50,6 +51,12 @@ void Vitals::was_away(Duration span) {
   longest_stall_ = std::max(longest_stall_, span);
 }
 
+void Vitals::saw_first_token(Duration blur) {
+  ++first_tokens_;
+  if (blur >= telling_blur) ++blurred_;
+  longest_blur_ = std::max(longest_blur_, blur);
+}
+
 Duration Vitals::lag_at(double share) const {
   double below = 0;
   double edge = 0;
@@ -71,6 +78,9 @@ ClientHealth Vitals::health() const {
   health.longest_stall = longest_stall_;
   health.stalled = stalled_;
   if (reads_ > 0) health.merged = static_cast<double>(merged_reads_) / static_cast<double>(reads_);
+  if (first_tokens_ > 0)
+    health.blurred = static_cast<double>(blurred_) / static_cast<double>(first_tokens_);
+  health.longest_blur = longest_blur_;
   return health;
 }
 

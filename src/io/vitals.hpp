@@ -22,6 +22,8 @@ class Vitals {
     reads_ += chunks > 0 ? 1 : 0;
     merged_reads_ += chunks > 1 ? 1 : 0;
   }
+  // A first token was read. It may have come this much sooner than its time says.
+  void saw_first_token(Duration blur);
 
   // The sum of the stalls so far. It only grows.
   [[nodiscard]] Duration stalled() const { return stalled_; }
@@ -51,6 +53,9 @@ class Vitals {
   Duration longest_stall_{};
   std::int64_t reads_ = 0;
   std::int64_t merged_reads_ = 0;
+  std::int64_t first_tokens_ = 0;
+  std::int64_t blurred_ = 0;
+  Duration longest_blur_{};
 };
 
 }  // namespace shakedown

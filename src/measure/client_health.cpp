@@ -55,6 +55,16 @@ std::optional<ClientProblem> saturation(const ClientHealth& health) {
       more_quiet};
 }
 
+// A loop with time to spare on average can still fall behind when many replies end together.
+std::optional<ClientProblem> backlog(const ClientHealth& health, Duration ttft) {
+  if (health.blurred <= 0.01 || health.longest_blur <= ttft / 4) return std::nullopt;
+  return ClientProblem{
+      fmt::format("shakedown read {} of the first tokens too late to time them, by "
+                  "up to {}",
+                  format_share(health.blurred), span_text(health.longest_blur)),
+      more_power};
+}
+
 std::optional<ClientProblem> lateness(const ClientHealth& health, Duration ttft) {
   if (!health.scheduled) {
     if (health.span < telling_time || health.idle < 0.1 || health.lag_p50 < 5ms)
@@ -82,6 +92,7 @@ std::optional<ClientProblem> client_problem(const ClientHealth& health,
   std::optional<ClientProblem> problem = shortage(health);
   if (!problem) problem = stalls(health, ttft);
   if (!problem) problem = saturation(health);
+  if (!problem) problem = backlog(health, ttft);
   if (!problem) problem = lateness(health, ttft);
   if (problem && health.lost == 0 && health.host.governor == "powersave")
     problem->fix += " This host's CPU governor is `powersave`; set it to `performance`.";

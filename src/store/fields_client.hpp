@@ -11,7 +11,8 @@ namespace shakedown {
 BOOST_DESCRIBE_STRUCT(Usage, (), (prompt_tokens, output_tokens, cached_tokens, first_chunk_tokens))
 BOOST_DESCRIBE_STRUCT(HostState, (), (governor, cores, file_limit))
 BOOST_DESCRIBE_STRUCT(ClientHealth, (), (cpu, peak_open, mean_open, starved, scheduled, span,
-    requests, lost, lag_p50, lag_p99, lag_max, idle, longest_stall, stalled, merged, host))
+    requests, lost, lag_p50, lag_p99, lag_max, idle, longest_stall, stalled, merged,
+    blurred, longest_blur, host))
 // clang-format on
 
 }  // namespace shakedown

@@ -164,6 +164,30 @@ TEST_F(Drive, ItsOwnPauseIsNeitherATimeoutNorAStallOfTheServer) {
   EXPECT_LT(timing_of(ended[1]).longest_gap, 1s);
 }
 
+TEST_F(Drive, KnowsWhenAFirstTokenWaitedUnreadForTheNext) {
+  shape.streams = 2;
+  std::latch both_arrived(2);
+  std::latch client_is_busy(1);
+  std::latch is_sent(1);
+  std::atomic<int> arrivals = 0;
+  const Loopback server([&](Peer peer) {
+    peer.read_to("}");
+    both_arrived.arrive_and_wait();
+    if (arrivals++ == 0) return static_cast<void>(peer.send(whole_reply));
+    client_is_busy.wait();
+    peer.send(wire::head + wire::token);
+    pause_for(300ms);
+    peer.send(wire::token + wire::finish);
+    is_sent.count_down();
+  });
+  after_each = [&] {
+    if (ended.size() > 1) return;
+    client_is_busy.count_down();
+    is_sent.wait();
+  };
+  EXPECT_EQ(send(server, 2).blurred, 0.5);
+}
+
 TEST_F(Drive, AReplyEndsWithItsLastBytesThoughTheServerIsSlowToClose) {
   const Loopback server([](Peer peer) {
     peer.read_to("}");

@@ -56,6 +56,16 @@ TEST(ClientProblem, AFullCoreOrAllThatItCouldGetIsOne) {
   EXPECT_THAT(cause_in(health), HasSubstr("needed more than the 49%"));
 }
 
+TEST(ClientProblem, FirstTokensReadTooLateAreOneIfTheyCouldMoveAP99) {
+  ClientHealth health = jittery_client();
+  health.longest_blur = 600ms;
+  health.blurred = 0.005;
+  EXPECT_EQ(cause_in(health), "");
+  health.blurred = 0.05;
+  EXPECT_THAT(cause_in(health), HasSubstr("5% of the first tokens too late"));
+  EXPECT_EQ(cause_in(health, 10), "");
+}
+
 TEST(ClientProblem, LagCountsInProportionToTheFirstTokensTime) {
   ClientHealth health = jittery_client();
   health.lag_p99 = 200ms;
