@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "evidence/evidence.hpp"
+#include "judge/cost_result.hpp"
 #include "judge/finding.hpp"
 #include "judge/monitoring_result.hpp"
 #include "judge/operations_result.hpp"
@@ -60,6 +61,7 @@ struct PlatformResult {
   PerformanceResult performance;
   OperationsResult operations;
   MonitoringResult monitoring;
+  std::vector<DisabledFeature> disabled_features;  // The toggles stage's; cost prices them.
 };
 
 struct Result {
@@ -67,6 +69,7 @@ struct Result {
   bool simulated = false;
   std::vector<std::string> notes;
   std::vector<PlatformResult> platforms;  // In the plan's order.
+  CostResult cost;
 };
 
 Result judge(const Evidence& evidence);

@@ -1,0 +1,109 @@
+#include "report/cost_wording.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "report/wording.hpp"
+
+namespace shakedown {
+namespace {
+
+// " (3 to 5)", where the ends say more than the value.
+std::string spread_of(const Interval& interval, std::string (*spell)(double)) {
+  if (spell(interval.low) == spell(interval.high)) return "";
+  if (std::isinf(interval.high)) return fmt::format(" ({} or more)", spell(interval.low));
+  return fmt::format(" ({} to {})", spell(interval.low), spell(interval.high));
+}
+
+std::string payback_clause(const Interval& months) {
+  if (std::isinf(months.value)) return "";
+  std::string clause = months.value == 0 ? ", and is never behind"
+                                         : fmt::format(", and pays back in month {}", months.value);
+  if (std::isinf(months.high)) return clause + " (at worst, not within the term)";
+  return clause + spread_of(months, format_number);
+}
+
+}  // namespace
+
+std::string money(double amount) {
+  if (!std::isfinite(amount)) return format_number(amount);
+  const double size = std::abs(amount);
+  std::string text = size < 999.995 ? price(size) : fmt::format("{:.0f}", size);
+  if (!contains(text, ".")) {
+    for (std::ptrdiff_t at = std::ssize(text) - 3; at > 0; at -= 3)
+      text.insert(static_cast<std::size_t>(at), ",");
+  }
+  return amount < 0 && text != "0" ? "-" + text : text;
+}
+
+std::string money(const Interval& amount) { return money(amount.value) + spread_of(amount, money); }
+
+std::string cost_scope(const CostResult& cost) {
+  return fmt::format(
+      "Cost of {}{}{}",
+      cost.demand ? fmt::format("serving {} requests/s at the peak", format_number(*cost.demand))
+                  : "one replica at its capacity (workload.demand is not set)",
+      cost.years ? " for " + quantity(*cost.years, "years") : "",
+      cost.currency.empty() ? "" : ", in " + cost.currency);
+}
+
+std::string rank_label(const PlatformCost& platform) {
+  return std::to_string(platform.rank) + (platform.ties_with.empty() ? "" : " (tie)");
+}
+
+std::string uncounted_names(const std::vector<Uncounted>& items) {
+  std::vector<std::string> names;
+  for (const Uncounted& item : items) names.push_back(item.what);
+  return join(names);
+}
+
+std::string saving_sentence(const Migration& move) {
+  const Interval& saving = move.saving;
+  const bool saves = saving.value >= 0;
+  const Interval size = saves ? saving : Interval{-saving.value, -saving.high, -saving.low};
+  return fmt::format("{}oving from {} to {} {} {}{} {}{}.{}",
+                     move.conditional ? "If it qualifies, m" : "M", move.from, move.to,
+                     saves ? "saves" : "costs", money(size), saves ? "" : " more",
+                     move.cash_flow.empty() ? "per thousand requests" : "over the term",
+                     move.payback_months ? payback_clause(*move.payback_months) : "",
+                     size.low < 0 ? " Within the intervals it could go either way." : "");
+}
+
+std::string break_even_sentence(const Migration& move) {
+  if (move.wins == Wins::sometimes)
+    return "Which is cheaper changes with how full the last replica is, at any demand.";
+  const Interval point = move.break_even.value_or(Interval{});
+  if (move.wins == Wins::always || move.wins == Wins::never) {
+    const bool sure = !move.break_even || point.low == point.high;
+    return fmt::format("Moving is cheaper at {} demand{}.", move.wins == Wins::never ? "no" : "any",
+                       sure ? "" : ", though not at every end of the intervals");
+  }
+  const bool above = move.wins == Wins::above;
+  std::string sentence =
+      fmt::format("Moving is cheaper {} a peak of {} requests/s{}", above ? "above" : "up to",
+                  format_number(point.value), spread_of(point, format_number));
+  if (move.furthest_win) {
+    sentence += fmt::format(", and at some demands {} {}", above ? "from" : "up to",
+                            format_number(*move.furthest_win));
+  }
+  return sentence + ".";
+}
+
+std::string price_sentence(const Migration& move) {
+  if (!move.highest_price) return "";
+  const Interval& most = *move.highest_price;
+  if (most.value < 0) return fmt::format("It would lose even with {} at 0.", move.price_key);
+  return fmt::format("It wins with {} up to {}{}.", move.price_key,
+                     money({most.value, std::max(0.0, most.low), most.high}),
+                     contains(move.price_key, "tokens") ? ", its other prices in proportion" : "");
+}
+
+std::string sensitivity_sentence(const std::vector<Swing>& swings) {
+  if (swings.empty()) return "";
+  return fmt::format("The input that matters most is {}.", swings.front().input.key);
+}
+
+}  // namespace shakedown

@@ -1,0 +1,29 @@
+// What every printer says of cost, as plain text.
+#pragma once
+
+#include <string>
+
+#include "judge/cost_result.hpp"
+
+namespace shakedown {
+
+// "1,234,567" or "0.648": whole from 1,000 up. It names no currency.
+std::string money(double amount);
+// "1,200 (900 to 1,500)", or only the value where the ends read the same.
+std::string money(const Interval& amount);
+
+// "Cost of serving 40 requests/s at the peak for 4 years, in USD". No full stop.
+std::string cost_scope(const CostResult& cost);
+// "1", or "1 (tie)".
+std::string rank_label(const PlatformCost& platform);
+// "power, hosting, upgrades". Empty if all is counted.
+std::string uncounted_names(const std::vector<Uncounted>& items);
+
+// Whole sentences: whether moving pays and when; then the break-even demand, the highest winning
+// price and the input that matters most.
+std::string saving_sentence(const Migration& move);
+std::string break_even_sentence(const Migration& move);
+std::string price_sentence(const Migration& move);
+std::string sensitivity_sentence(const std::vector<Swing>& swings);
+
+}  // namespace shakedown
