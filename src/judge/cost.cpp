@@ -1,69 +1,183 @@
 // Cost ranks platforms. It adds figures and notes, and never a finding.
+#include "judge/cost.hpp"
+
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "cost/rental.hpp"
-#include "judge/performance.hpp"
+#include "cost/fleet.hpp"
 
 namespace shakedown {
 namespace {
 
-constexpr Metric replicas_metric{"replicas_for_demand", "Replicas for the demand", "replicas",
-                                 "Peak demand over one replica's capacity, rounded up."};
-constexpr Metric cost_metric{"cost_per_million_output_tokens", "Cost per million output tokens",
-                             "per 1M tokens",
-                             "The stated rental price over the output tokens that it buys."};
+constexpr Metric replicas_metric{
+    "replicas_for_demand", "Replicas for the demand", "replicas",
+    "Peak demand over one replica's capacity, rounded up, plus the spares that the plan asks for."};
+constexpr Metric output_cost_metric{"cost_per_million_output_tokens",
+                                    "Cost per million output tokens", "per 1M tokens",
+                                    "All that is counted, over the output tokens served."};
+constexpr Metric input_cost_metric{"cost_per_million_input_tokens", "Cost per million input tokens",
+                                   "per 1M tokens",
+                                   "All that is counted, over the input tokens served."};
+constexpr Metric total_cost_metric{"cost_per_million_total_tokens", "Cost per million total tokens",
+                                   "per 1M tokens",
+                                   "All that is counted, over input and output tokens together."};
+constexpr Metric request_cost_metric{"cost_per_thousand_requests", "Cost per thousand requests",
+                                     "per 1k requests",
+                                     "All that is counted, over the requests served."};
+constexpr Metric term_cost_metric{"cost_over_term", "Cost over the term", "",
+                                  "All that is counted over economics.years, not discounted."};
 
-// A capacity that is a lower bound makes these upper bounds.
-std::string inverted(const std::string& caveat) {
-  return replace_all(caveat, "at least", "at most");
+// Empty if it can be priced.
+std::string obstacle_to_pricing(const Plan& plan, const Offer& offer) {
+  const Prices& prices = offer.prices;
+  if (!prices.has_price()) return "the plan gives it no price";
+  if (prices.is_hosted()) return offer.seen.output_tokens ? "" : "no load step counted its tokens";
+  if (offer.capacity() <= 0) return "its capacity was neither measured nor given as cost.capacity";
+  if (prices.purchase && !prices.life_years && !plan.economics.years)
+    return "a purchase needs economics.years or cost.life_years";
+  return "";
+}
+
+double fleet_total(const Costing& costing) {
+  return fleet_of(costing, costing.offers.front()).total();
 }
 
 // Only one replica was measured; that more of them add up is an assumption.
-Basis basis_of_fleet(double replicas) { return replicas > 1 ? Basis::projected : Basis::measured; }
+Basis basis_of_fleet(const Costing& costing, const Appraisal& appraisal) {
+  return std::max(appraisal.basis, fleet_total(costing) > 1 ? Basis::projected : Basis::measured);
+}
 
-std::optional<Figure> cost_figure(const Plan& plan, const Replica& replica) {
-  const std::optional<double>& demand = plan.workload.demand;
-  const std::optional<double>& utilization = plan.economics.utilization;
-  const auto cost = demand ? cost_per_million_for_demand(replica, *demand, utilization.value_or(1))
-                           : cost_per_million_at_capacity(replica);
-  if (!cost) return std::nullopt;
-  if (!demand) {
-    return Figure{cost_metric, *cost, Basis::measured,
-                  fmt::format("one replica always at capacity, since workload.demand is not set{}",
-                              utilization ? ", so utilization is not applied" : "")};
+// A capacity that is a lower bound makes replicas and costs upper bounds.
+std::string with_caveat(const std::string& note, const Appraisal& appraisal) {
+  std::vector<std::string> parts{note, replace_all(appraisal.caveat, "at least", "at most")};
+  if (appraisal.basis == Basis::imported) parts.emplace_back("from imported evidence");
+  if (appraisal.basis == Basis::stated) parts.emplace_back("at its stated capacity");
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+std::string spares_note(const Costing& costing) {
+  const double spares = fleet_of(costing, costing.offers.front()).spares;
+  return spares > 0 ? fmt::format("{} spare", format_number(spares)) : "";
+}
+
+std::string sizing_note(const Costing& costing) {
+  const Amount& utilization = costing.economics.utilization;
+  const bool hosted = costing.offers.front().prices.is_hosted();
+  if (!costing.demand && hosted) return "its tokens alone, since workload.demand is not set";
+  if (!costing.demand) {
+    return fmt::format("one replica always at capacity, since workload.demand is not set{}",
+                       utilization ? ", so utilization is not applied" : "");
   }
-  const double replicas = replicas_for(*demand, replica.requests_per_s);
-  return Figure{
-      cost_metric, *cost, basis_of_fleet(replicas),
-      fmt::format("{} at {}", counted(static_cast<std::int64_t>(replicas), "replica"),
-                  utilization ? format_share(*utilization) + " of peak demand"
-                              : "peak demand all day, since economics.utilization is not set")};
+  const double replicas = fleet_total(costing);
+  const std::string spares = spares_note(costing);
+  const std::string fleet =
+      fmt::format("{} replica{}{}", format_number(replicas), replicas == 1 ? "" : "s",
+                  spares.empty() ? "" : " (" + spares + ")");
+  return fmt::format("{} at {}", hosted ? "a hosted API" : fleet,
+                     utilization ? format_share(utilization->value) + " of peak demand"
+                                 : "peak demand all day, since economics.utilization is not set");
+}
+
+void add_cost_figures(const PlatformCost& cost, const std::string& note, PlatformResult& platform) {
+  const auto add = [&](const Metric& metric, const std::optional<Interval>& amount) {
+    if (amount) platform.figures.push_back({metric, amount->value, cost.basis, note, amount});
+  };
+  add(output_cost_metric, cost.per_million_output_tokens);
+  add(input_cost_metric, cost.per_million_input_tokens);
+  add(total_cost_metric, cost.per_million_total_tokens);
+  add(request_cost_metric, cost.per_thousand_requests);
+  add(term_cost_metric, cost.over_term);
+}
+
+void add_replicas_figure(const Costing& costing, const Appraisal& appraisal,
+                         PlatformResult& platform) {
+  if (!costing.demand || appraisal.offer.capacity() <= 0) return;
+  const Interval replicas = range_of(costing, fleet_total);
+  platform.figures.push_back({replicas_metric, replicas.value, basis_of_fleet(costing, appraisal),
+                              with_caveat(spares_note(costing), appraisal), replicas});
+}
+
+PlatformCost price_platform(const Costing& costing, const Appraisal& appraisal,
+                            const Result& result, PlatformResult& platform) {
+  PlatformCost cost = platform_cost(costing, platform, result);
+  cost.basis = basis_of_fleet(costing, appraisal);
+  if (!appraisal.offer.prices.is_hosted()) {
+    cost.replicas = range_of(costing, fleet_total);
+    cost.spares = fleet_of(costing, appraisal.offer).spares;
+  }
+  const std::string note = with_caveat(sizing_note(costing), appraisal);
+  add_cost_figures(cost, note, platform);
+  cost.notes = appraisal.notes;
+  cost.notes.insert(cost.notes.begin(), "Priced as " + note + ".");
+  if (!cost.per_million_output_tokens)
+    cost.notes.emplace_back("It has no cost per token, since its tokens were not counted.");
+  return cost;
+}
+
+bool clearly_cheaper(const PlatformCost& one, const PlatformCost& other) {
+  return one.per_thousand_requests.high < other.per_thousand_requests.low * (1 - 1e-9);
+}
+
+// By the request, not the token: a longer answer to the same question is worth no more.
+void rank_by_cost(std::vector<PlatformCost>& ranking) {
+  for (PlatformCost& cost : ranking) {
+    for (const PlatformCost& other : ranking) {
+      if (clearly_cheaper(other, cost)) {
+        ++cost.rank;
+      } else if (&other != &cost && !clearly_cheaper(cost, other)) {
+        cost.ties_with.push_back(other.name);
+      }
+    }
+  }
+  std::ranges::stable_sort(ranking, {}, [](const PlatformCost& cost) {
+    return std::pair(cost.rank, cost.per_thousand_requests.value);
+  });
+}
+
+const std::string& platform_in_use(const Plan& plan) {
+  if (!plan.economics.current.empty()) return plan.economics.current;
+  return plan.baseline.empty() ? plan.reference : plan.baseline;
 }
 
 }  // namespace
 
-void add_cost_figures(const Plan& plan, const Platform& platform, const Capacity& capacity,
-                      const std::string& caveat, PlatformResult& result) {
-  const double rate = capacity.requests_per_s.value;
-  if (plan.workload.demand) {
-    const double replicas = replicas_for(*plan.workload.demand, rate);
-    result.figures.push_back({replicas_metric, replicas,
-                              std::max(capacity.basis, basis_of_fleet(replicas)),
-                              inverted(caveat)});
+void judge_cost(const Evidence& evidence, Result& result) {
+  const Plan& plan = evidence.plan();
+  Costing costing = costing_of(plan);
+  CostResult& cost = result.cost;
+  cost.currency = plan.economics.currency;
+  cost.years = plan.economics.years;
+  cost.demand = plan.workload.demand;
+  for (const Knob& knob : knobs_of(costing)) cost.inputs.push_back(input_of(knob, result));
+  std::vector<Offer> priced;
+  bool expected = false;
+  for (PlatformResult& platform : result.platforms) {
+    const Appraisal appraisal = appraisal_of(evidence, platform);
+    const Offer& offer = appraisal.offer;
+    costing.offers = {offer};
+    add_replicas_figure(costing, appraisal, platform);
+    expected |=
+        offer.prices.has_price() && (offer.capacity() > 0 || selected(plan, Stage::performance));
+    if (std::string obstacle = obstacle_to_pricing(plan, offer); !obstacle.empty()) {
+      cost.unpriced.push_back({platform.name, std::move(obstacle)});
+      continue;
+    }
+    cost.ranking.push_back(price_platform(costing, appraisal, result, platform));
+    priced.push_back(offer);
   }
-  if (!platform.rental_per_hour) return;
-  if (!capacity.tokens_per_request) {
-    result.notes.emplace_back("Cost was not measured: the server does not count its tokens.");
-    return;
+  // A run that was never about cost should not be told that it lacks one.
+  if (!expected && priced.empty()) cost.unpriced.clear();
+  rank_by_cost(cost.ranking);
+  const auto current = std::ranges::find(priced, platform_in_use(plan), &Offer::name);
+  if (current == priced.end()) return;
+  for (const Offer& offer : priced) {
+    if (&offer == &*current) continue;
+    costing.offers = {*current, offer};
+    cost.migrations.push_back(migration_of(costing, result));
   }
-  auto figure =
-      cost_figure(plan, {rate, rate * *capacity.tokens_per_request, *platform.rental_per_hour});
-  if (!figure) return;
-  figure->basis = std::max(figure->basis, capacity.basis);
-  if (!caveat.empty()) figure->note += "; " + inverted(caveat);
-  result.figures.push_back(std::move(*figure));
 }
 
 }  // namespace shakedown

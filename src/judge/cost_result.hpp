@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cost/break_even.hpp"
 #include "cost/lines.hpp"
 #include "judge/finding.hpp"
 
@@ -41,6 +42,8 @@ struct CostInput {
 struct Uncounted {
   std::string what;  // "power".
   std::string key;   // What would count it: "economics.electricity_per_kwh".
+
+  bool operator==(const Uncounted&) const = default;
 };
 
 // How an outcome moves when one input goes from its low end to its high end.
@@ -77,12 +80,6 @@ struct UnpricedPlatform {
   std::string reason;  // "its capacity was not measured".
 };
 
-// The demands at which moving is cheaper than staying. `above` and `below` are of `break_even`.
-enum class Wins { always, above, below, sometimes, never };
-constexpr auto names_of(Wins /*tag*/) {
-  return std::to_array<std::string_view>({"always", "above", "below", "sometimes", "never"});
-}
-
 struct SavingAt {
   double demand = 0;
   double share = 0;  // Of what staying costs. Negative where moving costs more.
@@ -102,9 +99,11 @@ struct Migration {
   bool conditional = false;
   // With a cash flow it is the present value over the term; without, per thousand requests.
   Interval saving;
+  bool discounted = false;
   std::vector<CashMonth> cash_flow;        // Needs a demand and `economics.years`.
   std::optional<Interval> payback_months;  // With a cash flow. Infinite if not within the term.
   Wins wins = Wins::never;
+  bool wins_is_sure = true;            // The ends of the intervals agree with `wins`.
   std::optional<Interval> break_even;  // Peak requests per second.
   // Replicas come whole, so moving may also win at some demands from `break_even` to here.
   std::optional<double> furthest_win;
@@ -119,6 +118,7 @@ struct CostResult {
   std::string currency;  // May be empty.
   std::optional<double> years;
   std::optional<double> demand;       // Without one, each is one replica at its capacity.
+  std::vector<CostInput> inputs;      // Those that all platforms share.
   std::vector<PlatformCost> ranking;  // Cheapest first. Empty if nothing could be priced.
   std::vector<UnpricedPlatform> unpriced;
   std::vector<Migration> migrations;

@@ -34,10 +34,6 @@ void add_tenants(const Ladder& ladder, const std::vector<std::string>& names,
 void compare_work(const PlatformEvidence& own, const PlatformEvidence& reference,
                   PlatformResult& result);
 
-// `caveat` is what the capacity's own figure says of itself, or empty.
-void add_cost_figures(const Plan& plan, const Platform& platform, const Capacity& capacity,
-                      const std::string& caveat, PlatformResult& result);
-
 // The most frequent way in which requests failed in this step or a lighter one.
 std::string commonest_failure(const Ladder& ladder, const Rung& rung);
 

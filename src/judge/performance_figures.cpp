@@ -14,6 +14,8 @@ constexpr Metric requests_at_slo{
     "The highest sustained rate that was shown to keep the limits: the low end of its bracket."};
 constexpr Metric tokens_at_slo{"output_tokens_per_s_at_slo", "Output tokens per second", "1/s",
                                "Output tokens per second at that rate, by the server's count."};
+constexpr Metric input_at_slo{"input_tokens_per_s_at_slo", "Input tokens per second", "1/s",
+                              "Prompt tokens per second at that rate, by the server's count."};
 constexpr Metric concurrency_at_slo{"concurrency_at_slo", "Concurrency", "streams",
                                     "The requests in flight at which the capacity was measured."};
 constexpr Metric ttft_at_slo{"ttft_p50_at_slo", "First token, at capacity", "s",
@@ -69,8 +71,12 @@ void add_capacity(const Ladder& ladder, Capacity capacity, PlatformResult& resul
         {tokens_at_slo, rate.value * *tokens, capacity.basis, caveat,
          Interval{rate.value * *tokens, rate.low * *tokens, rate.high * *tokens}});
   }
+  if (const std::optional<double> tokens = capacity.rung->measure.mean_prompt_tokens) {
+    result.figures.push_back(
+        {input_at_slo, rate.value * *tokens, capacity.basis, caveat,
+         Interval{rate.value * *tokens, rate.low * *tokens, rate.high * *tokens}});
+  }
   if (capacity.basis == Basis::measured) add_step_figures(*capacity.rung, result);
-  add_cost_figures(ladder.plan, ladder.platform, capacity, caveat, result);
 }
 
 void add_peak(const std::vector<Rung>& closed, PlatformResult& result) {

@@ -91,7 +91,7 @@ void add_load_notes(const Ladder& ladder, PlatformResult& result) {
   if (judged == nullptr) return;
   if (ladder.shared) {
     result.notes.emplace_back(
-        "Capacity and cost were not measured: others may be using this server. If nobody is, set "
+        "Capacity was not measured: others may be using this server. If nobody is, set "
         "`dedicated: true`.");
     return;
   }

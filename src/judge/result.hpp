@@ -81,6 +81,7 @@ void judge_performance(const Evidence& evidence, const Platform& platform, Platf
 void judge_operations(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Once every platform is judged.
 void judge_scaling(const Plan& plan, Result& result);
+void judge_cost(const Evidence& evidence, Result& result);
 // After the stages, whichever ran.
 void judge_monitoring(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 

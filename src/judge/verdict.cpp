@@ -140,6 +140,7 @@ Result judge(const Evidence& evidence) {
     result.simulated |= evidence.of(platform.name).profile.value_or(Profile{}).simulated;
   }
   judge_scaling(plan, result);
+  judge_cost(evidence, result);
   result.verdict = worst.value_or(Verdict::inconclusive);
   if (selected(plan, Stage::correctness) && plan.baseline.empty() && !plan.reference.empty()) {
     result.notes.emplace_back(

@@ -22,6 +22,10 @@ Keys monitoring_keys(const PlanSource& source, Plan& plan);  // At the top.
 Keys monitoring_keys(MonitoringNeeds& needs);
 Keys monitoring_keys(const Plan& plan, Platform& platform);
 
+Keys cost_keys(Platform& platform);
+void read_economics(const Field& field, const std::vector<Platform>& platforms,
+                    Economics& economics);
+
 // Whether a requirement can be judged only after drills.
 bool needs_drills(const Requirements& needs);
 bool needs_drills(const MonitoringNeeds& needs);

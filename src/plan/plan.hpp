@@ -8,6 +8,7 @@
 
 #include "base/names.hpp"
 #include "base/time.hpp"
+#include "plan/economics.hpp"
 #include "plan/monitoring.hpp"
 #include "plan/operations.hpp"
 #include "plan/shape.hpp"
@@ -131,10 +132,6 @@ struct WorkloadSettings {
   LoadSettings load;
 };
 
-struct Economics {
-  std::optional<double> utilization;
-};
-
 struct Timeouts {
   Duration connect = 10s;
   Duration first_token = 2min;
@@ -160,7 +157,8 @@ struct Platform {
   std::optional<bool> dedicated;
   std::optional<Level> scoring;
   std::optional<int> devices;
-  std::optional<double> rental_per_hour;
+  Prices cost;
+  std::vector<EngineeringItem> engineering;
   std::string family;  // Platforms of one family are sizes of the same system.
   Deployment deployment;
   Sources sources;

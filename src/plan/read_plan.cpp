@@ -64,20 +64,6 @@ std::string beside_plan(const Field& field, const PlanSource& source) {
   return (std::filesystem::path(source.folder) / field.text()).lexically_normal();
 }
 
-void read_economics(const Field& field, Plan& plan) {
-  field.read({
-      {"utilization",
-       [&](const Field& f) {
-         plan.economics.utilization = f.share();
-         if (f.share() == 0) f.refuse("at 0% no token is served", "Write it like 60%.");
-       }},
-      unused_key(plan, "years", &Field::number),
-      unused_key(plan, "electricity_per_kwh", &Field::number),
-      unused_key(plan, "pue", &Field::number),
-      unused_key(plan, "engineer_day", &Field::number),
-  });
-}
-
 void read_timeouts(const Field& field, Timeouts& timeouts) {
   field.read({
       {"connect", [&](const Field& f) { timeouts.connect = f.duration(); }},
@@ -127,6 +113,7 @@ Plan read_plan(const PlanSource& source) {
   std::optional<Field> platforms;
   std::optional<Field> reference;
   std::optional<Field> baseline;
+  std::optional<Field> economics;
   const Field root = Field::parse(source.text, source.file);
   root.read(operations_keys(plan) + monitoring_keys(source, plan) +
             Keys{
@@ -140,7 +127,7 @@ Plan read_plan(const PlanSource& source) {
                    settle_load(f, plan.workload.load);
                  }},
                 {"requirements", [&](const Field& f) { read_requirements(f, plan.requirements); }},
-                {"economics", [&](const Field& f) { read_economics(f, plan); }},
+                {"economics", [&](const Field& f) { economics = f; }},
                 {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
                 {"reference", [&](const Field& f) { reference = f; }},
                 {"baseline", [&](const Field& f) { baseline = f; }},
@@ -154,6 +141,7 @@ Plan read_plan(const PlanSource& source) {
     plan.platforms.push_back(read_platform(entry, model, plan));
   }
   choose_reference(reference, source, plan);
+  if (economics) read_economics(*economics, plan.platforms, plan.economics);
   if (baseline) {
     plan.baseline = named_platform(*baseline, plan);
     if (plan.baseline == plan.reference) {

@@ -63,13 +63,6 @@ void check_texts(const Field& field) {
   for (const Field& item : field.list()) std::ignore = item.text();
 }
 
-void check_engineering(const Field& field) {
-  for (const Field& item : field.list()) {
-    item.read(
-        {{"what", check_texts}, {"days", &Field::number}, {"days_per_upgrade", &Field::number}});
-  }
-}
-
 void check_address(const Field& field, const Platform& platform) {
   const bool picks_port = contains(platform.launch, "{port}");
   if (platform.url.empty() && platform.launch.empty()) {
@@ -126,11 +119,8 @@ Platform read_platform(const Field& field, const std::string& default_model, Pla
                  "Use up to 64 letters, digits and - _ . +");
   }
   Platform platform{.name = field.key(), .where = field.where(), .model = default_model};
-  const std::vector<Field::Key> cost{
-      {"rental_per_hour", [&](const Field& f) { platform.rental_per_hour = f.number(); }},
-      unused_key(plan, "purchase", &Field::number)};
   field.read(
-      monitoring_keys(plan, platform) + deployment_keys(platform.deployment) +
+      monitoring_keys(plan, platform) + deployment_keys(platform.deployment) + cost_keys(platform) +
       Keys{
           {"url",
            [&](const Field& f) {
@@ -151,11 +141,9 @@ Platform read_platform(const Field& field, const std::string& default_model, Pla
           {"dedicated", [&](const Field& f) { platform.dedicated = f.flag(); }},
           {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
           {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
-          {"cost", [&](const Field& f) { f.read(cost); }},
           {"toggles", [&](const Field& f) { read_toggles(f, platform); }},
           {"family", [&](const Field& f) { platform.family = f.text(); }},
           unused_key(plan, "evidence", check_texts),
-          unused_key(plan, "engineering", check_engineering),
       });
   check_address(field, platform);
   check_deployment(field, platform);

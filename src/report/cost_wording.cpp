@@ -41,6 +41,17 @@ std::string money(double amount) {
 
 std::string money(const Interval& amount) { return money(amount.value) + spread_of(amount, money); }
 
+std::string currency_name(const CostResult& cost) {
+  return cost.currency.empty() ? "the plan's currency" : cost.currency;
+}
+
+std::string input_amount(const CostInput& input, double value) {
+  // Three digits would turn an availability of 99.99% into 100%.
+  if (input.unit == "share") return fmt::format("{:.5g}%", 100 * value);
+  if (!input.unit.empty()) return quantity(value, input.unit);
+  return value < 1000 ? fmt::format("{:.5g}", value) : money(value);
+}
+
 std::string cost_scope(const CostResult& cost) {
   return fmt::format(
       "Cost of {}{}{}",
@@ -64,22 +75,24 @@ std::string saving_sentence(const Migration& move) {
   const Interval& saving = move.saving;
   const bool saves = saving.value >= 0;
   const Interval size = saves ? saving : Interval{-saving.value, -saving.high, -saving.low};
-  return fmt::format("{}oving from {} to {} {} {}{} {}{}.{}",
-                     move.conditional ? "If it qualifies, m" : "M", move.from, move.to,
-                     saves ? "saves" : "costs", money(size), saves ? "" : " more",
+  const std::string spread = size.low < 0 ? fmt::format(" (from saving {} to costing {} more)",
+                                                        money(saving.high), money(-saving.low))
+                                          : spread_of(size, money);
+  return fmt::format("{} from {} to {} {} {}{} {}{}{}{}.",
+                     move.conditional ? "If it qualifies, moving" : "Moving", move.from, move.to,
+                     saves ? "saves" : "costs", money(size.value), saves ? "" : " more",
                      move.cash_flow.empty() ? "per thousand requests" : "over the term",
-                     move.payback_months ? payback_clause(*move.payback_months) : "",
-                     size.low < 0 ? " Within the intervals it could go either way." : "");
+                     move.discounted ? " at present value" : "", spread,
+                     move.payback_months ? payback_clause(*move.payback_months) : "");
 }
 
 std::string break_even_sentence(const Migration& move) {
   if (move.wins == Wins::sometimes)
-    return "Which is cheaper changes with how full the last replica is, at any demand.";
+    return "Moving is cheaper only at some demands, by how full the last replicas are.";
   const Interval point = move.break_even.value_or(Interval{});
   if (move.wins == Wins::always || move.wins == Wins::never) {
-    const bool sure = !move.break_even || point.low == point.high;
     return fmt::format("Moving is cheaper at {} demand{}.", move.wins == Wins::never ? "no" : "any",
-                       sure ? "" : ", though not at every end of the intervals");
+                       move.wins_is_sure ? "" : ", though not at every end of the intervals");
   }
   const bool above = move.wins == Wins::above;
   std::string sentence =
@@ -104,6 +117,24 @@ std::string price_sentence(const Migration& move) {
 std::string sensitivity_sentence(const std::vector<Swing>& swings) {
   if (swings.empty()) return "";
   return fmt::format("The input that matters most is {}.", swings.front().input.key);
+}
+
+std::vector<Uncounted> uncounted_by_all(const CostResult& cost) {
+  if (cost.ranking.empty()) return {};
+  std::vector<Uncounted> shared = cost.ranking.front().not_counted;
+  for (const PlatformCost& platform : cost.ranking) {
+    std::erase_if(shared, [&](const Uncounted& item) {
+      return std::ranges::count(platform.not_counted, item) == 0;
+    });
+  }
+  return shared;
+}
+
+std::vector<Uncounted> uncounted_only_by(const PlatformCost& platform, const CostResult& cost) {
+  const std::vector<Uncounted> shared = uncounted_by_all(cost);
+  std::vector<Uncounted> own = platform.not_counted;
+  std::erase_if(own, [&](const Uncounted& item) { return std::ranges::count(shared, item) > 0; });
+  return own;
 }
 
 }  // namespace shakedown

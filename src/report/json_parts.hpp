@@ -38,6 +38,7 @@ inline json::value interval_json(const Interval& interval) {
   return json::object{{"value", interval.value}, {"low", interval.low}, {"high", interval.high}};
 }
 
+json::value cost_json(const CostResult& cost);
 json::value step_json(const LoadMeasure& step);
 json::value performance_json(const PerformanceResult& performance);
 json::value operations_json(const Evidence& evidence, const PlatformResult& platform);

@@ -158,6 +158,7 @@ std::string result_json(const Evidence& evidence, const Result& result) {
                                   {"run", run_json(evidence.run)},
                                   {"workload", workload_json(evidence.run)},
                                   {"requirements", requirements_json(evidence.plan().requirements)},
+                                  {"cost", cost_json(result.cost)},
                                   {"platforms", platforms}});
 }
 

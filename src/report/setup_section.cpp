@@ -47,9 +47,6 @@ Html workload_terms(const RunHeader& run) {
   if (const auto demand = plan.workload.demand) {
     terms += term("Peak demand", quantity(*demand, "requests/s"));
   }
-  if (const auto share = plan.economics.utilization) {
-    terms += term("Average load", format_share(*share) + " of the peak");
-  }
   return terms + term("Stages", listed_names(plan.stages)) +
          term("Effort", plan.quick ? "quick" : "full") + term("Seed", std::to_string(plan.seed)) +
          term("Stored reference run", plan.reference_run);
@@ -91,7 +88,6 @@ std::vector<PlatformSetting> settings_of(const Plan& plan, const Platform& platf
   const std::string_view unknown = probed ? "not reported" : "not reached";
   const std::string simulated =
       profile.simulated && profile.version != "simulated" ? " (simulated)" : "";
-  const auto& rental = platform.rental_per_hour;
   return {
       {"Engine", std::string(trim(profile.engine + " " + profile.version + simulated)), unknown},
       {"Model", profile.model.empty() ? platform.model : profile.model, unknown},
@@ -99,7 +95,6 @@ std::vector<PlatformSetting> settings_of(const Plan& plan, const Platform& platf
       {"Context, tokens", count_or_blank(profile.context), unknown},
       {"API", probed ? std::string(name_of(profile.api)) : "", unknown},
       {"Devices (stated)", count_or_blank(platform.devices), "not stated"},
-      {"Rental per hour (stated)", rental ? price(*rental) : "", "not stated"},
       {"Shared or dedicated", is_shared(plan, platform) ? "shared" : "dedicated"},
       // A query may carry a key.
       {"Address", platform.url.substr(0, platform.url.find('?')), "a free local port", true, false},

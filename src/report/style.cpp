@@ -1,3 +1,4 @@
+#include "report/cost_parts.hpp"
 #include "report/sections.hpp"
 
 namespace shakedown {
@@ -200,7 +201,7 @@ Html style_sheet() {
   for (const auto rules : {theme_rules, text_rules, block_rules, chart_rules, medium_rules}) {
     sheet.markup += rules;
   }
-  return sheet;
+  return sheet + cost_style();
 }
 
 }  // namespace shakedown

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/cost_terminal.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
 
@@ -169,6 +170,7 @@ std::string terminal_report(const Evidence& /*evidence*/, const Result& result, 
   for (const PlatformResult& platform : result.platforms) {
     if (!platform.verdict) say_yardstick(screen, platform);
   }
+  for (const auto& [lead, body] : cost_lines(result.cost)) screen.say(lead, body);
   for (const std::string& note : notes) screen.say("Note: ", note);
   for (const std::string& note : apart_from(result.notes, notes)) screen.say("Note: ", note);
   if (!unexamined.empty()) screen.say("Not examined: ", join(unexamined));

@@ -12,6 +12,7 @@
 #include "io/secrets.hpp"
 #include "store/fields_bench.hpp"
 #include "store/fields_client.hpp"
+#include "store/fields_economics.hpp"
 #include "store/fields_load.hpp"
 #include "store/fields_monitoring.hpp"
 #include "store/fields_operations.hpp"
@@ -28,11 +29,10 @@ BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context
     operations, monitoring))
 BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency, traffic,
     load))
-BOOST_DESCRIBE_STRUCT(Economics, (), (utilization))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, url, model, precision, api_key_env, headers,
     extra_body, ca_file, launch, env, args_with_toggles_off, dedicated, scoring, devices,
-    rental_per_hour, family, deployment, sources))
+    cost, engineering, family, deployment, sources))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,
     economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
     monitoring))
@@ -97,6 +97,9 @@ json::value pack(const Value& value) {
     return value.count();
   } else if constexpr (std::is_same_v<Value, Instant>) {
     return pack(value.time_since_epoch());
+  } else if constexpr (std::is_same_v<Value, Interval>) {
+    if (value.low == value.value && value.high == value.value) return pack(value.value);
+    return pack(std::array{value.low, value.value, value.high});
   } else if constexpr (requires { value.has_value(); }) {
     return value ? pack(*value) : json::value();
   } else if constexpr (requires { typename Value::mapped_type; }) {
@@ -136,6 +139,10 @@ void unpack(const json::value& source, Value& value) {
     value = Duration(source.to_number<std::int64_t>());
   } else if constexpr (std::is_same_v<Value, Instant>) {
     value = Instant(Duration(source.to_number<std::int64_t>()));
+  } else if constexpr (std::is_same_v<Value, Interval>) {
+    std::array<double, 3> ends{};
+    unpack(source.is_array() ? source : json::array{source, source, source}, ends);
+    value = {ends[1], ends[0], ends[2]};
   } else if constexpr (requires { value.has_value(); }) {
     unpack(source, value.emplace());
   } else if constexpr (requires { typename Value::mapped_type; }) {
@@ -182,7 +189,17 @@ Record decode_record(std::string_view kind, std::string_view text) {
 
 std::string encode(const RunHeader& header) { return json::serialize(pack(header)); }
 
-RunHeader decode_header(std::string_view text) { return decode<RunHeader>(text); }
+RunHeader decode_header(std::string_view text) {
+  auto header = decode<RunHeader>(text);
+  // Older files have the rental price beside `cost`, not in it.
+  const json::value stored = parse_object(text);
+  const json::array& platforms = items(member(member(stored, "plan"), "platforms"));
+  for (std::size_t at = 0; at < platforms.size(); ++at) {
+    if (const auto rental = number_of(member(platforms[at], "rental_per_hour")))
+      header.plan.platforms.at(at).cost.rental_per_hour = exact(*rental);
+  }
+  return header;
+}
 
 std::string encode(const Reply& reply) { return json::serialize(pack(reply)); }
 

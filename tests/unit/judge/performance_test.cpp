@@ -300,17 +300,22 @@ TEST_F(PerformanceJudge, ScalingIsPerDeviceWithinAFamily) {
 }
 
 TEST_F(PerformanceJudge, CostSaysWhatItAssumes) {
-  constexpr std::string_view cost = "cost_per_million_output_tokens";
   climb();
-  EXPECT_FALSE(figure(cost));
-  plan.platforms.back().rental_per_hour = 7.92;
-  EXPECT_NEAR(figure(cost).value().value, 10, 0.3);
-  EXPECT_THAT(figure(cost).value().note, HasSubstr("one replica"));
+  const auto cost = [&] {
+    Result result;
+    result.platforms.push_back(judged());
+    result.platforms.back().name = "new";
+    judge_cost(evidence, result);
+    return result.cost.ranking.at(0);
+  };
+  plan.platforms.back().cost.rental_per_hour = exact(7.92);
+  EXPECT_NEAR(cost().per_million_output_tokens.value().value, 10, 0.3);
+  EXPECT_THAT(cost().notes, Contains(HasSubstr("one replica")));
   plan.workload.demand = 50;
-  EXPECT_EQ(figure("replicas_for_demand").value().value, 3);
-  EXPECT_THAT(figure(cost).value().note, HasSubstr("utilization is not set"));
-  plan.economics.utilization = 0.5;
-  EXPECT_NEAR(figure(cost).value().value, 24, 0.05);
+  EXPECT_EQ(cost().replicas.value().value, 3);
+  EXPECT_THAT(cost().notes, Contains(HasSubstr("utilization is not set")));
+  plan.economics.utilization = exact(0.5);
+  EXPECT_NEAR(cost().per_million_output_tokens.value().value, 24, 0.05);
 }
 
 }  // namespace

@@ -63,9 +63,8 @@ TEST(ReadPlan, ReadsTheWorkloadAndRequirements) {
   EXPECT_EQ(plan.requirements.context, 16384);
   EXPECT_THAT(plan.requirements.features, ElementsAre(Feature::json_schema, Feature::tools));
   EXPECT_TRUE(selected(plan, Stage::operations));
-  EXPECT_EQ(plan.economics.utilization, 0.5);
-  EXPECT_THAT(plan.unused_keys,
-              testing::IsSupersetOf({"economics.pue", "platforms.new.cost.purchase"}));
+  EXPECT_EQ(plan.economics.utilization.value().value, 0.5);
+  EXPECT_EQ(plan.economics.years, 3);
 }
 
 TEST(ReadPlan, ReadsPlatformsWithEveryToggleOff) {
@@ -76,7 +75,7 @@ TEST(ReadPlan, ReadsPlatformsWithEveryToggleOff) {
   EXPECT_TRUE(candidate.env.empty());
   EXPECT_EQ(key_variable(candidate), "SHAKEDOWN_NEW_API_KEY");
   EXPECT_EQ(plan.platforms.at(1).model, "org/model");
-  EXPECT_EQ(plan.platforms.at(1).rental_per_hour, 9.5);
+  EXPECT_EQ(plan.platforms.at(1).cost.rental_per_hour.value().value, 9.5);
   EXPECT_EQ(plan.platforms.at(1).where, "p.yaml:28");
 }
 

@@ -95,6 +95,11 @@ struct ExampleRun {
       platform.parts = {{Part::answer, 0.98, 2048, 0.001}};
     }
     result.platforms.push_back(platform);
+    PlatformCost& cost = result.cost.ranking.emplace_back();
+    cost.name = name;
+    cost.rank = static_cast<int>(result.cost.ranking.size());
+    cost.conditional = verdict && verdict != Verdict::qualified;
+    cost.per_thousand_requests = exact(0.2 * slowness);
   }
 
   void break_faulty() {

@@ -62,6 +62,7 @@ TEST(Page, CostIsConditionalUntilACandidateQualifies) {
     EXPECT_EQ(occurrences(section_of(run, id), "only if it qualifies"), 1);
   }
   run.faulty().verdict = Verdict::qualified;
+  run.result.cost.ranking.back().conditional = false;
   EXPECT_THAT(page_of(run), Not(HasSubstr("only if it qualifies")));
 }
 

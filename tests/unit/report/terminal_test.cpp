@@ -30,6 +30,10 @@ faulty: NOT QUALIFIED    1 failed, 1 inconclusive, 1 passed
   Load  7 requests/s, cost 6.00 per million output tokens (if it qualifies)
 trusted: the reference
   Load  21 requests/s, cost 2.00 per million output tokens
+Cost of one replica at its capacity (workload.demand is not set):
+  1. trusted  0.200 per thousand requests
+  2. sound  0.280 per thousand requests
+  3. faulty  0.600 per thousand requests, only if it qualifies
 Not examined: training, storage
 )");
 }

@@ -1,0 +1,76 @@
+#include "cost/priced_run.hpp"
+#include "refusal.hpp"
+#include "store/codec.hpp"
+
+namespace shakedown::cost_test {
+namespace {
+
+TEST(CostInputs, TakeOneValueOrARange) {
+  const PricedRun run("economics: {utilization: [40%, 0.8], pue: [1.1, 1.2, 1.6]}", "",
+                      "cost: {rental_per_hour: 3, capacity: [60/min, 2/s]}");
+  const Plan& plan = run.evidence.plan();
+  EXPECT_THAT(plan.economics.utilization.value(), spans(0.6, 0.4, 0.8));
+  EXPECT_THAT(plan.economics.pue.value(), spans(1.2, 1.1, 1.6));
+  EXPECT_THAT(plan.platforms.back().cost.capacity.value(), spans(1.5, 1, 2));
+  EXPECT_THAT(plan.platforms.back().cost.rental_per_hour.value(), spans(3, 3, 3));
+}
+
+TEST(CostInputs, AMistakeIsRefusedWithItsPlace) {
+  for (const auto& [top, keys, complaint] : std::vector<std::array<std::string, 3>>{
+           {"economics: {pue: 0.9}", "", "p.yaml:1: economics.pue: 0.9 is out of range"},
+           {"economics: {years: 0}", "", "out of range"},
+           {"economics: {utilization: 0%}", "", "out of range"},
+           {"economics: {discount_rate: 8}", "", "not a share"},
+           {"economics: {availability: 100%}", "", "no number of spares"},
+           {"economics: {spares: 0.1}", "", "2 or 10%"},
+           {"economics: {current: olde}", "", "`old`"},
+           {"", "cost: {purchase: $5}", "p.yaml:4: platforms.new.cost.purchase"},
+           {"", "cost: {purchase: -5}", "0 or more"},
+           {"", "cost: {purchase: 30-60}", "A range is written"},
+           {"", "cost: {purchase: [190,000]}", "rising range"},
+           {"", "cost: {purchase: []}", "rising range"},
+           {"", "cost: {purchase: {low: 1}}", "rising range"},
+           {"", "cost: {purchase: 1, rental_per_hour: 1}", "more than one"},
+           {"", "cost: {rental_per_hour: 1, power_w: 1}", "includes its power"},
+           {"", "cost: {rental_per_hour: 1, residual: 5%}", "without `purchase`"},
+           {"", "cost: {purchase: 1, owned: {replicas: 2}}", "months_left"},
+           {"", "cost: {per_million_input_tokens: 1}", "per_million_output_tokens"},
+           {"", "cost: {per_million_output_tokens: 1, spares: 1}", "no replicas"},
+           {"", "engineering: {incidents_per_year: 1}", "days_per_incident"}}) {
+    const auto read = [&one = top, &other = keys] { return PricedRun(one, "", other); };
+    EXPECT_THAT(refusal_of(read), testing::HasSubstr(complaint)) << top << keys;
+  }
+}
+
+// A key that the reader takes but the evidence file drops would vanish before it is priced.
+template <class Owner, std::size_t Count>
+void expect_all_stored(const std::array<AmountKey<Owner>, Count>& table, Owner& (*owner)(Plan&)) {
+  RunHeader header;
+  header.plan.platforms.emplace_back().engineering.emplace_back();
+  header.plan.platforms.front().cost.owned.emplace();
+  for (const auto& key : table) owner(header.plan).*key.member = Interval{2, 1, 4};
+  RunHeader back = decode_header(encode(header));
+  for (const auto& key : table)
+    EXPECT_THAT(owner(back.plan).*key.member, testing::Optional(spans(2, 1, 4))) << key.name;
+}
+
+TEST(CostInputs, AreAllStored) {
+  expect_all_stored(economics_amounts, +[](Plan& plan) -> Economics& { return plan.economics; });
+  expect_all_stored(price_amounts, +[](Plan& plan) -> Prices& { return plan.platforms[0].cost; });
+  expect_all_stored(
+      holding_amounts,
+      +[](Plan& plan) -> Holding& { return plan.platforms[0].cost.owned.value(); });
+  expect_all_stored(
+      engineering_amounts,
+      +[](Plan& plan) -> EngineeringItem& { return plan.platforms[0].engineering.at(0); });
+}
+
+TEST(CostInputs, AnOlderRunKeepsItsPrices) {
+  const RunHeader header = decode_header(
+      R"({"plan": {"economics": {"utilization": 0.5}, "platforms": [{"rental_per_hour": 9.5}]}})");
+  EXPECT_THAT(header.plan.economics.utilization.value(), spans(0.5, 0.5, 0.5));
+  EXPECT_THAT(header.plan.platforms.at(0).cost.rental_per_hour.value(), spans(9.5, 9.5, 9.5));
+}
+
+}  // namespace
+}  // namespace shakedown::cost_test
