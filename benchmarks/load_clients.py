@@ -30,7 +30,8 @@ TABLES = {
         ("First-token error p50, ms", "cost", "error_p50_ms", ".3f"),
         ("p99, ms", "cost", "error_p99_ms", ".3f"),
         ("Open of 1,000", "open", "open_share", ".1%"),
-        ("Start to first request, ms", "cost", "start_ms", ",.0f"),
+        ("With 20 ms between tokens", "roomy", "open_share", ".1%"),
+        ("Start to first request, ms", "start", "start_ms", ",.0f"),
     ],
     "At 10,000 streams": [
         ("Peak MB under load", "memory", "load_mb", ".0f"),
@@ -59,6 +60,21 @@ def measure_open(options: argparse.Namespace) -> Iterator[Row]:
         yield "open", name, trial(name, Load(streams=1000, requests=1000 * options.waves))
 
 
+def measure_roomy(options: argparse.Namespace) -> Iterator[Row]:
+    """Half the events a second, which leaves both cores time to spare."""
+    load = Load(streams=1000, requests=1000 * options.waves, gap_ms=20)
+    for name in options.clients * options.runs:
+        yield "roomy", name, trial(name, load)
+
+
+def measure_start(options: argparse.Namespace) -> Iterator[Row]:
+    load = Load(streams=10, requests=20)
+    for name in options.clients:
+        trial(name, load)  # A fresh Python compiles its modules.
+        for _ in range(options.runs):
+            yield "start", name, trial(name, load)
+
+
 def measure_memory(options: argparse.Namespace) -> Iterator[Row]:
     for requests in [20_000, 200_000] * options.runs:
         load = Load(streams=10_000, requests=requests, tokens=12, gap_ms=300, prompt_tokens=512)
@@ -77,8 +93,10 @@ def measure_judge(options: argparse.Namespace) -> Iterator[Row]:
 
 
 MEASUREMENTS = {
+    "start": measure_start,
     "cost": measure_cost,
     "open": measure_open,
+    "roomy": measure_roomy,
     "memory": measure_memory,
     "judge": measure_judge,
 }

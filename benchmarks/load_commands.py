@@ -23,6 +23,7 @@ OFFLINE = {
     "HF_HUB_OFFLINE": "1",
     "NO_PROXY": "127.0.0.1",
     "OTEL_SDK_DISABLED": "true",
+    "PYTHONDONTWRITEBYTECODE": "",
     "VLLM_NO_USAGE_STATS": "1",
 }
 

@@ -31,7 +31,8 @@ struct LoadStep {
   bool repeats = false;    // It replaces the step before, which the client's host disturbed.
   ClientHealth client;
   std::vector<Timing> timings;
-  std::optional<Outage> death;  // If the server no longer generated afterwards.
+  std::optional<Outage> death;       // If the server no longer generated afterwards.
+  std::int64_t unsent_sessions = 0;  // Of a trace that was to be replayed whole.
 };
 
 // Whether the step sent the user's workload.

@@ -43,8 +43,7 @@ std::optional<Capacity> arrival_capacity(const Plan& plan, const Rungs& rungs) {
   const std::optional<double> rate = modeled_rate(rungs.closed, plan.requirements);
   // A model is no answer to a rate that was tried and did not hold.
   const auto refutes = [&](const Rung& rung) {
-    return !rung.promising() && !rung.client_bound() &&
-           rung.measure.shape.rate <= 1.05 * rate.value_or(0);
+    return rung.missed() && rung.measure.shape.rate <= 1.05 * rate.value_or(0);
   };
   if (closed == nullptr || !rate || std::ranges::any_of(rungs.scheduled, refutes))
     return std::nullopt;
@@ -63,11 +62,12 @@ std::optional<Capacity> closed_capacity(const Plan& plan, const Rungs& rungs) {
   if (std::string caveat = ladder_caveat(rungs.closed, *best); !caveat.empty()) {
     capacity.caveats.push_back(std::move(caveat));
   } else {
-    // The truth may lie anywhere up to the next rung.
-    capacity.requests_per_s.high = most_throughput(*best);
-    if (best != &rungs.closed.back())
-      capacity.requests_per_s.high =
-          std::max(most_throughput(*best), most_throughput(*std::next(best)));
+    // The truth may lie anywhere up to the next rung, or past those that were never confirmed.
+    double& high = capacity.requests_per_s.high = most_throughput(*best);
+    for (const Rung& rung : std::span(std::next(best), rungs.closed.data() + rungs.closed.size())) {
+      high = std::max(high, most_throughput(rung));
+      if (!rung.outdated || !rung.promising()) break;
+    }
   }
   if (!best->holds()) capacity.caveats.emplace_back("too few requests to confirm the limits");
   capacity.caveats.emplace_back(plan.requirements.latencies.empty() ? "no latency limit was set"
@@ -92,7 +92,9 @@ std::string ladder_caveat(const std::vector<Rung>& closed, const Rung& rung) {
 }
 
 bool searches_rate(const Plan& plan) {
-  return !plan.requirements.latencies.empty() && plan.workload.load.arrivals != Arrivals::closed;
+  const Requirements& asked = plan.requirements;
+  return plan.workload.load.arrivals != Arrivals::closed &&
+         (!asked.latencies.empty() || (asked.errors && plan.workload.load.names_rates()));
 }
 
 const Rung* peak_rung(const std::vector<Rung>& closed) {
@@ -140,8 +142,7 @@ const Rung* best_scheduled(const Rungs& rungs) {
   };
   for (const Rung& rung : rungs.scheduled) {
     // What failed its confirmation is no likelier to hold under more load.
-    if (confirmed(&rung) && !rung.promising() && !rung.client_bound())
-      return confirmed(best) ? best : nullptr;
+    if (confirmed(&rung) && rung.missed()) return confirmed(best) ? best : nullptr;
     if (rung.promising() && (confirmed(&rung) || !confirmed(best))) best = &rung;
   }
   return best;
@@ -153,13 +154,25 @@ const Rung* judged_rung(const Plan& plan, const Rungs& rungs) {
   const Rung* lightest = rungs.closed.empty() ? nullptr : &rungs.closed.front();
   if (scheduled != nullptr && scheduled->measure.confirms() && scheduled->holds()) return scheduled;
   if (closed == nullptr) return lightest;
+  // A closed loop waits out a pause that arrivals would run into, so it can't overrule them.
+  const auto missed = std::ranges::find_if(rungs.scheduled, &Rung::missed);
+  if (searches_rate(plan) && scheduled == nullptr && missed != rungs.scheduled.end())
+    return &*missed;
   return scheduled == nullptr || (closed->holds() && !scheduled->holds()) ? closed : scheduled;
+}
+
+bool is_light_enough_to_fail(const Plan& plan, const Rungs& rungs, const Rung& rung) {
+  if (rung.measure.shape.closed()) return true;
+  if (rungs.scheduled.front().measure.shape.rate < rung.measure.shape.rate) return false;
+  // So far below what the ladder allows, no queue explains a breach.
+  return plan.workload.load.names_rates() ||
+         rung.measure.shape.rate <= 0.5 * modeled_rate(rungs.closed, plan.requirements).value_or(0);
 }
 
 std::optional<Capacity> capacity_of(const Plan& plan, const Rungs& rungs) {
   const Rung* judged = judged_rung(plan, rungs);
   const auto unmeasured = [](const Standing& standing) { return !standing.figure; };
-  if (judged == nullptr || !judged->promising() ||
+  if (judged == nullptr || (judged->measure.shape.closed() && !judged->promising()) ||
       std::ranges::any_of(judged->latencies, unmeasured))
     return std::nullopt;
   std::optional<Capacity> capacity =

@@ -28,6 +28,8 @@ const Rung* best_scheduled(const Rungs& rungs);
 
 // All requirements are judged at one load: the best, or where none is good, the lightest.
 const Rung* judged_rung(const Plan& plan, const Rungs& rungs);
+// Whether a breach at the judged rung condemns the platform, and not only that rate.
+bool is_light_enough_to_fail(const Plan& plan, const Rungs& rungs, const Rung& rung);
 
 struct Capacity {
   Interval requests_per_s;  // Its value is its lower end.

@@ -69,11 +69,16 @@ std::string latency_sentence(const LatencyLimit& limit, const Standing& standing
 }
 
 void explain_breach(Finding& finding, const LatencyLimit& limit, const LoadMeasure& measure) {
-  const bool alone = measure.streams == 1;
+  const bool alone = measure.shape.closed() && measure.streams == 1;
   if (measure.unanswered > 0 && limit.latency >= Latency::ttfa) {
-    finding.summary += fmt::format("; {} of {} spent all their tokens on reasoning",
+    finding.summary += fmt::format("; {} of {} spent all their tokens on reasoning or blanks",
                                    measure.unanswered, measure.requests);
     finding.next_step = "Raise workload.max_tokens, or have the model reason less.";
+    return;
+  }
+  if (!measure.shape.closed()) {
+    finding.summary += "; that is the lowest rate tried, though a closed loop kept the limit";
+    finding.next_step = "Look for pauses in the server, or name lower values in workload.rate.";
     return;
   }
   finding.summary += alone ? "; it is too slow even alone" : "; no lighter load was tried";
@@ -101,7 +106,8 @@ Finding latency_finding(const Ladder& ladder, const Rung* rung, std::size_t plac
   if (const auto& problem = rung->measure.client_problem) {
     blame_client(finding, *problem);
   } else if (finding.status == Status::fail) {
-    explain_breach(finding, limit, rung->measure);
+    if (is_light_enough_to_fail(ladder.plan, ladder.rungs, *rung))
+      explain_breach(finding, limit, rung->measure);
   } else if (finding.status == Status::inconclusive) {
     explain_undecided(finding, standing, ladder);
   } else if (rung->measure.cut_short) {
@@ -112,7 +118,8 @@ Finding latency_finding(const Ladder& ladder, const Rung* rung, std::size_t plac
   return finding;
 }
 
-Finding death_finding(const LoadStep& step, const Outage& death, int place) {
+Finding death_finding(const LoadStep& step, int place) {
+  const Outage& death = *step.death;
   Finding finding = load_finding("errors", "share");
   finding.status = Status::fail;
   finding.summary = fmt::format(
@@ -126,10 +133,6 @@ Finding death_finding(const LoadStep& step, const Outage& death, int place) {
 }
 
 Finding errors_finding(const Ladder& ladder, const Rung* rung) {
-  for (const LoadStep& step : ladder.steps) {
-    if (step.death)
-      return death_finding(step, *step.death, static_cast<int>(&step - ladder.steps.data()));
-  }
   Finding finding = load_finding("errors", "share");
   if (rung == nullptr || !rung->errors.figure) return finding;
   const Standing& standing = rung->errors;
@@ -142,7 +145,8 @@ Finding errors_finding(const Ladder& ladder, const Rung* rung) {
   const Requirements& asked = ladder.plan.requirements;
   if (asked.errors) finding.summary += ", limit " + format_share(*asked.errors);
   const bool only_busy = measure.failed > 0 && measure.shed == measure.failed;
-  if (finding.status == Status::fail && only_busy && (measure.streams > 1 || ladder.shared)) {
+  if (finding.status == Status::fail && only_busy && measure.shape.closed() &&
+      (measure.streams > 1 || ladder.shared)) {
     finding.status = Status::inconclusive;
     finding.summary += "; even the lightest step was past its capacity";
     finding.next_step = "Add lower values to workload.concurrency, or lift the rate limit.";
@@ -154,6 +158,23 @@ Finding errors_finding(const Ladder& ladder, const Rung* rung) {
     finding.summary += "; no latency or error limit was asked";
   }
   return finding;
+}
+
+// A step's own figures can say more than the step can show.
+void doubt_step(Finding& finding, const Ladder& ladder, const Rung& rung) {
+  std::string_view doubt;
+  if (finding.status == Status::pass && rung.outdated) {
+    doubt = "a longer step failed afterwards, and no later one kept the limits";
+  } else if (finding.status == Status::pass && rung.measure.queue_grows) {
+    doubt = "the queue kept growing at that rate, and no lower one was confirmed";
+  } else if (finding.status == Status::fail &&
+             !is_light_enough_to_fail(ladder.plan, ladder.rungs, rung)) {
+    doubt = "no lower rate was confirmed";
+  }
+  if (doubt.empty()) return;
+  finding.status = Status::inconclusive;
+  finding.summary += fmt::format("; {}", doubt);
+  finding.next_step = "Raise workload.time_budget, or name lower values in workload.rate.";
 }
 
 }  // namespace
@@ -181,6 +202,13 @@ std::vector<Finding> load_findings(const Ladder& ladder) {
   for (std::size_t place = 0; place < ladder.plan.requirements.latencies.size(); ++place)
     findings.push_back(latency_finding(ladder, rung, place));
   findings.push_back(errors_finding(ladder, rung));
+  for (Finding& finding : findings) {
+    if (rung != nullptr) doubt_step(finding, ladder, *rung);
+  }
+  const auto fatal = std::ranges::find_if(
+      ladder.steps, [](const LoadStep& step) { return step.death.has_value(); });
+  if (fatal != ladder.steps.end())
+    findings.back() = death_finding(*fatal, static_cast<int>(fatal - ladder.steps.begin()));
   return findings;
 }
 

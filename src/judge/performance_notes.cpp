@@ -67,7 +67,7 @@ Note stall_note(const Ladder& ladder, const Rung& judged) {
 
 Note unanswered_note(const Ladder& /*ladder*/, const Rung& judged) {
   if (judged.measure.unanswered == 0) return std::nullopt;
-  return fmt::format("{} of {} spent all their tokens on reasoning, and gave no answer.",
+  return fmt::format("{} of {} spent all their tokens on reasoning or blanks, and gave no answer.",
                      judged.measure.unanswered, counted(judged.measure.requests, "request"));
 }
 
@@ -94,6 +94,12 @@ void add_load_notes(const Ladder& ladder, PlatformResult& result) {
         "Capacity and cost were not measured: others may be using this server. If nobody is, set "
         "`dedicated: true`.");
     return;
+  }
+  for (const LoadStep& step : ladder.steps) {
+    if (step.unsent_sessions > 0)
+      result.not_examined.push_back(fmt::format("the trace's last {} at speed {}, for lack of time",
+                                                counted(step.unsent_sessions, "session"),
+                                                format_number(step.shape.speed)));
   }
   if (const Note note = cliff_note(ladder.rungs.closed)) result.notes.push_back(*note);
   if (!capacity_of(ladder.plan, ladder.rungs)) {

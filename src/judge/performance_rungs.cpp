@@ -104,7 +104,7 @@ std::vector<Standing> Rung::standings() const {
 
 bool Rung::holds() const {
   const auto passes = [](const Standing& each) { return each.status == Status::pass; };
-  return is_sound(*this) && std::ranges::all_of(standings(), passes);
+  return is_sound(*this) && !outdated && std::ranges::all_of(standings(), passes);
 }
 
 bool Rung::promising() const {
@@ -151,9 +151,15 @@ Rungs rungs_of(std::span<const LoadStep> steps, const Requirements& requirements
   for (auto& [streams, rung] : latest) rungs.closed.push_back(std::move(rung));
   std::ranges::sort(rungs.scheduled, {},
                     [](const Rung& rung) { return std::pair(rung.measure.shape.rate, rung.step); });
+  std::size_t last_miss = 0;
   for (std::vector<Rung>* kind : {&rungs.closed, &rungs.scheduled}) {
-    for (Rung& rung : *kind)
+    for (Rung& rung : *kind) {
       rung.errors = errors_up_to(rung.measure, rungs.measures, requirements.errors);
+      if (rung.measure.confirms() && rung.missed()) last_miss = std::max(last_miss, rung.step);
+    }
+  }
+  for (std::vector<Rung>* kind : {&rungs.closed, &rungs.scheduled}) {
+    for (Rung& rung : *kind) rung.outdated = rung.step < last_miss && !rung.measure.confirms();
   }
   return rungs;
 }

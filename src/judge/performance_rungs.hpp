@@ -33,6 +33,8 @@ struct Rung {
   std::vector<Standing> latencies;  // In the order of the plan's limits.
   Standing errors;                  // With the failures of lighter steps, if they are worse.
   bool died = false;
+  // A confirmation failed after this step. Load may have left a fault behind that it never saw.
+  bool outdated = false;
 
   // A limit that can't be measured is not among them, so that the others still get decided.
   [[nodiscard]] std::vector<Standing> standings() const;
@@ -40,6 +42,8 @@ struct Rung {
   [[nodiscard]] bool holds() const;
   [[nodiscard]] bool promising() const;
   [[nodiscard]] bool broken() const;
+  // It did not keep the limits, and the client was not to blame.
+  [[nodiscard]] bool missed() const { return !promising() && !client_bound(); }
   // The worst figure over its limit.
   [[nodiscard]] double strain() const;
 };

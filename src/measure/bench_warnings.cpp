@@ -39,7 +39,7 @@ void warn_of_replies(const BenchCounts& counts, BenchWarnings& warnings) {
   };
   warn(counts.truncated,
        "ended before the forced length (truncated). The server may not honor ignore_eos.");
-  warn(counts.unanswered, "spent the whole budget on reasoning (unanswered).");
+  warn(counts.unanswered, "spent the whole budget on reasoning or blanks (unanswered).");
   warn(counts.unstreamed, "got a reply that was not streamed, so TTFT, TPOT and ITL don't apply.");
   warn(counts.completed - counts.output.requests,
        "came with no token count from the server. The token figures and TPOT leave these out.");

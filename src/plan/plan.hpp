@@ -119,6 +119,8 @@ struct LoadSettings {
   std::optional<Duration> warm_up;
   std::optional<Duration> time_budget;
   std::optional<std::vector<int>> context_ladder;
+
+  [[nodiscard]] bool names_rates() const { return !rates.empty() || !speeds.empty(); }
 };
 
 struct WorkloadSettings {

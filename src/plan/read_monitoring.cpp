@@ -38,7 +38,7 @@ Signature read_signature(const Field& field) {
 
 void read_signatures(const Field& field, const PlanSource& source, std::vector<Signature>& all) {
   for (const Field& item : field.list()) {
-    if (is_keyed(item)) {
+    if (item.has_keys()) {
       all.push_back(read_signature(item));
       continue;
     }

@@ -26,13 +26,13 @@ std::string read_source_variable(const Field& field) {
 
 std::string read_selector(const Field& field) {
   std::vector<std::string> matchers;
-  if (is_keyed(field)) {
+  if (field.has_keys()) {
     for (const Field& label : field.entries()) {
       const std::string value = replace_all(replace_all(label.text(), "\\", "\\\\"), "\"", "\\\"");
       matchers.push_back(fmt::format("{}=\"{}\"", label.key(), value));
     }
   }
-  std::string text = is_keyed(field) ? join(matchers, ",") : field.text();
+  std::string text = field.has_keys() ? join(matchers, ",") : field.text();
   if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
   static const RE2 shape(
       R"re((?:\s*\w+\s*(?:=|!=|=~|!~)\s*(?:"(?:[^"\\]|\\.)*"|'[^']*')\s*,?)+)re");
@@ -127,19 +127,11 @@ void add_source(const Field& field, Source source, std::vector<Source>& sources)
 
 }  // namespace
 
-bool is_keyed(const Field& field) {
-  try {
-    return !field.entries().empty();
-  } catch (const UsageError&) {
-    return false;
-  }
-}
-
 std::vector<Source> read_telemetry_sources(const Field& field, const Plan& plan) {
   std::vector<Source> sources;
   for (const Field& item : field.list()) {
     Source source;
-    if (is_keyed(item)) {
+    if (item.has_keys()) {
       item.read(address_keys(source, all_of_enum<SourceKind>()) + telemetry_options(source, plan));
     } else {
       source = plain_source(item);
@@ -154,7 +146,7 @@ std::vector<Source> read_log_sources(const Field& field) {
   std::vector<Source> sources;
   for (const Field& item : field.list()) {
     Source source{.kind = SourceKind::file};
-    if (is_keyed(item)) {
+    if (item.has_keys()) {
       item.read(address_keys(source, {SourceKind::file, SourceKind::command}));
     } else {
       source.address = item.text();

@@ -11,7 +11,4 @@ namespace shakedown {
 std::vector<Source> read_telemetry_sources(const Field& field, const Plan& plan);
 std::vector<Source> read_log_sources(const Field& field);
 
-// Whether an entry is written with keys, and not as one value.
-bool is_keyed(const Field& field);
-
 }  // namespace shakedown

@@ -245,7 +245,10 @@ void ReplyReader::conclude(const Outcome& transport, Instant at) {
   if (!finished && reply.choices > 0)
     return fail(Ending::cut, "the stream ended without a finish reason");
   if (!finished) return fail(Ending::malformed, "HTTP 200 with no choices");
-  if (exchange_.deltas.empty()) return fail(Ending::empty, "");
+  // Blanks that were cut off at the token limit may have led to something.
+  const bool blank = reply.finish_reason != "length" && trim(reply.text).empty() &&
+                     reply.reasoning.empty() && reply.tool_calls.empty();
+  if (exchange_.deltas.empty() || blank) return fail(Ending::empty, "");
   if (reply.usage.output_tokens == 0) reply.usage.output_tokens.reset();
 }
 

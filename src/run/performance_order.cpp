@@ -13,10 +13,12 @@ std::optional<StepOrder> next_closed_try(const Search& search) {
   if (scheduled != nullptr && scheduled->measure.confirms() && scheduled->holds())
     return std::nullopt;
   const bool rates_failed = searched && scheduled == nullptr && !search.rungs.scheduled.empty();
-  if (search.count(Purpose::confirm, true) >= (rates_failed ? 1 : most_confirmations - 1))
-    return std::nullopt;
+  const int tries_left =
+      (rates_failed ? 1 : most_confirmations) - search.count(Purpose::confirm, true);
+  const Rung* best = best_rung(closed);
+  if (tries_left <= 0 || (best != nullptr && best->measure.confirms())) return std::nullopt;
   // Where nothing looks good, more requests at the lightest load may settle it either way.
-  const Rung* best = rates_failed ? nullptr : best_rung(closed);
+  if (tries_left == 1) best = nullptr;
   std::optional<StepOrder> order =
       next_closed_confirmation(search, best != nullptr ? *best : closed.front());
   if (order && search.subject.metered) order->least_seconds = search.plan.quick ? 3 : 15;

@@ -154,8 +154,7 @@ std::optional<StepOrder> next_searched_rate(const Search& search) {
   const std::optional<double> model = modeled_rate(search.rungs.closed, search.plan.requirements);
   if (is_settled(search) || !model) return std::nullopt;
   const RatePlanner planner = planner_of(search);
-  const LoadSettings& load = search.plan.workload.load;
-  if (!load.rates.empty() || !load.speeds.empty()) return confirm_named(planner);
+  if (search.plan.workload.load.names_rates()) return confirm_named(planner);
   const double modeled = *model / planner.served_share;
   if (const Rung* tried = lowest_confirmation(search)) {
     // Further if it missed widely, and further each time.

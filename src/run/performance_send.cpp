@@ -32,7 +32,9 @@ LoadStep send_workload(const Journal& journal, const Server& server, const Work&
   // Steps that explore share their rows and their schedule, so that they differ only in load.
   const std::string draw = order.purpose == Purpose::explore ? "explore" : name;
   const Traffic traffic(journal.workload, traffic_key(journal, server, name, draw));
-  const double turns = traffic_facts(journal.workload).mean_turns;
+  const TrafficFacts facts = traffic_facts(journal.workload);
+  const double turns = facts.mean_turns;
+  const bool whole_trace = order.shape.arrivals == Arrivals::trace && order.shape.rate <= 0;
   if (order.shape.arrivals == Arrivals::trace) pace_trace(traffic, order);
   Progress progress(fmt::format("{}: {} {}", server.platform.name,
                                 order.purpose == Purpose::explore ? "load at" : "confirming",
@@ -58,6 +60,11 @@ LoadStep send_workload(const Journal& journal, const Server& server, const Work&
   };
   step.client = drive(server.endpoint, load);
   step.cut_short = watch.cut_short();
+  if (whole_trace && !step.cut_short) {
+    const auto begun =
+        std::ranges::count(step.timings, 0, [](const Timing& timing) { return timing.label.turn; });
+    step.unsent_sessions = facts.sessions - begun;
+  }
   return step;
 }
 

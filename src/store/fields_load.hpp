@@ -11,7 +11,8 @@ namespace shakedown {
 BOOST_DESCRIBE_STRUCT(Shape, (), (arrivals, streams, rate, burstiness, speed))
 BOOST_DESCRIBE_STRUCT(LoadSettings, (), (arrivals, burstiness, rates, speeds, warm_up, time_budget,
     context_ladder))
-BOOST_DESCRIBE_STRUCT(LoadStep, (), (shape, purpose, warm_up, cut_short, repeats, client, death))
+BOOST_DESCRIBE_STRUCT(LoadStep, (), (shape, purpose, warm_up, cut_short, repeats, client, death,
+    unsent_sessions))
 // clang-format on
 
 }  // namespace shakedown

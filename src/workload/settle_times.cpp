@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "base/error.hpp"
 #include "workload/draft.hpp"
@@ -46,6 +47,29 @@ std::size_t way_to_read(const Reading& reading, const TimedDrafts& timed) {
   return 0;
 }
 
+// Times of day without a date. If they leave over half a day empty, that is where they begin.
+void carry_past_midnight(Reading& reading, TimedDrafts timed, std::size_t way) {
+  constexpr double day = 86400;
+  const auto value = [way](const Draft* draft) { return reading_of(draft, way); };
+  if (!timed.front()->moment.is_date || value(std::ranges::max(timed, {}, value)) > 2 * day ||
+      std::ranges::is_sorted(timed, {}, value))
+    return;
+  const auto fall = std::ranges::adjacent_find(
+      timed, [](double one, double next) { return one - next > day / 2; }, value);
+  const Draft* fallen = fall == timed.end() ? nullptr : *std::next(fall);
+  std::ranges::sort(timed, {}, value);
+  const auto gap = std::ranges::adjacent_find(
+      timed, [](double one, double next) { return next - one > day / 2; }, value);
+  if (gap != timed.end()) {
+    for (Draft* draft : std::span(timed.begin(), std::next(gap)))
+      *draft->moment.readings.at(way) += day;
+    reading.notes.emplace_back("The times have no date, and are read as running past midnight.");
+  } else if (fallen != nullptr) {
+    refuse_time(reading, *fallen, "this time of day may belong to the next day",
+                "Write times with their dates, like 2024-05-10 00:00:03.");
+  }
+}
+
 struct TimeUnit {
   double seconds = 1;
   const char* name = "seconds";
@@ -73,6 +97,7 @@ void settle_times(Reading& reading) {
   }
   if (timed.empty()) return;
   const std::size_t way = way_to_read(reading, timed);
+  carry_past_midnight(reading, timed, way);
   const auto value = [way](const Draft* draft) { return reading_of(draft, way); };
   const double earliest = value(std::ranges::min(timed, {}, value));
   double unit = reading.settings.time_unit_s.value_or(reading.time_unit.value_or(0));

@@ -107,6 +107,48 @@ TEST_F(PerformanceJudge, AFailedConfirmationStepsDown) {
   EXPECT_NEAR(figure("requests_per_s_at_slo").value().value, 5, 0.1);
 }
 
+TEST_F(PerformanceJudge, AStepFromBeforeAFailedConfirmationPassesNothing) {
+  climb();
+  steps.push_back(failing_every(3, 500, closed_step(server, 4, 300, Purpose::confirm)));
+  EXPECT_EQ(finding("errors").status, Status::inconclusive);
+  steps.push_back(failing_every(3, 500, closed_step(server, 1, 300, Purpose::confirm)));
+  EXPECT_EQ(finding("errors").status, Status::fail);
+}
+
+TEST_F(PerformanceJudge, AClosedLoopDoesNotOverruleArrivals) {
+  limit_ttft(400ms, Arrivals::poisson);
+  climb();
+  const auto pausing = [&](double rate) {
+    LoadStep step = rate_step(server, rate, 400);
+    for (Timing& timing : step.timings) timing.first += timing.row % 10 == 0 ? 500ms : 0ms;
+    return step;
+  };
+  steps.push_back(pausing(12));
+  steps.push_back(closed_step(server, 1, 400, Purpose::confirm));
+  EXPECT_EQ(finding("ttft_p99").status, Status::inconclusive);
+  steps.push_back(pausing(1));
+  EXPECT_EQ(finding("ttft_p99").status, Status::fail);
+  EXPECT_FALSE(figure("requests_per_s_at_slo"));
+}
+
+TEST_F(PerformanceJudge, LimitsMustHoldAtANamedRate) {
+  plan.requirements.errors = 0.01;
+  plan.workload.load.rates = {10};
+  steps = {closed_step(server, 4, 400), failing_every(5, 429, rate_step(server, 10, 400))};
+  EXPECT_EQ(finding("errors").status, Status::fail);
+  steps.back() = rate_step(server, 30, 800);
+  EXPECT_EQ(finding("errors").status, Status::inconclusive);
+  steps.back() = rate_step(server, 10, 400, Purpose::confirm);
+  EXPECT_EQ(finding("errors").status, Status::pass);
+}
+
+TEST_F(PerformanceJudge, SaysWhatPartOfATraceWasNotReplayed) {
+  climb();
+  steps.push_back(rate_step(server, 10, 40));
+  steps.back().unsent_sessions = 60;
+  EXPECT_THAT(judged().not_examined, Contains(HasSubstr("last 60 sessions")));
+}
+
 TEST_F(PerformanceJudge, AServerThatDoesNotStreamCannotPassALatency) {
   limit_ttft(10s);
   steps = {unstreamed(closed_step(server, 1, 400))};

@@ -41,6 +41,8 @@ TEST(ReplyReader, OnlyAFinishReasonMakesASuccess) {
   EXPECT_EQ(read_stream({says_hi, stops}).outcome.ending, Ending::ok);
   EXPECT_EQ(read_stream({says_hi, "[DONE]"}).outcome.ending, Ending::cut);
   EXPECT_EQ(read_stream({stops, "[DONE]"}).outcome.ending, Ending::empty);
+  EXPECT_EQ(read_stream({R"({"choices":[{"delta":{"content":" \n"}}]})", stops}).outcome.ending,
+            Ending::empty);
   EXPECT_EQ(read_stream({says_hi, "{oops", stops}).outcome.ending, Ending::malformed);
   for (const char* body : {"", "OK", "{}", "<html>Sign in</html>", R"({"choices":[]})"}) {
     EXPECT_EQ(read_pieces({body}).outcome.ending, Ending::malformed) << body;

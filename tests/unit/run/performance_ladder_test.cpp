@@ -64,6 +64,14 @@ TEST(LoadLadder, StepsDownWhenAConfirmationFails) {
   EXPECT_THAT(path_of(quick_plan(150ms), tiring), ElementsAre(1, 3, 8, 24, -8, -3));
 }
 
+TEST(LoadLadder, ItsLastTryIsTheLightestLoad) {
+  const auto spoiled = [](const StepOrder& order, std::size_t place) {
+    const LoadStep step = served_by({.slots = 64})(order, place);
+    return order.purpose == Purpose::confirm ? failing_every(3, 500, step) : step;
+  };
+  EXPECT_THAT(path_of(quick_plan(), spoiled), ElementsAre(1, 3, 8, 24, 64, 170, -64, -24, -8, -1));
+}
+
 TEST(LoadLadder, FindsThePeakOfAServerThatIsTooSlowButStopsAtADeath) {
   EXPECT_THAT(path_of(quick_plan(50ms), served_by({})), ElementsAre(1, 3, 8, 24));
   const auto dying = [](const StepOrder& order, std::size_t place) {

@@ -52,6 +52,7 @@ TEST(Table, SavedCopiesReadAsTheCleanFile) {
            trace_at("14-Mar-2024 23:59:59.25", "March 15, 2024 00:00:01"),
            trace_at("2024-03-14T23:59:59.250Z", "2024-03-15T05:30:01+05:30"),
            trace_at("2024/03/14 18:59:59.25-0500", "2024/03/15 00:00:01 UTC"),
+           trace_at("23:59:59.25", "00:00:01"),
            trace_at("1710460799250", "1710460801000"),
            trace_at("1710460799,25", "1710460801")}) {
     for (const char* name : {"w", "w.CSV", "w.txt"})
@@ -64,6 +65,7 @@ TEST(Table, WhatCouldMeanTwoThingsIsRefused) {
            {trace_at("01/02/2024 10:00", "02/02/2024 10:00"), "day or the month"},
            {trace_at("13/02/2024 10:00", "02/13/2024 10:00"), "another way"},
            {trace_at("2024-02-01 10:00", "17"), "another way"},
+           {trace_at("23:00", "01:00") + "12:00;1;1\n", "next day"},
            {trace_at("900", "1.500"), "thousands"},
            {"input_tokens,output_tokens\n5,1\n12.000,1\n", "12.000"}}) {
     EXPECT_THAT(refusal_of([&] { file_of(text); }), testing::StartsWith("w:3: ")) << text;
