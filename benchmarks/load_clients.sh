@@ -20,12 +20,7 @@ install_peer() {
   local install=("$uv" pip install -q --python "$PEERS/$1/bin/python")
   local base=$python
   # inference-perf needs a newer Python than Debian 12's.
-  if [[ $1 == inference-perf ]] && have micromamba; then
-    base=$PEERS/python/bin/python
-    [[ -x $base ]] ||
-      micromamba create -q -y -p "$PEERS/python" --override-channels -c conda-forge python=3.12 ||
-      return
-  fi
+  if [[ $1 == inference-perf ]]; then base=$(from_conda_forge python3.12 python python=3.12) || return; fi
   "$uv" venv -q --clear --no-python-downloads --python "$base" "$PEERS/$1" || return
   if [[ $1 == vllm ]]; then install_vllm "${install[@]}"; else "${install[@]}" "$1"; fi
 }

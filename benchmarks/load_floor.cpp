@@ -18,6 +18,7 @@
 #include "io/descriptor.hpp"
 
 namespace shakedown::load_floor {
+namespace {
 
 int connect_to(int port, const Descriptor& epoll) {
   const int stream = checked(socket(AF_INET, SOCK_STREAM, 0), "socket");
@@ -54,6 +55,7 @@ void run(int port, int streams, int requests, const std::string& tokens, const s
   }
 }
 
+}  // namespace
 }  // namespace shakedown::load_floor
 
 int main(int count, char** args) try {

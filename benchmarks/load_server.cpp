@@ -23,6 +23,7 @@
 #include "io/poller.hpp"
 
 namespace shakedown::load_server {
+namespace {
 
 constexpr auto words = std::to_array<std::string_view>(
     {" the", " river", " was", " quiet", ",", " and", " nobody", " came", ".", "\\n"});
@@ -245,6 +246,7 @@ class Server {
   bool busy_ = false;
 };
 
+}  // namespace
 }  // namespace shakedown::load_server
 
 int main(int count, char** args) try {

@@ -132,7 +132,7 @@ inline LoadStep serve(const QueueServer& server, const StepOrder& order, const P
 
 // Every step of the stage but the long prompts, which `make` serves.
 template <class Make>
-std::vector<LoadStep> whole_stage(const Plan& plan, Make make, bool shared = false) {
+std::vector<LoadStep> whole_stage(const Plan& plan, const Make& make, bool shared = false) {
   std::vector<LoadStep> steps;
   while (const std::optional<StepOrder> order = next_step({plan, shared}, steps)) {
     if (!carries_workload(order->purpose)) break;

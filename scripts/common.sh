@@ -73,26 +73,35 @@ get_python() {
   echo "$venv/bin/python"
 }
 
+# from_conda_forge FOLDER PROGRAM PACKAGE...
+from_conda_forge() {
+  local prefix=$cache/$1 program=$2 conda
+  # A conda environment can't be moved into place, so a file made last marks it as whole.
+  if [[ ! -e $prefix/complete ]]; then
+    conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+      fail "no micromamba, mamba or conda is here to get $program" || return
+    say "Installing $program from conda-forge in $prefix (up to 1 GB)"
+    rm -rf "$prefix" && mkdir -p "$cache" &&
+      "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "${@:3}" >&2 &&
+      "$prefix/bin/$program" --version >/dev/null 2>&1 &&
+      touch "$prefix/complete" ||
+      fail "$conda could not install a $program that runs" || return
+  fi
+  echo "$prefix/bin/$program"
+}
+
 get_llama_server() {
   if [[ -n ${SHAKEDOWN_LLAMA_SERVER:-} ]]; then
     command -v "$SHAKEDOWN_LLAMA_SERVER" || fail "SHAKEDOWN_LLAMA_SERVER names no program"
     return
   fi
-  command -v llama-server && return
-  local prefix=$cache/llama conda
-  # A conda environment can't be moved into place, so a file made last marks it as whole.
-  if [[ ! -e $prefix/complete ]]; then
-    conda=$(command -v micromamba || command -v mamba || command -v conda) ||
-      fail "llama-server is not on PATH, and no micromamba, mamba or conda is here to get it" ||
-      return
-    say "Installing llama-server from conda-forge in $prefix (about 1 GB)"
-    rm -rf "$prefix" && mkdir -p "$cache" &&
-      "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge 'llama.cpp=*=cpu*' >&2 &&
-      "$prefix/bin/llama-server" --version >/dev/null 2>&1 &&
-      touch "$prefix/complete" ||
-      fail "$conda could not install a llama-server that runs" || return
-  fi
-  echo "$prefix/bin/llama-server"
+  command -v llama-server || from_conda_forge llama llama-server 'llama.cpp=*=cpu*'
+}
+
+# Version 22 leaves system headers alone, which makes it over twice as fast as Debian's.
+get_clang_tidy() {
+  from_conda_forge clang-tidy clang-tidy clang-tools=22.1 clang-22=22.1 && return
+  need_packages clang-tidy-19 && command -v clang-tidy-19
 }
 
 # A folder with sshd and prometheus. They are unpacked, since installing would start them as services.

@@ -153,7 +153,7 @@ CommandResult run_to_end(const Command& command, const CommandLimits& limits) {
 }
 
 std::string describe(const CommandResult& result) {
-  const std::string ending =
+  std::string ending =
       result.status ? fmt::format("status {}", *result.status) : "it did not end in time";
   const std::string said = redacted(trim(result.errors).empty() ? result.output : result.errors);
   const std::string_view lines = trim(said);

@@ -148,8 +148,10 @@ void add_silence_signals(const std::vector<TelemetrySample>& samples, const Dril
     const auto is_long = [&](const Observation& one, const Observation& next) {
       return next.at - one.at > patience;
     };
-    if (!failed.empty() || std::ranges::adjacent_find(during, is_long) != during.end())
-      return signals.push_back("the engine's metrics stopped answering");
+    if (!failed.empty() || std::ranges::adjacent_find(during, is_long) != during.end()) {
+      signals.emplace_back("the engine's metrics stopped answering");
+      return;
+    }
   }
 }
 

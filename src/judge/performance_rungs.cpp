@@ -49,9 +49,9 @@ Standing error_standing(int failed, int requests, std::optional<double> asked, b
   return standing;
 }
 
-bool is_no_heavier(const LoadMeasure& step, const LoadMeasure& than) {
-  if (step.shape.closed()) return step.streams <= than.streams;
-  return !than.shape.closed() && step.shape.rate <= than.shape.rate;
+bool is_no_heavier(const LoadMeasure& one, const LoadMeasure& than) {
+  if (one.shape.closed()) return one.streams <= than.streams;
+  return !than.shape.closed() && one.shape.rate <= than.shape.rate;
 }
 
 Standing errors_up_to(const LoadMeasure& here, const std::vector<LoadMeasure>& steps,

@@ -16,6 +16,14 @@ using SourceView = std::pair<std::string, Subject>;
 
 bool draws_power(Subject subject) { return subject <= Subject::facility; }
 
+void take_track(Meter& meter, Quantity quantity, Track& track) {
+  meter.shares_power |= quantity == Quantity::shares_power;
+  if (quantity == Quantity::energy_range) meter.range = track.points.back().value;
+  if (quantity == Quantity::power) std::swap(meter.watts, track.points);
+  if (quantity == Quantity::energy) std::swap(meter.joules, track.points);
+  if (quantity == Quantity::utilization) std::swap(meter.utilization, track.points);
+}
+
 std::map<SourceView, MeterSet> views_of(const std::vector<TelemetrySample>& samples) {
   std::map<SourceView, MeterSet> views;
   std::map<std::tuple<std::string, Subject, std::string>, Meter> meters;
@@ -31,12 +39,7 @@ std::map<SourceView, MeterSet> views_of(const std::vector<TelemetrySample>& samp
                                   Quantity::shares_power, Quantity::utilization}) {
     for (Track& track : tracks_of(samples, quantity)) {
       if (!draws_power(track.subject)) continue;
-      Meter& meter = meters[{track.source, track.subject, track.id}];
-      meter.shares_power |= quantity == Quantity::shares_power;
-      if (quantity == Quantity::energy_range) meter.range = track.points.back().value;
-      if (quantity == Quantity::power) std::swap(meter.watts, track.points);
-      if (quantity == Quantity::energy) std::swap(meter.joules, track.points);
-      if (quantity == Quantity::utilization) std::swap(meter.utilization, track.points);
+      take_track(meters[{track.source, track.subject, track.id}], quantity, track);
     }
   }
   for (auto& [key, meter] : meters) {

@@ -79,7 +79,7 @@ OwnDrill read_own_drill(const Field& field) {
 }
 
 std::string read_health_path(const Field& field) {
-  const std::string path = field.text();
+  std::string path = field.text();
   if (path == "none" || path == "false") return "";
   if (!path.starts_with('/') || printable(path) != path || contains(path, " "))
     field.refuse("this is not a path", "Write it like /health, or `none`.");

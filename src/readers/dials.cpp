@@ -23,7 +23,7 @@ std::optional<double> scale_of_unit(const std::string& unit) {
 }
 
 // A spreadsheet may have saved "631,95" or "81,559". No tool prints three decimals after a comma.
-std::string with_decimal_point(std::string number) {
+std::string with_decimal_point(const std::string& number) {
   static const RE2 grouped(R"(-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?)");
   return replace_all(number, ",", RE2::FullMatch(number, grouped) ? "" : ".");
 }

@@ -22,6 +22,6 @@ struct Inspection {
 };
 
 // Nothing if the text is no telemetry or log. Throws UsageError if it is, and is broken.
-std::optional<Inspection> inspect_telemetry(std::string_view text, const std::string& file);
+std::optional<Inspection> inspect_telemetry(std::string_view saved, const std::string& file);
 
 }  // namespace shakedown

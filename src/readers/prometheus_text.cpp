@@ -53,8 +53,8 @@ bool take_labels(std::string_view& rest, Cells& labels) {
 
 std::optional<Instant> stamp_in(std::string_view word) {
   const double stamp = sample_number(word).value_or(0);
-  if (!(stamp > 0 && stamp < 9e12)) return std::nullopt;
-  return Instant(from_seconds(stamp / 1000));
+  if (stamp > 0 && stamp < 9e12) return Instant(from_seconds(stamp / 1000));
+  return std::nullopt;
 }
 
 // Whether the line has the shape of a series.
@@ -67,7 +67,8 @@ bool add_series(std::string_view line, Scrape& scrape) {
   // Most of an engine's scrape is histograms.
   if (labeled && (name.ends_with("_bucket") || name.ends_with("_created"))) return true;
   Series series;
-  if (labeled && !take_labels(rest = rest.substr(1), series.labels)) return false;
+  if (labeled) rest.remove_prefix(1);
+  if (labeled && !take_labels(rest, series.labels)) return false;
   const std::vector<std::string> words = words_of(rest.substr(0, rest.find('#')));
   if (words.empty() || words.size() > 2) return false;
   const std::optional<double> value = sample_number(words[0]);

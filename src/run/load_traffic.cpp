@@ -37,7 +37,7 @@ void prepare_for_traffic(Journal& journal, Server& server) {
   const Link link = patient(work.link());
   Profile& profile = server.profile;
   if (sized && sizing_platform(journal.evidence) == server.platform.name) {
-    if (auto sizing = learn_sizing(link, journal.workload)) profile.sizing = std::move(sizing);
+    if (auto sizing = learn_sizing(link, journal.workload)) profile.sizing = sizing;
   }
   if (std::ranges::count(profile.refused_fields, "ignore_eos") == 0 && refuses_forced_length(link))
     profile.refused_fields.emplace_back("ignore_eos");

@@ -68,7 +68,7 @@ std::string read_range(const Descriptor& file, off_t from, off_t bytes) {
 // Of a file that a tool has long been adding rows to, the header and the last rows.
 std::string read_current(const Descriptor& file, off_t size) {
   const auto whole_lines = [](std::string text) { return text.erase(text.rfind('\n') + 1); };
-  const std::string start = read_range(file, 0, std::min(size, file_end_bytes));
+  std::string start = read_range(file, 0, std::min(size, file_end_bytes));
   const bool is_scrape = start.starts_with('#') || start.starts_with('{') || start.starts_with('[');
   if (size <= file_end_bytes) return start;
   if (is_scrape) return read_range(file, 0, std::min(size, static_cast<off_t>(most_output_bytes)));

@@ -75,7 +75,7 @@ bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, co
     drill.after = scene.examine();
     sound = scene.grade(drill.after).rightness == Rightness::right;
     // A ramp that the server did not bear has no rate to come back to.
-    if (sound && loads && !(is_ramp && !drill.relaunches.empty())) sound = regains_rate(scene);
+    if (sound && loads && (!is_ramp || drill.relaunches.empty())) sound = regains_rate(scene);
     if (scene.has_exited())
       drill.relaunches.push_back({now(), false, true, outage_of(server, "it was down again")});
     sound &= !scene.has_exited();

@@ -158,7 +158,8 @@ std::optional<StepOrder> next_searched_rate(const Search& search) {
   const double modeled = *model / planner.served_share;
   if (const Rung* tried = lowest_confirmation(search)) {
     // Further if it missed widely, and further each time.
-    const double miss = tried->broken() ? 0.08 : (tried->strain() > 1 ? 0.02 : 0);
+    const double over = tried->strain() > 1 ? 0.02 : 0;
+    const double miss = tried->broken() ? 0.08 : over;
     const double drop = (miss + easing_at(planner, rate_of(tried))) *
                         std::pow(1.8, search.count(Purpose::confirm, false) - 1);
     const double lower = rate_of(tried) * (1 - std::min(drop, 0.5));

@@ -135,37 +135,53 @@ Duration Watch::note_pulse(const Exchange& exchange) {
 // A pulse that goes unanswered is joined by others, since a new connection may get through where
 // an old one is stuck. Those give up, but the first only counts as hung, and keeps its place in the
 // queue as any client would.
+struct Watch::Pulses {
+  Client& leader;
+  Client& followers;
+  std::optional<Exchange> leading;
+  bool overdue = false;
+  int following = 0;
+  Instant next = now();
+
+  [[nodiscard]] int awaited() const { return following + (leading && !overdue ? 1 : 0); }
+};
+
+void Watch::collect(Pulses& pulses) {
+  for (auto& [place, exchange, freed] : pulses.leader.wait(now() + 5ms)) {
+    pulses.leading.reset();
+    pulses.overdue = false;
+    const Duration rest = note_pulse(exchange);
+    if (pulses.following == 0) pulses.next = now() + rest;
+    work_.keep(std::move(exchange));
+  }
+  for (auto& [place, exchange, freed] : pulses.followers.wait(now())) {
+    --pulses.following;
+    const Duration rest = note_pulse(exchange);
+    if (pulses.awaited() == 0) pulses.next = now() + rest;
+    if (pulses.overdue && !exchange.outcome.timed_out()) pulses.leader.hang_up();
+    work_.keep(std::move(exchange));
+  }
+}
+
 void Watch::take_pulses() {
   const Endpoint endpoint = impatient(server_, settings_.patience);
   Client leader(server_.endpoint);
   Client followers(endpoint);
-  std::optional<Exchange> leading;
-  bool overdue = false;
-  int following = 0;
-  const auto awaited = [&] { return following + (leading && !overdue ? 1 : 0); };
-  for (Instant next = now(); !over_ || (awaited() > 0 && !hurried_ && now() < next);) {
-    if (!over_ && now() >= next && following < settings_.followers) {
-      if (leading) followers.start(next_pulse());
-      following += leading ? 1 : 0;
-      if (!leading) leader.start(leading.emplace(next_pulse()));
-      next = now() + std::max(settings_.patience / settings_.followers, pulse_gap_when_down);
+  Pulses pulses{leader, followers};
+  std::optional<Exchange>& leading = pulses.leading;
+  while (!over_ || (pulses.awaited() > 0 && !hurried_ && now() < pulses.next)) {
+    if (!over_ && now() >= pulses.next && pulses.following < settings_.followers) {
+      if (leading) {
+        pulses.followers.start(next_pulse());
+        ++pulses.following;
+      } else {
+        pulses.leader.start(leading.emplace(next_pulse()));
+      }
+      pulses.next = now() + std::max(settings_.patience / settings_.followers, pulse_gap_when_down);
     }
-    for (auto& [place, exchange, freed] : leader.wait(now() + 5ms)) {
-      leading.reset();
-      overdue = false;
-      const Duration rest = note_pulse(exchange);
-      if (following == 0) next = now() + rest;
-      work_.keep(std::move(exchange));
-    }
-    for (auto& [place, exchange, freed] : followers.wait(now())) {
-      --following;
-      const Duration rest = note_pulse(exchange);
-      if (awaited() == 0) next = now() + rest;
-      if (overdue && !exchange.outcome.timed_out()) leader.hang_up();
-      work_.keep(std::move(exchange));
-    }
-    if (!leading || overdue || now() < leading->due + settings_.patience) continue;
-    overdue = true;
+    collect(pulses);
+    if (!leading || pulses.overdue || now() < leading->due + settings_.patience) continue;
+    pulses.overdue = true;
     leading->ended = now();
     leading->outcome.ending = Ending::no_first_token;
     note_pulse(*leading);

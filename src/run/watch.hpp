@@ -46,6 +46,8 @@ class Watch {
   [[nodiscard]] int broken_in_a_row() const { return broken_in_a_row_; }
 
  private:
+  struct Pulses;
+  void collect(Pulses& pulses);
   void take_pulses();
   Exchange next_pulse();
   // Returns how long to rest after it.

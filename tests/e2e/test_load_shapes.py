@@ -89,7 +89,13 @@ def test_reasoning_that_never_answers_fails_the_answer_limit_alone(sim, pilot):
 
 def test_prefill_speed_and_the_size_of_the_cache(sim, pilot):
     url = sim(*PACE, "--prefill", "20000", "--cache-tokens", "16000")
-    run = perform(pilot, {"new": {"url": url}}, context_ladder=[2000, 6000], time_budget="60s", concurrency=[1])
+    run = perform(
+        pilot,
+        {"new": {"url": url}},
+        context_ladder=[2000, 6000],
+        time_budget="60s",
+        concurrency=[1],
+    )
     assert metric(run, "prefill_tokens_per_s")["value"] == pytest.approx(20000, rel=0.25)
     assert metric(run, "warm_cache_gain")["value"] > 2
     assert 8000 < metric(run, "cache_working_set_tokens")["value"] <= 16000
