@@ -146,7 +146,7 @@ struct Watch::Pulses {
   [[nodiscard]] int awaited() const { return following + (leading && !overdue ? 1 : 0); }
 };
 
-void Watch::collect(Pulses& pulses) {
+void Watch::read_pulses(Pulses& pulses) {
   for (auto& [place, exchange, freed] : pulses.leader.wait(now() + 5ms)) {
     pulses.leading.reset();
     pulses.overdue = false;
@@ -179,7 +179,7 @@ void Watch::take_pulses() {
       }
       pulses.next = now() + std::max(settings_.patience / settings_.followers, pulse_gap_when_down);
     }
-    collect(pulses);
+    read_pulses(pulses);
     if (!leading || pulses.overdue || now() < leading->due + settings_.patience) continue;
     pulses.overdue = true;
     leading->ended = now();

@@ -47,7 +47,7 @@ class Watch {
 
  private:
   struct Pulses;
-  void collect(Pulses& pulses);
+  void read_pulses(Pulses& pulses);
   void take_pulses();
   Exchange next_pulse();
   // Returns how long to rest after it.
