@@ -154,12 +154,12 @@ std::optional<StepOrder> next_searched_rate(const Search& search) {
   const std::optional<double> model = modeled_rate(search.rungs.closed, search.plan.requirements);
   if (is_settled(search) || !model) return std::nullopt;
   const RatePlanner planner = planner_of(search);
-  const LoadSettings& load = search.plan.workload.load;
-  if (!load.rates.empty() || !load.speeds.empty()) return confirm_named(planner);
+  if (search.plan.workload.load.names_rates()) return confirm_named(planner);
   const double modeled = *model / planner.served_share;
   if (const Rung* tried = lowest_confirmation(search)) {
     // Further if it missed widely, and further each time.
-    const double miss = tried->broken() ? 0.08 : (tried->strain() > 1 ? 0.02 : 0);
+    const double over = tried->strain() > 1 ? 0.02 : 0;
+    const double miss = tried->broken() ? 0.08 : over;
     const double drop = (miss + easing_at(planner, rate_of(tried))) *
                         std::pow(1.8, search.count(Purpose::confirm, false) - 1);
     const double lower = rate_of(tried) * (1 - std::min(drop, 0.5));
