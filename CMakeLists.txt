@@ -55,6 +55,12 @@ target_link_libraries(shakedown PRIVATE core CLI11::CLI11)
 set_source_files_properties(src/cli/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHAKEDOWN_VERSION="${PROJECT_VERSION}")
 
+# The program carries the plans' schema, as a string literal.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema/plan.schema.json)
+file(READ schema/plan.schema.json plan_schema)
+file(CONFIGURE OUTPUT generated/plan_schema.inc CONTENT "R\"json(@plan_schema@)json\"" @ONLY)
+target_include_directories(shakedown PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
 # Other build types compile each file apart, which makes small changes quick to try.
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   compile_by_folder(core)

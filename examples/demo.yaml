@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schema/plan.schema.json
 # Three llama-servers on this machine, all serving SmolLM2-135M-Instruct at Q8_0.
 # scripts/demo fetches the server and the model, and sets the variables.
 # The prices are examples, not quotes.

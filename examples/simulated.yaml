@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schema/plan.schema.json
 # A pilot of three simulated servers. It needs no model:
 #   shakedown run examples/simulated.yaml --quick
 # The prices are invented. docs/simulator.md explains the flags.

@@ -50,6 +50,11 @@ need_test_packages() {
     openssh-client libwrap0
 }
 
+# The headless shell is the smallest package that can open the report.
+need_browser() {
+  have chromium || need_packages chromium-headless-shell fonts-liberation
+}
+
 # configure DIR [CMAKE_FLAG...]
 configure() {
   cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null

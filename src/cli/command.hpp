@@ -43,6 +43,9 @@ Subcommand score_command();
 Subcommand merge_command();
 Subcommand bench_command();
 Subcommand inspect_command();
+Subcommand export_command();
+Subcommand init_command();
+Subcommand schema_command();
 Subcommand repair_command();
 Subcommand sim_command();
 

@@ -1,9 +1,11 @@
 #include "cli/conclude.hpp"
 
 #include <unistd.h>
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "io/files.hpp"
@@ -11,8 +13,35 @@
 #include "judge/result.hpp"
 #include "plan/read_plan.hpp"
 #include "report/report.hpp"
+#include "report/sharing.hpp"
 
 namespace shakedown {
+namespace {
+
+struct RenderedFile {
+  std::string_view name;
+  std::string (*render)(const Evidence&, const Result&);
+};
+
+constexpr auto renderings = std::to_array<RenderedFile>({{"result.json", result_json},
+                                                         {"report.html", html_report},
+                                                         {"report.md", markdown_report},
+                                                         {"junit.xml", junit_report}});
+
+int publish(const std::filesystem::path& folder, const Evidence& evidence, const Result& result) {
+  for (const auto& [name, render] : renderings) write_file(folder / name, render(evidence, result));
+  const bool color = is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr;
+  const std::string text = terminal_report(evidence, result, color) +
+                           "Report: " + printable((folder / "report.html").string()) + "\n";
+  // The files and the exit code carry the verdict even if nobody reads the output.
+  std::ignore = std::fputs(text.c_str(), stdout);
+  std::ignore = std::fflush(stdout);
+  if (result.verdict == Verdict::qualified) return exit_code::success;
+  return result.verdict == Verdict::not_qualified ? exit_code::not_qualified
+                                                  : exit_code::inconclusive;
+}
+
+}  // namespace
 
 Plan load_plan(const std::string& file, bool need_workload) {
   constexpr std::size_t largest_plan = 4 << 20;
@@ -29,18 +58,25 @@ Plan load_plan(const std::string& file, bool need_workload) {
 }
 
 int conclude(const std::filesystem::path& folder, const Evidence& evidence) {
-  const Result result = judge(evidence);
-  write_file(folder / "result.json", result_json(evidence, result));
-  write_file(folder / "report.html", html_report(evidence, result));
-  const bool color = is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr;
-  const std::string text = terminal_report(evidence, result, color) +
-                           "Report: " + printable((folder / "report.html").string()) + "\n";
-  // The files and the exit code carry the verdict even if nobody reads the output.
-  std::ignore = std::fputs(text.c_str(), stdout);
-  std::ignore = std::fflush(stdout);
-  if (result.verdict == Verdict::qualified) return exit_code::success;
-  return result.verdict == Verdict::not_qualified ? exit_code::not_qualified
-                                                  : exit_code::inconclusive;
+  return publish(folder, evidence, judge(evidence));
+}
+
+int conclude_for_sharing(const std::filesystem::path& out, Evidence evidence, bool with_prices) {
+  std::error_code error;
+  std::filesystem::create_directories(out, error);
+  if (error) throw UsageError("--share", out.string() + ": " + error.message(), "Name a folder.");
+  // The whole folder will be sent, so nothing else may lie in it.
+  for (const auto& entry : std::filesystem::directory_iterator(out)) {
+    if (std::ranges::count(renderings, entry.path().filename().string(), &RenderedFile::name) ==
+        0) {
+      throw UsageError("--share", entry.path().string() + " would be shared too",
+                       "Name a new or empty folder.");
+    }
+  }
+  Result result = judge(evidence);
+  leave_text_out(evidence, result);
+  if (!with_prices) leave_prices_out(result);
+  return publish(out, evidence, result);
 }
 
 }  // namespace shakedown

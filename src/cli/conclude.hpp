@@ -11,7 +11,9 @@ namespace shakedown {
 // With `need_workload` false, the workload's file may be on another machine.
 Plan load_plan(const std::string& file, bool need_workload);
 
-// Judges, writes result.json and report.html, and prints the verdict. Returns the exit code.
+// Judges, writes result.json and the reports, and prints the verdict. Returns the exit code.
 int conclude(const std::filesystem::path& folder, const Evidence& evidence);
+// The same without prompts and answers, into a folder that holds nothing else.
+int conclude_for_sharing(const std::filesystem::path& out, Evidence evidence, bool with_prices);
 
 }  // namespace shakedown

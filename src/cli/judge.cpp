@@ -8,24 +8,45 @@
 #include "store/load.hpp"
 
 namespace shakedown {
+namespace {
+
+struct JudgeFlags {
+  std::string folder, plan, share;
+  bool with_prices = false;
+};
+
+int judge_again(const JudgeFlags& flags) {
+  if (flags.with_prices && flags.share.empty())
+    throw UsageError("--with-prices", "it is for a shared copy", "Add --share DIR.");
+  if (holds_bench(flags.folder)) {
+    if (!flags.plan.empty())
+      throw UsageError("--plan", "this is a run of `bench`, which has no plan", "Leave it out.");
+    if (!flags.share.empty()) {
+      throw UsageError("--share", "this is a run of `bench`, which has no report",
+                       "Use `shakedown export --no-text`.");
+    }
+    return judge_bench(flags.folder);
+  }
+  Evidence evidence = load_evidence(flags.folder);
+  if (!flags.plan.empty()) take_terms(flags.plan, evidence.run);
+  if (flags.share.empty()) return conclude(flags.folder, evidence);
+  return conclude_for_sharing(flags.share, std::move(evidence), flags.with_prices);
+}
+
+}  // namespace
 
 Subcommand judge_command() {
-  const auto folder = std::make_shared<std::string>();
-  const auto plan = std::make_shared<std::string>();
+  const auto flags = std::make_shared<JudgeFlags>();
   return {"judge",
           "Judge a stored run again, with no server, and rewrite its result and report",
-          "  shakedown judge runs/pilot\n  shakedown judge runs/pilot --plan new-prices.yaml",
-          {{"DIR", "", "The run's directory", folder.get(), true},
-           {"--plan", "PLAN", "Take requirements, demand and prices from this plan", plan.get()}},
-          [folder, plan] {
-            if (holds_bench(*folder) && !plan->empty())
-              throw UsageError("--plan", "this is a run of `bench`, which has no plan",
-                               "Leave it out.");
-            if (holds_bench(*folder)) return judge_bench(*folder);
-            Evidence evidence = load_evidence(*folder);
-            if (!plan->empty()) take_terms(*plan, evidence.run);
-            return conclude(*folder, evidence);
-          }};
+          "  shakedown judge runs/pilot\n  shakedown judge runs/pilot --plan new-prices.yaml\n"
+          "  shakedown judge runs/pilot --share for-vendor",
+          {{"DIR", "", "The run's directory", &flags->folder, true},
+           {"--plan", "PLAN", "Take requirements, demand and prices from this plan", &flags->plan},
+           {"--share", "DIR", "Write them here instead, without prompts, answers and prices",
+            &flags->share},
+           {"--with-prices", "", "Keep prices and costs in the shared copy", &flags->with_prices}},
+          [flags] { return judge_again(*flags); }};
 }
 
 }  // namespace shakedown

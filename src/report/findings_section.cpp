@@ -19,6 +19,16 @@ void add_link(Html& links, const std::string& target, const std::string& words) 
   links += html(R"({}<a href="#{}">{}</a>)", links.empty() ? "" : ", ", target, words);
 }
 
+void add_drill_link(Html& links, const Evidence& evidence, const PlatformResult& platform,
+                    const Finding& finding) {
+  const std::vector<DrillRow>& rows = platform.operations.drills;
+  const auto row = std::ranges::find(rows, finding.check, &DrillRow::name);
+  if (finding.stage != Stage::operations || row == rows.end() || row->status == Status::skipped ||
+      std::ranges::count(evidence.of(platform.name).drills, row->name, &Drill::name) == 0)
+    return;
+  add_link(links, anchor(platform, "drill", static_cast<int>(row - rows.begin())), "timeline");
+}
+
 Html evidence_links(const Evidence& evidence, const PlatformResult& platform,
                     const Finding& finding) {
   Html links;
@@ -28,6 +38,7 @@ Html evidence_links(const Evidence& evidence, const PlatformResult& platform,
   if (finding.stage == Stage::capability && !evidence.of(platform.name).features.empty()) {
     add_link(links, "capability", "capability matrix");
   }
+  add_drill_link(links, evidence, platform, finding);
   for (const int place : finding.steps) {
     if (place >= std::ssize(platform.ladder) || !carries_workload(platform.ladder[place].purpose))
       continue;
@@ -68,13 +79,14 @@ Html log_tail(const Finding& finding) {
   return html_if("<small>The end of the server's log</small><pre>{}</pre>", lines);
 }
 
-Html finding_card(const Finding& finding, const Html& links) {
+Html finding_card(const Finding& finding, const Html& links, const std::string& id) {
   const Html facts = finding_facts(finding) + term("Likely area", spaced(name_of(finding.area))) +
                      term("Evidence", links);
-  return html(R"(<article class="card finding {}"><div class="head">{}<code>{}</code></div>)"
-              "<p class=\"claim\">{}</p><dl class=\"facts\">{}</dl>{}{}</article>\n",
-              tone_of(finding.status), badge(finding.status), check_name(finding), finding.summary,
-              facts, html_if("<p><b>Next step:</b> {}</p>", finding.next_step), log_tail(finding));
+  return html(
+      R"(<article class="card finding {}" id="{}"><div class="head">{}<code>{}</code></div>)"
+      "<p class=\"claim\">{}</p><dl class=\"facts\">{}</dl>{}{}</article>\n",
+      tone_of(finding.status), id, badge(finding.status), check_name(finding), finding.summary,
+      facts, html_if("<p><b>Next step:</b> {}</p>", finding.next_step), log_tail(finding));
 }
 
 Html settled_row(const Finding& finding, const Html& links) {
@@ -85,21 +97,68 @@ Html settled_row(const Finding& finding, const Html& links) {
       html_if(R"(<dl class="facts">{}</dl>)", finding_facts(finding) + term("Evidence", links)));
 }
 
-Html platform_findings(const Evidence& evidence, const PlatformResult& platform) {
-  Html cards;
+std::string finding_anchor(const PlatformResult& platform, const Finding& finding) {
+  return anchor(platform, "finding", static_cast<int>(&finding - platform.findings.data()));
+}
+
+Html area_cell(const PlatformResult& platform, Area area) {
+  Html cell;
   for (const Finding* finding : deciding_findings(platform)) {
-    cards += finding_card(*finding, evidence_links(evidence, platform, *finding));
+    if (finding->area != area) continue;
+    cell += html(R"(<a href="#{}">{}</a> )", finding_anchor(platform, *finding),
+                 badge(finding->status, spaced(finding->check)));
   }
+  const auto passes =
+      std::ranges::count(findings_with(platform, Status::pass), area, &Finding::area);
+  if (passes == 0)
+    return cell.empty() ? html(R"(<span class="absent">nothing judged</span>)") : cell;
+  const std::string passed = fmt::format("{} passed", passes);
+  return cell.empty() ? badge(Status::pass, passed) : cell + html("<small>{}</small>", passed);
+}
+
+// Every area has a row, so that one which nothing looked at shows.
+Html area_matrix(const Result& result) {
+  std::vector<const PlatformResult*> candidates = reference_first(result);
+  std::erase_if(candidates, [](const PlatformResult* each) {
+    return each->findings.empty() || !each->verdict;
+  });
+  std::vector<ComparisonRow> rows;
+  for (const Area area : all_of_enum<Area>()) {
+    ComparisonRow& row = rows.emplace_back();
+    row.head = escaped(capitalized(spaced(name_of(area))));
+    for (const PlatformResult* platform : candidates)
+      row.cells.push_back(area_cell(*platform, area));
+  }
+  return html_if(
+      "<p>An area says where to look first. From outside a server, that is only a hint.</p>{}",
+      comparison(candidates, rows));
+}
+
+Html settled_rows(const Evidence& evidence, const PlatformResult& platform, Area area) {
   Html rows;
   for (const Status status : {Status::pass, Status::skipped}) {
     for (const Finding* finding : findings_with(platform, status)) {
-      rows += settled_row(*finding, evidence_links(evidence, platform, *finding));
+      if (finding->area == area)
+        rows += settled_row(*finding, evidence_links(evidence, platform, *finding));
     }
   }
+  if (rows.empty()) return {};
+  return html("<h4>{}</h4><table class=\"settled\">{}</table>", capitalized(spaced(name_of(area))),
+              rows);
+}
+
+Html platform_findings(const Evidence& evidence, const PlatformResult& platform) {
+  Html cards;
+  for (const Finding* finding : deciding_findings(platform)) {
+    cards += finding_card(*finding, evidence_links(evidence, platform, *finding),
+                          finding_anchor(platform, *finding));
+  }
+  Html rows;
+  for (const Area area : all_of_enum<Area>()) rows += settled_rows(evidence, platform, area);
   return html(R"(<h3 id="{}">{} <span class="counts">{}</span></h3>{}{})",
               anchor(platform, "findings"), platform_title(platform), tally(platform), cards,
               html_if("<details><summary>Checks that passed or were skipped</summary>"
-                      "<table class=\"settled\">{}</table></details>\n",
+                      "{}</details>\n",
                       rows));
 }
 
@@ -112,7 +171,7 @@ Html findings_section(const Evidence& evidence, const Result& result) {
     if (platform.findings.empty()) continue;
     (platform.verdict ? candidates : others) += platform_findings(evidence, platform);
   }
-  return candidates + others;
+  return area_matrix(result) + candidates + others;
 }
 
 }  // namespace shakedown

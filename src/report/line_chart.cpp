@@ -38,6 +38,12 @@ struct Frame {
   [[nodiscard]] double y(double value) const { return std::lerp(bottom, top, up.share(value)); }
 };
 
+// The reference's line is dotted by its tone, and the first candidate's is solid.
+std::string pen_classes(const Pen& pen) {
+  constexpr auto dashes = std::to_array<std::string_view>({"", "", " dashed", " dash-dot"});
+  return pen.tone + std::string(dashes.at(pen.shape % dashes.size()));
+}
+
 Html marker(const Pen& pen, double x, double y) {
   return html(R"(<path class="mark" d="M{} {}{}"/>)", x, y,
               marker_shapes.at(pen.shape % marker_shapes.size()));
@@ -68,7 +74,9 @@ Html draw_line(const Frame& frame, const ChartLine& line) {
   for (const ChartPoint& point : line.points) {
     const double x = frame.x(point.at);
     const double y = frame.y(point.value);
-    marks += marker(line.pen, x, y);
+    marks += point.remark.empty()
+                 ? marker(line.pen, x, y)
+                 : html("<g><title>{}</title>{}</g>", point.remark, marker(line.pen, x, y));
     if (std::isinf(point.value)) {
       marks += html(R"(<text x="{}" y="{}" text-anchor="middle">&infin;</text>)", x, y - 9);
     }
@@ -78,8 +86,21 @@ Html draw_line(const Frame& frame, const ChartLine& line) {
       path += html("{},{} ", x, y);
     }
   }
-  return html(R"(<g class="{}"><polyline class="trace" points="{}"/>{}</g>)", line.pen.tone, path,
-              marks);
+  return html(R"(<g class="{}"><polyline class="trace" points="{}"/>{}</g>)", pen_classes(line.pen),
+              path, marks);
+}
+
+// The labels take turns at the two ends, since limits may lie close together.
+Html draw_limits(const Frame& frame, const std::vector<ChartLimit>& limits) {
+  Html svg;
+  for (bool at_left = true; const ChartLimit& limit : limits) {
+    svg += level_line("limit", frame.y(limit.value));
+    svg += html(R"(<text class="limit-label" x="{}" y="{}" text-anchor="{}">{}</text>)",
+                at_left ? Frame::left + 2 : Frame::right, frame.y(limit.value) - 5,
+                at_left ? "start" : "end", limit.label);
+    at_left = !at_left;
+  }
+  return svg;
 }
 
 }  // namespace
@@ -95,9 +116,9 @@ Pen pen_of(const Result& result, const PlatformResult& platform) {
 }
 
 Html legend_entry(const Pen& pen, const Html& name) {
-  return html(R"(<span><svg class="{}" width="28" height="12"><path class="trace" d="M0 6h28"/>)"
+  return html(R"(<span><svg class="{}" width="36" height="12"><path class="trace" d="M0 6h36"/>)"
               "{}</svg>{}</span>",
-              pen.tone, marker(pen, 14, 6), name);
+              pen_classes(pen), marker(pen, 18, 6), name);
 }
 
 Html draw(LineChart chart) {
@@ -105,7 +126,8 @@ Html draw(LineChart chart) {
   std::vector<double> values;
   for (ChartLine& line : chart.lines) {
     std::erase_if(line.points, [](const ChartPoint& point) { return !(point.value >= 0); });
-    std::ranges::sort(line.points, {}, &ChartPoint::at);
+    std::ranges::stable_sort(
+        line.points, {}, [](const ChartPoint& point) { return std::pair(point.order, point.at); });
     for (const ChartPoint& point : line.points) {
       counts.push_back(point.at);
       if (std::isfinite(point.value)) values.push_back(point.value);
@@ -120,17 +142,17 @@ Html draw(LineChart chart) {
   const Frame frame{chart.base.counts ? count_axis(counts) : span_axis(counts),
                     chart.unit == "s" ? value_axis(values) : linear_axis(std::ranges::max(values))};
   Html svg = draw_frame(frame, chart.unit, chart.base.label);
-  for (const ChartLine& line : chart.lines) svg += draw_line(frame, line);
-  for (const ChartLimit& limit : chart.limits) {
-    svg += level_line("limit", frame.y(limit.value));
-    svg += html(R"(<text class="limit-label" x="{}" y="{}">{}</text>)", Frame::left + 2,
-                frame.y(limit.value) - 5, limit.label);
+  Html legend;
+  for (const ChartLine& line : chart.lines) {
+    svg += draw_line(frame, line);
+    if (!line.name.empty() && !line.points.empty()) legend += legend_entry(line.pen, line.name);
   }
+  svg += draw_limits(frame, chart.limits);
   return html(R"(<figure><figcaption>{0}{1}</figcaption><svg viewBox="0 0 340 240" role="img" )"
               "aria-label=\"{0} against {3}; the tables below have the figures\">{2}</svg>"
-              "</figure>\n",
+              "{4}</figure>\n",
               chart.title, frame.up.logarithmic ? html(R"( <span class="tag">log</span>)") : Html{},
-              svg, chart.base.label);
+              svg, chart.base.label, html_if(R"(<div class="legend">{}</div>)", legend));
 }
 
 }  // namespace shakedown

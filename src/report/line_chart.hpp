@@ -22,11 +22,15 @@ struct ChartPoint {
   double at = 1;
   double value = 0;
   bool repeat = false;  // Drawn in a ring, off the line.
+  // The line follows this, and then `at`. Past saturation, throughput turns back.
+  double order = 0;
+  std::string remark;  // For a tooltip.
 };
 
 struct ChartLine {
   Pen pen;
   std::vector<ChartPoint> points;
+  Html name;  // For the chart's own legend.
 };
 
 struct ChartLimit {

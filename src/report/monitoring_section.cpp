@@ -18,7 +18,7 @@ Html telemetry_table(std::initializer_list<std::string_view> heads, const Html& 
   Html head;
   for (const std::string_view name : heads) head += html(R"(<th scope="col">{}</th>)", name);
   return html(
-      R"(<div class="scroll"><table style="overflow-wrap:break-word"><thead><tr>{}</tr></thead>)"
+      R"(<div class="scroll" tabindex="0"><table class="wordy"><thead><tr>{}</tr></thead>)"
       "<tbody>{}</tbody></table></div>\n",
       head, rows);
 }
@@ -60,33 +60,36 @@ Html amount_or_absent(const std::optional<double>& value, std::string_view unit)
   return value ? escaped(quantity(*value, unit)) : not_measured();
 }
 
-Html energy_table(const MonitoringResult& seen) {
-  Html rows;
+Html energy_facts(const MonitoringResult& seen) {
+  Html boundaries;
   for (const auto& [measure, per_token, idle] : seen.energy) {
     std::vector<std::string> remarks = measure.doubts;
     remarks.push_back(measure.problem);
+    remarks.push_back(fmt::format(
+        "{} in {}, longest gap {}", counted(measure.sampling.readings, "reading"),
+        format_seconds(measure.seconds), format_seconds(measure.sampling.longest_gap_s)));
     if (measure.counter_j && measure.integrated_j)
-      remarks.push_back("counter " + quantity(*measure.counter_j, "J") + ", integrated " +
-                        quantity(*measure.integrated_j, "J"));
-    rows += html(
-        R"(<tr><th scope="row">{}<small>{}</small></th><td>{} {}</td><td>{}</td><td>{}</td><td>{}</td>)"
-        "<td>{} in {}, longest gap {}{}</td></tr>",
-        capitalized(name_of(boundary_of(measure.subject))), coverage_of(measure), measure.bound,
-        amount_or_absent(measure.watts(), "W"), amount_or_absent(per_token, "J"),
-        amount_or_absent(per_token ? std::optional(1 / *per_token) : std::nullopt, ""),
-        amount_or_absent(idle, "W"), counted(measure.sampling.readings, "reading"),
-        format_seconds(measure.seconds), format_seconds(measure.sampling.longest_gap_s),
-        small_lines(remarks));
+      remarks.back() += "; counter " + quantity(*measure.counter_j, "J") + ", integrated " +
+                        quantity(*measure.integrated_j, "J");
+    const Html facts =
+        term("Boundary",
+             fmt::format("{} ({})", name_of(boundary_of(measure.subject)), coverage_of(measure))) +
+        term("Power", html_if("{} ", measure.bound) + amount_or_absent(measure.watts(), "W")) +
+        term("Per output token", amount_or_absent(per_token, "J")) +
+        term("Tokens/s per watt",
+             amount_or_absent(per_token ? std::optional(1 / *per_token) : std::nullopt, "")) +
+        term("Idle", amount_or_absent(idle, "W"));
+    boundaries +=
+        html(R"(<div class="card"><dl class="facts">{}</dl>{}</div>)", facts, small_lines(remarks));
   }
-  return telemetry_table(
-      {"Boundary", "Power", "Per output token", "Tokens/s per watt", "Idle", "Sampling"}, rows);
+  return boundaries;
 }
 
 Html log_table(const MonitoringResult& seen) {
   Html rows;
   for (const LogFinding& finding : seen.logs) {
     rows += html(
-        R"(<tr><th scope="row">{}<small>{}</small>{}</th><td style="overflow-wrap:anywhere">{}{}<pre>{}</pre><small>{}</small></td></tr>)",
+        R"(<tr><th scope="row">{}<small>{}</small>{}</th><td class="said">{}{}<pre>{}</pre><small>{}</small></td></tr>)",
         finding.name, counted(finding.count, "line"),
         finding.earlier > 0
             ? html("<small>{} before the run</small>", counted(finding.earlier, "line"))
@@ -124,7 +127,7 @@ Html failure_table(std::vector<FailureRow> failures) {
   Html rows;
   for (const FailureRow& row : failures) {
     rows +=
-        html(R"(<tr><th scope="row">{}</th><td>{}</td><td>{} {}{}{}</td></tr>)", row.id,
+        html(R"(<tr><th scope="row">{}</th><td class="said">{}</td><td class="said">{} {}{}{}</td></tr>)", row.id,
              escaped(row.what, 400), account_badge(row.account), row.explanation,
              html_if("<small>Stated by the user: {}</small>", row.stated), small_lines(row.hints));
   }
@@ -137,7 +140,7 @@ Html source_table(const MonitoringResult& seen) {
   Html rows;
   for (const SourceRow& row : seen.sources) {
     rows += html(
-        R"(<tr><th scope="row" style="overflow-wrap:anywhere">{}</th><td>{}</td><td>{}</td><td>{}{}</td></tr>)",
+        R"(<tr><th scope="row" class="said">{}</th><td>{}</td><td>{}</td><td>{}{}</td></tr>)",
         row.name, row.is_log ? "log" : join(row.formats),
         counted(row.reads, row.is_log ? "line" : "sample"), row.failures, small_lines({row.error}));
   }
@@ -170,7 +173,7 @@ Html monitoring_section(const Evidence& evidence, const Result& result) {
     const MonitoringResult& seen = platform->monitoring;
     is_watched |= !seen.readings.empty() || !seen.logs.empty() ||
                   std::ranges::any_of(seen.sources, &SourceRow::is_named);
-    const Html body = power_chart(evidence, result, *platform) + energy_table(seen) +
+    const Html body = power_chart(evidence, result, *platform) + energy_facts(seen) +
                       log_table(seen) + signal_table(seen) + failure_table(seen.failures) +
                       html_if("<details><summary>Sources and readings</summary>{}</details>",
                               source_table(seen) + reading_table(seen));

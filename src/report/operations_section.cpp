@@ -35,7 +35,7 @@ Html drill_table(const std::vector<DrillRow>& drills) {
         row.lied_s ? badge(Status::fail, format_seconds(*row.lied_s)) : escaped("\u2013"));
   }
   return html_if(
-      R"(<div class="scroll"><table class="numbers"><thead><tr><td></td><th>Result</th><th>To detect</th>)"
+      R"(<div class="scroll" tabindex="0"><table class="numbers"><thead><tr><td></td><th>Result</th><th>To detect</th>)"
       "<th>To recover</th><th>Requests</th><th>Lost</th><th>Hung</th><th>Answers after</th>"
       "<th>Capacity after</th><th>Health lied for</th></tr></thead><tbody>{}</tbody></table></div>",
       rows);
@@ -52,18 +52,19 @@ Html skipped_drills(const std::vector<DrillRow>& drills) {
   return bullets(sentences);
 }
 
-Html drill_timelines(const std::vector<Drill>& drills, const std::vector<DrillRow>& rows) {
+Html drill_timelines(const PlatformEvidence& seen, const PlatformResult& platform) {
+  const std::vector<Drill>& drills = seen.drills;
+  const std::vector<DrillRow>& rows = platform.operations.drills;
   Html figures;
   for (const DrillRow& row : rows) {
     const auto drill = std::ranges::find(drills, row.name, &Drill::name);
     if (row.status == Status::skipped || drill == drills.end()) continue;
     const auto soak = row.kind == DrillKind::soak ? whole_soak(drills) : std::nullopt;
-    figures += draw_timeline(soak ? *soak : *drill, row);
+    figures += draw_timeline(soak ? *soak : *drill, row, seen,
+                             anchor(platform, "drill", static_cast<int>(&row - rows.data())));
   }
   if (figures.empty()) return {};
-  constexpr std::string_view columns = "repeat(auto-fit,minmax(min(26rem,100%),1fr))";
-  return timeline_legend() +
-         html(R"(<div class="charts" style="grid-template-columns:{}">{}</div>)", columns, figures);
+  return timeline_legend() + html(R"(<div class="charts timelines">{}</div>)", figures);
 }
 
 std::string trend_level(double value, const std::string& unit) {
@@ -99,7 +100,7 @@ Html soak_part(const SoakResult& soak) {
   return html(
       R"(<h3>The soak</h3><dl class="facts">{}</dl><p class="muted">Each bound holds with 95% confidence. A soak )"
       "without a failure shows only that failures are rarer than one in a third of its length.</p>"
-      "<table><tbody>{}</tbody></table>",
+      R"(<table class="trends"><tbody>{}</tbody></table>)",
       facts, rows);
 }
 
@@ -118,7 +119,7 @@ Html operations_section(const Evidence& evidence, const Result& result) {
           format_number(ramp->gauge.rate), format_seconds(to_seconds(ramp->gauge.patience)));
     }
     parts += drill_table(operations.drills) + skipped_drills(operations.drills) +
-             drill_timelines(drills, operations.drills);
+             drill_timelines(evidence.of(platform->name), *platform);
     if (operations.soak) parts += soak_part(*operations.soak);
   }
   return html_if(

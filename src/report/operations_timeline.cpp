@@ -5,27 +5,38 @@
 
 #include "base/units.hpp"
 #include "report/axis.hpp"
+#include "report/operations_gauges.hpp"
 #include "report/widgets.hpp"
+#include "report/wording.hpp"
 
 namespace shakedown {
 namespace {
 
-// The lanes, within a view of 500 by 94.
+// Each kind of bar has a height of its own, so that color is not the only signal.
+Html timeline_bar(Status tone, double x, double width, double middle) {
+  constexpr std::array heights{4.0, 15.0, 9.0, 1.0};
+  const double height = heights.at(static_cast<std::size_t>(tone));
+  return html(R"(<rect class="{} {}" x="{}" y="{}" width="{}" height="{}"/>)",
+              tone == Status::inconclusive ? "pale" : "mark", tone_of(tone), x,
+              middle - (height / 2), width, height);
+}
+
+// The lanes, within a view that is 440 wide.
 struct Lanes {
   static constexpr double left = 58;
-  static constexpr double right = 494;
+  static constexpr double right = 378;
+  static constexpr double first_gauge = 78;
+  static constexpr double gauge_height = 26;
 
   Instant began, ended;
+  double bottom = first_gauge;
 
   [[nodiscard]] double x(Instant time) const {
     const double share = to_seconds(time - began) / std::max(1e-9, to_seconds(ended - began));
     return std::lerp(left, right, std::clamp(share, 0.0, 1.0));
   }
-  // What is wrong is also taller, so that color is not the only signal.
   [[nodiscard]] Html bar(Status tone, Instant from, Instant to, double middle) const {
-    const double height = tone == Status::pass ? 5 : 13;
-    return html(R"(<rect class="mark {}" x="{}" y="{}" width="{}" height="{}"/>)", tone_of(tone),
-                x(from), middle - (height / 2), std::max(1.0, x(to) - x(from)), height);
+    return timeline_bar(tone, x(from), std::max(1.0, x(to) - x(from)), middle);
   }
 };
 
@@ -66,7 +77,7 @@ Html health_lane(const Lanes& lanes, const std::vector<HealthSpan>& spans) {
 
 // The worst that happened to the background's requests that were sent in each slice of time.
 Html load_lane(const Lanes& lanes, const Drill& drill) {
-  constexpr int slices = 110;
+  constexpr int slices = 80;
   const Duration slice = std::max<Duration>(1ns, (lanes.ended - lanes.began) / slices);
   std::array<int, slices + 1> worst{};
   for (const Timing& timing : drill.timings) {
@@ -90,13 +101,15 @@ Html load_lane(const Lanes& lanes, const Drill& drill) {
 
 Html time_axis(const Lanes& lanes, Instant zero) {
   Html svg;
+  double free_from = 0;
   const double seconds = to_seconds(lanes.ended - zero);
   for (const double tick : linear_axis(std::max(seconds, 0.001)).ticks) {
-    if (tick > seconds) continue;
     const double x = lanes.x(zero + from_seconds(tick));
-    svg += html(
-        R"(<path class="grid" d="M{} 16V76"/><text x="{}" y="89" text-anchor="middle">{}</text>)",
-        x, x, tick == 0 ? "0" : format_seconds(tick));
+    if (tick > seconds || x < free_from) continue;
+    svg += html(R"(<path class="grid" d="M{0} 16V{1}"/>)"
+                R"(<text x="{0}" y="{2}" text-anchor="middle">{3}</text>)",
+                x, lanes.bottom, lanes.bottom + 13, tick == 0 ? "0" : format_seconds(tick));
+    free_from = x + 44;
   }
   return svg;
 }
@@ -106,10 +119,10 @@ Html events_of(const Lanes& lanes, const Drill& drill) {
   double free_from = 0;
   const auto flag = [&](Instant at, std::string_view label) {
     const double x = lanes.x(at);
-    svg += html(R"(<path class="limit" d="M{} 14V76"/>)", x);
+    svg += html(R"(<path class="limit" d="M{} 14V{}"/>)", x, lanes.bottom);
     if (x < free_from) return;
-    svg += html(R"(<text x="{}" y="10" text-anchor="middle">{}</text>)", std::min(x, 476.0), label);
-    free_from = x + 46;
+    svg += html(R"(<text x="{}" y="10" text-anchor="middle">{}</text>)", x, label);
+    free_from = x + 38;
   };
   if (drill.kind != DrillKind::soak) flag(drill.injected, is_flood(drill.kind) ? "load" : "fault");
   const bool relaunched = !drill.relaunches.empty() && drill.relaunches.front().planned;
@@ -119,33 +132,75 @@ Html events_of(const Lanes& lanes, const Drill& drill) {
   return svg;
 }
 
+// From zero to its highest value. The line breaks where the source fell silent.
+Html gauge_lane(const Lanes& lanes, const DrillGauge& gauge, double top) {
+  const double highest = std::ranges::max(gauge.points, {}, &Observation::value).value;
+  const double base = top + Lanes::gauge_height - 3;
+  Html path;
+  Instant last = Instant::min();
+  for (const auto& [at, value] : gauge.points) {
+    const double share = highest > 0 ? std::max(0.0, value / highest) : 0;
+    const bool joined = at - gauge.longest_step <= last;
+    path += html("{}{} {}{}", joined ? "L" : "M", lanes.x(at),
+                 base - (share * (Lanes::gauge_height - 7)), joined ? "" : "h0");
+    last = at;
+  }
+  return html(R"(<path class="grid" d="M{0} {1}H{2}"/><path class="gauge" d="{3}"/>)"
+              R"(<text y="{4}">{5}</text><text x="{6}" y="{4}">{7}</text>)",
+              Lanes::left, base, Lanes::right, path, base - 5, gauge.label, Lanes::right + 6,
+              quantity(highest, gauge.unit));
+}
+
+Html log_lane(const Lanes& lanes, const std::vector<Instant>& lines) {
+  Html svg;
+  double free_from = 0;
+  for (const Instant at : lines) {
+    if (lanes.x(at) < free_from) continue;
+    svg += html(R"(<path class="floor" d="M{} {}l4 8h-8z"/>)", lanes.x(at), lanes.bottom - 12);
+    free_from = lanes.x(at) + 6;
+  }
+  return svg.empty() ? svg : svg + html(R"(<text y="{}">log</text>)", lanes.bottom - 4);
+}
+
 }  // namespace
 
-Html draw_timeline(const Drill& drill, const DrillRow& row) {
-  const Lanes lanes{drill.began, drill.ended};
+Html draw_timeline(const Drill& drill, const DrillRow& row, const PlatformEvidence& seen,
+                   const std::string& id) {
+  const std::vector<DrillGauge> gauges = gauges_during(drill, seen.samples);
+  const std::vector<Instant> lines = log_lines_during(drill, seen.log_events);
+  Lanes lanes{drill.began, drill.ended};
+  lanes.bottom +=
+      (Lanes::gauge_height * static_cast<double>(gauges.size())) + (lines.empty() ? 0 : 16);
   Html svg = time_axis(lanes, drill.injected) + pulse_lane(lanes, drill.pulses) +
              health_lane(lanes, drill.health);
   const Html load = load_lane(lanes, drill);
-  svg += load + events_of(lanes, drill);
+  for (double top = Lanes::first_gauge; const DrillGauge& gauge : gauges) {
+    svg += gauge_lane(lanes, gauge, top);
+    top += Lanes::gauge_height;
+  }
+  svg += load + log_lane(lanes, lines) + events_of(lanes, drill);
   svg += html(R"(<text y="30">answers</text>{}{})",
               drill.health.empty() ? Html{} : html(R"(<text y="49">health</text>)"),
               load.empty() ? Html{} : html(R"(<text y="68">load</text>)"));
+  if (!gauges.empty()) svg += html(R"(<text x="{}" y="76">highest</text>)", Lanes::right + 6);
   return html(
-      R"(<figure><figcaption>{0} {1}</figcaption><svg viewBox="0 0 500 94" role="img" )"
+      R"(<figure id="{4}"><figcaption>{0} {1}</figcaption><svg viewBox="0 0 440 {3}" role="img" )"
       R"(aria-label="The timeline of {0}; the table above has the figures">{2}</svg></figure>)",
-      row.name, badge(row.status), svg);
+      row.name, badge(row.status), svg, lanes.bottom + 18, id);
 }
 
 Html timeline_legend() {
-  const auto entry = [](Status tone, std::string_view meaning) {
-    const int height = tone == Status::pass ? 5 : 12;
-    return html(
-        R"(<span><svg width="22" height="12"><rect class="mark {}" y="{}" width="22" height="{}"/></svg>{}</span>)",
-        tone_of(tone), (12 - height) / 2, height, meaning);
+  const auto entry = [](const Html& sign, std::string_view meaning) {
+    return html(R"(<span><svg width="22" height="16">{}</svg>{}</span>)", sign, meaning);
   };
-  return html(R"(<p class="legend">{}{}{}</p>)", entry(Status::pass, "right, or 200"),
-              entry(Status::inconclusive, "hung, or turned away"),
-              entry(Status::fail, "failed, or wrong"));
+  return html(R"(<p class="legend">{}{}{}{}{}{}</p>)",
+              entry(timeline_bar(Status::pass, 0, 22, 8), "right, or 200"),
+              entry(timeline_bar(Status::inconclusive, 0, 22, 8), "hung, or turned away"),
+              entry(timeline_bar(Status::fail, 0, 22, 8), "failed, or wrong"),
+              entry(timeline_bar(Status::skipped, 0, 22, 8), "no health route"),
+              entry(html(R"(<path class="gauge" d="M0 13l7-9 7 6 8-5"/>)"),
+                    "telemetry, from 0; a gap is no reading"),
+              entry(html(R"(<path class="floor" d="M11 4l4 8h-8z"/>)"), "a log tells of trouble"));
 }
 
 Html draw_trend(const TrendRow& row) {

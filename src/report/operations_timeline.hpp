@@ -1,4 +1,5 @@
-// A drill as a picture: what the pulses, the health route and the load saw, on one axis of time.
+// A drill as a picture: what the pulses, the health route, the load and the telemetry saw, on one
+// axis of time.
 #pragma once
 
 #include "judge/result.hpp"
@@ -6,7 +7,8 @@
 
 namespace shakedown {
 
-Html draw_timeline(const Drill& drill, const DrillRow& row);
+Html draw_timeline(const Drill& drill, const DrillRow& row, const PlatformEvidence& seen,
+                   const std::string& id);
 Html timeline_legend();
 
 // A small line of one figure over a soak.

@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "base/units.hpp"
+#include "report/decision.hpp"
 #include "report/report.hpp"
 #include "report/sections.hpp"
 
@@ -12,8 +12,9 @@ struct Section {
   Html (*write)(const Evidence&, const Result&);
 };
 
+// They follow the first screen, which is for the person who signs.
 constexpr auto section_catalog = std::to_array<Section>({
-    {"verdict", "Verdict", verdict_section},
+    {"figures", "Side by side", figures_section},
     {"findings", "Findings", findings_section},
     {"correctness", "Correctness", correctness_section},
     {"answers", "Worst answers", answers_section},
@@ -23,16 +24,14 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"telemetry", "Telemetry and power", monitoring_section},
     {"cost", "Cost", cost_section},
     {"setup", "Setup", setup_section},
+    {"reproduce", "How to reproduce it", reproduce_section},
     {"glossary", "Glossary", glossary_section},
 });
 
 Html masthead(const RunHeader& run) {
-  const std::string began = replace_all(replace_all(format_date(run.began), "T", " "), "Z", " UTC");
-  const std::string workload = run.workload.name.empty() ? "built-in prompts" : run.workload.name;
   return html(R"(<header><p class="eyebrow">Qualification report</p><h1>{}</h1>)"
-              R"(<p class="muted">{} &middot; {}{}</p></header>)",
-              run.plan.name, began, workload,
-              run.plan.quick ? html(" &middot; quick run, with capped effort") : Html{});
+              R"(<p class="muted">{}</p></header>)",
+              run.plan.name, join(run_in_words(run), " \u00b7 "));
 }
 
 Html simulated_banner() {
@@ -53,7 +52,8 @@ std::string html_report(const Evidence& evidence, const Result& result) {
     sections +=
         html("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", section.id, section.title, body);
   }
-  const Html page = html(R"(<!DOCTYPE html>
+  const Html page =
+      html(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -64,17 +64,18 @@ std::string html_report(const Evidence& evidence, const Result& result) {
 </head>
 <body>
 {}{}
-<nav>{}</nav>
 <main>
+<section id="verdict">{}</section>
+<nav aria-label="Sections">{}</nav>
 {}</main>
 <footer>Evidence gathered by shakedown {}. <code>shakedown judge</code> derives this page again from
 <code>evidence.sqlite</code>; <code>result.json</code> has the same figures for scripts.</footer>
 </body>
 </html>
 )",
-                         result.simulated ? "[Simulated] " : "", evidence.plan().name,
-                         style_sheet(), result.simulated ? simulated_banner() : Html{},
-                         masthead(evidence.run), links, sections, evidence.run.program_version);
+           result.simulated ? "[Simulated] " : "", evidence.plan().name, style_sheet(),
+           result.simulated ? simulated_banner() : Html{}, masthead(evidence.run),
+           verdict_section(evidence, result), links, sections, evidence.run.program_version);
   return page.markup;
 }
 

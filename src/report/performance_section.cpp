@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <functional>
-#include <map>
 
 #include "base/units.hpp"
 #include "report/line_chart.hpp"
@@ -14,66 +13,101 @@ namespace {
 
 using StepReading = std::function<std::optional<double>(const LoadMeasure&)>;
 using PointsOf = std::function<std::vector<ChartPoint>(const PlatformResult&)>;
+using StepFilter = std::function<bool(const PlatformResult&, const LoadMeasure&)>;
 
 constexpr ChartBase by_streams{"concurrent streams"};
-constexpr ChartBase by_rate{"requests offered per second", false};
 
 std::vector<ChartLine> lines_of(const Result& result, const PointsOf& points_of) {
   std::vector<ChartLine> lines;
   for (const PlatformResult* platform : reference_first(result)) {
-    ChartLine line{pen_of(result, *platform), points_of(*platform)};
+    ChartLine line{pen_of(result, *platform)};
+    line.points = points_of(*platform);
+    line.name = platform_title(*platform);
     if (!line.points.empty()) lines.push_back(std::move(line));
   }
   return lines;
 }
 
-std::vector<ChartLine> step_lines(const Result& result, bool closed, const StepReading& read) {
+bool is_charted(const LoadMeasure& step) {
+  return carries_workload(step.purpose) && !step.client_problem;
+}
+
+bool in_ladder(const PlatformResult& /*platform*/, const LoadMeasure& step) {
+  return step.shape.closed();
+}
+
+// Limits are judged under a schedule. Where no rates were searched, the ladder gives the line.
+bool in_search(const PlatformResult& platform, const LoadMeasure& step) {
+  return !step.shape.closed() || std::ranges::none_of(platform.ladder, [](const LoadMeasure& each) {
+    return !each.shape.closed() && each.purpose == Purpose::explore && is_charted(each);
+  });
+}
+
+std::vector<ChartLine> step_lines(const Result& result, const StepFilter& wanted,
+                                  const StepReading& across, const StepReading& up) {
   return lines_of(result, [&](const PlatformResult& platform) {
     std::vector<ChartPoint> points;
     for (const LoadMeasure& step : platform.ladder) {
-      if (!carries_workload(step.purpose) || step.shape.closed() != closed || step.client_problem)
-        continue;
-      if (const auto value = read(step))
-        points.push_back(
-            {closed ? step.streams : step.shape.rate, *value, step.purpose != Purpose::explore});
+      if (!is_charted(step) || !wanted(platform, step) || !across(step) || !up(step)) continue;
+      points.push_back({*across(step), *up(step), step.purpose != Purpose::explore,
+                        step.shape.closed() ? step.streams : step.shape.rate,
+                        platform.name + ", " + load_name(step.shape)});
     }
     return points;
   });
 }
 
 Html throughput_charts(const Result& result) {
-  const auto tokens = step_lines(result, true, &LoadMeasure::output_tokens_per_s);
-  const auto requests = step_lines(result, true, &LoadMeasure::requests_per_s);
-  Html charts = draw({"Output tokens per second", "", tokens, {}, by_streams});
+  const auto streams = [](const LoadMeasure& step) { return std::optional<double>(step.streams); };
+  const auto tokens = step_lines(result, in_ladder, streams, &LoadMeasure::output_tokens_per_s);
+  const auto requests = step_lines(result, in_ladder, streams, &LoadMeasure::requests_per_s);
+  Html charts;
+  if (!tokens.empty()) charts += draw({"Output tokens per second", "", tokens, {}, by_streams});
   // A server that doesn't count tokens would otherwise have no line at all.
   if (requests.size() > tokens.size())
     charts += draw({"Requests per second", "", requests, {}, by_streams});
   return charts;
 }
 
-// The ladder's steps are too short for a tail, so its charts show medians.
-Html latency_chart(const Result& result, bool closed, Latency latency, int percent,
+ChartLimit drawn_limit(const LatencyLimit& limit) {
+  const double seconds = to_seconds(limit.limit);
+  return {fmt::format("p{} limit {}", limit.percentile, format_seconds(seconds)), seconds};
+}
+
+Html latency_chart(const Result& result, const StepFilter& wanted, Latency latency, int percent,
                    const std::vector<ChartLimit>& limits) {
   const auto read = [&](const LoadMeasure& step) {
     const std::optional<Interval> figure = step.percentile(latency, percent);
     return figure ? std::optional(figure->value) : std::nullopt;
   };
-  return draw({fmt::format("{}, p{}", capitalized(long_name(latency)), percent), "s",
-               step_lines(result, closed, read), limits, closed ? by_streams : by_rate});
+  const auto lines = step_lines(result, wanted, &LoadMeasure::requests_per_s, read);
+  return draw({fmt::format("{}, p{}", capitalized(long_name(latency)), percent), "s", lines, limits,
+               ChartBase{"requests served per second", false}});
 }
 
-Html latency_charts(const Plan& plan, const Result& result) {
-  const bool scheduled = !step_lines(result, false, &LoadMeasure::offered_per_s).empty();
-  const std::vector<LatencyLimit>& limits = plan.requirements.latencies;
+Html limit_charts(const Plan& plan, const Result& result) {
   Html charts;
-  for (const Latency latency : {Latency::ttft, Latency::tpot})
-    charts += latency_chart(result, true, latency, 50, {});
-  for (const LatencyLimit& limit : limits) {
-    const double seconds = to_seconds(limit.limit);
-    charts += latency_chart(result, !scheduled, limit.latency, limit.percentile,
-                            {{"limit " + format_seconds(seconds), seconds}});
+  for (const LatencyLimit& limit : plan.requirements.latencies)
+    charts +=
+        latency_chart(result, in_search, limit.latency, limit.percentile, {drawn_limit(limit)});
+  const bool scheduled = std::ranges::any_of(result.platforms, [](const PlatformResult& platform) {
+    return !std::ranges::all_of(platform.ladder, &Shape::closed, &LoadMeasure::shape);
+  });
+  if (charts.empty() && scheduled) return latency_chart(result, in_search, Latency::ttft, 90, {});
+  return charts;
+}
+
+// The ladder's steps are too short for a tail, so its charts show medians.
+Html ladder_charts(const Plan& plan, const Result& result) {
+  Html charts = throughput_charts(result);
+  if (charts.empty()) return {};
+  for (const Latency latency : {Latency::ttft, Latency::tpot}) {
+    std::vector<ChartLimit> limits;
+    for (const LatencyLimit& limit : plan.requirements.latencies) {
+      if (limit.latency == latency) limits.push_back(drawn_limit(limit));
+    }
+    charts += latency_chart(result, in_ladder, latency, 50, limits);
   }
-  if (scheduled && limits.empty()) charts += latency_chart(result, false, Latency::ttft, 90, {});
   return charts;
 }
 
@@ -96,30 +130,36 @@ Html prefill_charts(const Result& result) {
   if (!lengths.empty())
     charts += draw({"Time to first token, alone", "s", lengths, {}, {"prompt tokens"}});
   if (!gains.empty())
-    charts += draw(
-        {"Cold over warm first token", "", gains, {{"no gain", 1}}, {"tokens in the working set"}});
+    charts += draw({"First token, cold over warm (ratio)",
+                    "",
+                    gains,
+                    {{"no gain", 1}},
+                    {"tokens in the working set"}});
   return charts;
 }
 
 }  // namespace
 
 Html performance_section(const Evidence& evidence, const Result& result) {
-  Html legend;
   Html tables;
   for (const PlatformResult* platform : reference_first(result)) {
-    if (platform->ladder.empty()) continue;
-    legend += legend_entry(pen_of(result, *platform), platform_title(*platform));
-    tables += performance_tables(evidence.plan(), *platform);
+    if (!platform->ladder.empty()) tables += performance_tables(evidence.plan(), *platform);
   }
   if (tables.empty()) return {};
   return html(
-      "<p>A ladder of concurrent streams finds the peak. Under a rate, requests arrive on schedule "
-      "whatever the server does, and latency counts from when each was due. A failed request "
-      "counts "
-      "as infinitely slow. A mark in a ring is a longer repeat on fresh requests.</p>"
-      R"(<div class="legend">{}</div><div class="charts">{}{}{}</div>{})",
-      legend, throughput_charts(result), latency_charts(evidence.plan(), result),
-      prefill_charts(result), tables);
+             "<p>A ladder of concurrent streams finds the peak. Under a rate, requests arrive on "
+             "schedule whatever the server does, and latency counts from when each was due. A "
+             "failed request counts as infinitely slow. Lines follow rising load, and a mark in a "
+             "ring is a longer repeat on fresh requests.</p>") +
+         html_if(
+             R"(<h3>Latency against throughput</h3><p class="muted">A line is the search )"
+             R"(for a rate, or the ladder where there was none.</p><div class="charts">{}</div>)",
+             limit_charts(evidence.plan(), result)) +
+         html_if(R"(<h3>The ladder</h3><div class="charts">{}</div>)",
+                 ladder_charts(evidence.plan(), result)) +
+         html_if(R"(<h3>Long prompts and the cache</h3><div class="charts">{}</div>)",
+                 prefill_charts(result)) +
+         tables;
 }
 
 }  // namespace shakedown

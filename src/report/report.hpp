@@ -1,4 +1,4 @@
-// The three renderings of a judged run. They print what the judge decided and decide nothing, and
+// The renderings of a judged run. They print what the judge decided and decide nothing, and
 // the same inputs give the same bytes.
 #pragma once
 
@@ -17,5 +17,11 @@ std::string result_json(const Evidence& evidence, const Result& result);
 
 // One page with no script and no outside resource.
 std::string html_report(const Evidence& evidence, const Result& result);
+
+// Short enough for a comment on a pull request.
+std::string markdown_report(const Evidence& evidence, const Result& result);
+
+// It has a failure or an error unless every candidate qualified.
+std::string junit_report(const Evidence& evidence, const Result& result);
 
 }  // namespace shakedown

@@ -12,6 +12,7 @@
 namespace shakedown {
 
 Html verdict_section(const Evidence& evidence, const Result& result);
+Html figures_section(const Evidence& evidence, const Result& result);
 Html findings_section(const Evidence& evidence, const Result& result);
 Html correctness_section(const Evidence& evidence, const Result& result);
 Html answers_section(const Evidence& evidence, const Result& result);
@@ -21,6 +22,7 @@ Html operations_section(const Evidence& evidence, const Result& result);
 Html monitoring_section(const Evidence& evidence, const Result& result);
 Html cost_section(const Evidence& evidence, const Result& result);
 Html setup_section(const Evidence& evidence, const Result& result);
+Html reproduce_section(const Evidence& evidence, const Result& result);
 Html glossary_section(const Evidence& evidence, const Result& result);
 
 // The answers that answers_section shows, and that a finding may therefore link to.

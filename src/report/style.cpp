@@ -25,22 +25,21 @@ constexpr std::string_view theme_rules = R"(
 
 constexpr std::string_view text_rules = R"(
 *{box-sizing:border-box}
-body{margin:0 auto;max-width:68rem;padding:2rem 1.5rem;background:var(--page);color:var(--ink);
+body{margin:0 auto;max-width:72rem;padding:1.5rem;background:var(--page);color:var(--ink);
 font:15px/1.5 system-ui,-apple-system,"Segoe UI",Roboto,"Liberation Sans",Arial,sans-serif;
 overflow-wrap:anywhere;font-variant-numeric:tabular-nums;
 print-color-adjust:exact;-webkit-print-color-adjust:exact}
-h1{font-size:2.1rem;line-height:1.15;margin:.15rem 0 .3rem;letter-spacing:-.02em}
+h1{font-size:1.9rem;line-height:1.15;margin:.15rem 0 .3rem;letter-spacing:-.02em}
 h2{font-size:1.45rem;margin:2.8rem 0 .8rem;letter-spacing:-.01em}
 h3{font-size:1.08rem;margin:1.8rem 0 .5rem}
 h4{font-size:1rem;margin:0}
-#verdict h2{margin-top:1.5rem}
 p{margin:.45rem 0}
 a{color:var(--link);text-underline-offset:.15em}
 code,pre,.tokens{font:.85rem/1.5 ui-monospace,Menlo,Consolas,"Liberation Mono",monospace}
 pre{margin:.5rem 0 0;padding:.6rem .8rem;background:var(--panel);border-radius:6px;
 white-space:pre-wrap}
 small{display:block;color:var(--muted);font-size:.82rem;font-weight:400;line-height:1.35}
-nav{display:flex;flex-wrap:wrap;gap:.2rem 1.3rem;margin-top:1rem;padding:.6rem 0;
+nav{display:flex;flex-wrap:wrap;gap:.2rem 1.3rem;margin-top:1.6rem;padding:.6rem 0;
 border-block:1px solid var(--rule)}
 nav a{text-decoration:none}
 footer{margin-top:3rem;padding-top:1rem;border-top:1px solid var(--rule);font-size:.85rem}
@@ -49,7 +48,7 @@ footer,.muted,.absent{color:var(--muted)}
 .caution{color:var(--open);font-weight:600}
 .eyebrow{margin:0;color:var(--muted);font-size:.78rem;font-weight:600;letter-spacing:.1em;
 text-transform:uppercase}
-.banner{margin:0 0 1.5rem;padding:.7rem 1rem;border:2px dashed var(--open);border-radius:8px;
+.banner{margin:0 0 1rem;padding:.4rem 1rem;border:2px dashed var(--open);border-radius:8px;
 background:var(--open-wash)}
 .banner strong{margin-right:.5rem;color:var(--open);letter-spacing:.08em}
 .badge{display:inline-block;padding:.05em .6em;border-radius:1em;background:var(--wash);
@@ -68,12 +67,7 @@ constexpr std::string_view block_rules = R"(
 .card{margin:.8rem 0;padding:.8rem 1.1rem;border:1px solid var(--rule);border-radius:8px}
 .verdict,.finding{border-left:5px solid var(--tone)}
 .head{display:flex;flex-wrap:wrap;align-items:baseline;gap:.2rem .8rem}
-.verdict h3{margin:0;font-size:1.35rem}
-.verdict .head .badge{background:var(--tone);color:var(--page);font-size:1rem;padding:.1em .8em}
 .counts{margin-left:auto;color:var(--muted);font-size:.88rem}
-.scope{font-size:1.05rem;font-weight:600}
-.reasons{margin:.6rem 0;padding:0;list-style:none}
-.reasons li{display:flex;align-items:baseline;gap:.6rem;margin:.3rem 0}
 .facts{display:flex;flex-wrap:wrap;gap:.3rem 1.8rem;margin:.5rem 0}
 .facts dt{color:var(--muted);font-size:.78rem}
 .facts dd{margin:0}
@@ -91,6 +85,9 @@ thead>tr>*{border-bottom:2px solid var(--rule);vertical-align:bottom}
 .compare thead td{width:22%}
 #capability thead td{width:30%}
 .figure{font-size:1.05rem}
+details h4{margin-top:.8rem}
+.settled{margin:.2rem 0 .6rem}
+.trends td:nth-child(2){width:14rem}
 .settled td:first-child{width:6.5rem}
 .settled th{width:28%}
 .settled .facts{gap:0 1rem;margin:0;color:var(--muted);font-size:.78rem}
@@ -98,13 +95,40 @@ thead>tr>*{border-bottom:2px solid var(--rule);vertical-align:bottom}
 .settled dt{white-space:nowrap}
 h3 .counts{margin-left:.5rem;font-weight:400}
 .scroll{overflow-x:auto}
+.wordy{overflow-wrap:break-word}
+.said{min-width:9rem;overflow-wrap:anywhere}
 .numbers{overflow-wrap:normal;font-size:.85rem}
 .numbers tr>*{padding:.3rem .5rem;text-align:right}
 .numbers td{white-space:nowrap}
-.numbers tbody th,.numbers [rowspan]:first-child{text-align:left}
+.numbers thead tr:only-child>:first-child,.numbers tbody th,.numbers [rowspan]:first-child{text-align:left}
 .numbers thead [colspan]{border-bottom-width:1px;text-align:center}
 .numbers thead [colspan]:nth-child(odd){background:var(--panel)}
 .numbers thead tr+tr th{color:var(--muted);font-weight:400}
+)";
+
+constexpr std::string_view decision_rules = R"(
+#verdict h2{margin:.8rem 0 .2rem;font-size:1.3rem;line-height:1.3}
+.decision{display:grid;grid-template-columns:minmax(0,3fr) minmax(0,2fr);gap:0 1.2rem;align-items:start}
+.decision h3{margin:0;font-size:1.15rem}
+.decision .card{margin:.7rem 0;padding:.7rem 1rem}
+.decision p{margin:.3rem 0}
+.cheapest{margin:0}
+#ranking,#unexamined{background:var(--panel)}
+#ranking h3,#unexamined h3{margin:0;font-size:1rem}
+#unexamined{margin:0;padding:.6rem 1rem}
+.verdict .head .badge{background:var(--tone);color:var(--page);font-size:.92rem;padding:.1em .8em}
+.scope{font-weight:600}
+.reasons{margin:.3rem 0 0;padding:0;list-style:none}
+.reasons li{display:flex;gap:.55rem;margin:.2rem 0}
+.reasons .sign{flex:none;width:1em;color:var(--tone);font-weight:700;text-align:center}
+.ranking{margin:.4rem 0;padding:0;list-style:none}
+.ranking li{display:grid;grid-template-columns:1.7rem minmax(0,1fr) auto;gap:0 .4rem;margin:.45rem 0}
+.ranking li>:nth-child(n+4){grid-column:2/4}
+.ranking svg{width:100%;height:9px;margin:.1rem 0}
+.ranking .range{stroke:var(--ink);stroke-width:1.5}
+.gaps{margin:.3rem 0;font-size:.92rem}
+.caveats{font-size:.88rem}
+#verdict>h3{margin:.8rem 0 0;font-size:1rem}
 )";
 
 constexpr std::string_view chart_rules = R"(
@@ -116,14 +140,23 @@ svg .limit-label{fill:var(--ink);paint-order:stroke;stroke:var(--page);stroke-wi
 .floor{fill:var(--muted)}
 .trace{fill:none;stroke:var(--tone);stroke-width:2;stroke-linejoin:round}
 .yardstick .trace{stroke-dasharray:2 3}
+.dashed .trace{stroke-dasharray:8 3}
+.dash-dot .trace{stroke-dasharray:8 3 2 3}
+.gauge{fill:none;stroke:var(--s0);stroke-width:1.5;stroke-linecap:round;stroke-linejoin:round}
+.pale{fill:var(--wash);stroke:var(--tone)}
 .range{stroke:var(--tone);stroke-width:3}
 .mark{fill:var(--tone)}
 .hollow{fill:none;stroke:var(--tone);stroke-width:1}
-.charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(19rem,100%),1fr));gap:1rem 1.5rem}
-.charts figure{margin:0;max-width:30rem}
-.charts svg{display:block;width:100%}
+.charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(19rem,100%),1fr));gap:1rem 1.5rem}
+.timelines{grid-template-columns:repeat(auto-fill,minmax(min(26rem,100%),1fr))}
+.charts figure{margin:0;max-width:32rem}
+.charts figure>svg{display:block;width:100%}
+.power{margin:0}
+.power>svg{display:block;width:calc(100% - 68px);margin-left:56px}
+.power .trace{stroke-width:1.5;stroke-dasharray:none;stroke-linecap:round;vector-effect:non-scaling-stroke}
 figcaption{font-weight:600}
 .legend{display:flex;flex-wrap:wrap;gap:.2rem 1.3rem;margin:.7rem 0;font-size:.88rem}
+figure .legend{gap:0 .9rem;margin:.2rem 0 0;font-size:.8rem}
 .legend svg{margin-right:.35rem;vertical-align:middle}
 .plot{display:grid;grid-template-columns:minmax(0,4fr) minmax(0,5.5fr) minmax(0,4.2fr) 8rem;
 gap:0 1.2rem;align-items:center;border-bottom:1px solid var(--rule);font-size:.92rem}
@@ -160,8 +193,15 @@ body{padding:1rem .9rem}
 h1{font-size:1.6rem}
 .card{padding:.7rem .8rem}
 .counts{flex-basis:100%}
-.reasons li,.terms>div,.settled tbody,.settled tr{display:block}
-.reasons .badge{margin-right:.4rem}
+.decision,.terms>div,.settled tbody,.settled tr{display:block}
+#verdict h2{font-size:1.15rem}
+.power .fault{display:none}
+.trends tr{display:flex;flex-wrap:wrap;align-items:center;gap:0 1rem;padding:.3rem 0;
+border-bottom:1px solid var(--rule)}
+.trends tr>*{padding:.1rem 0;border:0}
+.trends th{flex-basis:100%}
+.scroll{background:linear-gradient(to left,var(--page) 1rem,transparent) right/2rem 100% no-repeat local,
+linear-gradient(to left,var(--rule),transparent) right/1rem 100% no-repeat}
 .compare thead{display:none}
 .compare tbody,.compare tr,.compare th{display:block}
 .compare tr,.settled tr{padding:.4rem 0;border-bottom:1px solid var(--rule)}
@@ -186,10 +226,15 @@ body{max-width:none;padding:0;font-size:11.5px}
 nav,.settled .facts{display:none}
 .settled tr>*{padding-block:.15rem}
 a{color:inherit;text-decoration:none}
-h2,h3,summary,.legend,.plot.axis{break-after:avoid}
+h2,h3,h4,summary,.legend,.plot.axis{break-after:avoid}
 .card,.plot,.scroll,figure,tr{break-inside:avoid}
 .charts{grid-template-columns:repeat(3,1fr)}
+.timelines{grid-template-columns:repeat(2,1fr)}
 .scroll{overflow:visible}
+.wordy,.numbers tbody th{overflow-wrap:anywhere}
+.wordy th,.numbers tbody th{min-width:6rem}
+.numbers{font-size:.75rem}
+.numbers tr>*{padding-inline:.25rem}
 details::details-content{content-visibility:visible}
 }
 )";
@@ -198,7 +243,8 @@ details::details-content{content-visibility:visible}
 
 Html style_sheet() {
   Html sheet;
-  for (const auto rules : {theme_rules, text_rules, block_rules, chart_rules, medium_rules}) {
+  for (const auto rules :
+       {theme_rules, text_rules, block_rules, decision_rules, chart_rules, medium_rules}) {
     sheet.markup += rules;
   }
   return sheet + cost_style();

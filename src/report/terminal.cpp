@@ -120,26 +120,6 @@ void say_details(Screen& screen, const PlatformResult& platform) {
   if (!figures.empty()) screen.say("  Load  ", figures);
 }
 
-// What holds for every candidate is said once, at the end.
-using Sentences = std::vector<std::string>;
-Sentences shared_by_candidates(const Result& result, Sentences PlatformResult::* list) {
-  std::optional<Sentences> shared;
-  for (const PlatformResult& platform : result.platforms) {
-    if (!platform.verdict) continue;
-    if (!shared) shared = platform.*list;
-    std::erase_if(*shared, [&](const std::string& sentence) {
-      return std::ranges::count(platform.*list, sentence) == 0;
-    });
-  }
-  return shared.value_or(Sentences{});
-}
-
-Sentences apart_from(Sentences sentences, const Sentences& shared) {
-  std::erase_if(sentences,
-                [&](const std::string& each) { return std::ranges::count(shared, each) > 0; });
-  return sentences;
-}
-
 void say_yardstick(Screen& screen, const PlatformResult& platform) {
   Screen details{.color = screen.color};
   say_details(details, platform);

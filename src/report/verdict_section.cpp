@@ -1,7 +1,13 @@
+// The first screen: each verdict, why, the cost ranking, and what was not examined.
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
+#include "report/axis.hpp"
+#include "report/cost_wording.hpp"
+#include "report/decision.hpp"
+#include "report/line_chart.hpp"
+#include "report/ranking.hpp"
 #include "report/sections.hpp"
 #include "report/widgets.hpp"
 #include "report/wording.hpp"
@@ -9,25 +15,28 @@
 namespace shakedown {
 namespace {
 
-constexpr std::size_t reasons_on_a_card = 3;
-// They stand beside the headline figures where they were measured.
-constexpr auto also_leading =
-    std::to_array<std::string_view>({"scaling_efficiency", "recovery_s", "power_w"});
+// The candidates share them, so that all verdicts stay on one screen.
+constexpr std::size_t reasons_on_first_screen = 8;
+constexpr std::size_t most_reason_bytes = 220;
 
-Html reasons_for(const PlatformResult& platform) {
-  const std::vector<const Finding*> deciding = deciding_findings(platform);
+Html reasons_for(const Plan& plan, const PlatformResult& platform, std::size_t room) {
+  const std::vector<Ground> grounds = grounds_of(plan, platform);
   Html items;
-  for (std::size_t i = 0; i < std::min(deciding.size(), reasons_on_a_card); ++i) {
-    items += html("<li>{}<span>{}</span></li>", badge(deciding[i]->status), deciding[i]->summary);
-  }
-  if (deciding.size() > reasons_on_a_card) {
-    items += html(R"(<li><a href="#{}">and {} more</a></li>)", anchor(platform, "findings"),
-                  static_cast<int>(deciding.size() - reasons_on_a_card));
+  for (std::size_t i = 0; i < std::min(grounds.size(), room); ++i) {
+    const Status status = grounds[i].status;
+    const bool more = i + 1 == room && grounds.size() > room;
+    items += html(R"(<li><span class="sign {}" role="img" aria-label="{}">{}</span>)"
+                  "<span>{}{}</span></li>",
+                  tone_of(status), name_of(status), sign_of(status),
+                  escaped(grounds[i].words, most_reason_bytes),
+                  more ? html(R"(; <a href="#{}">and {} more</a>)", anchor(platform, "findings"),
+                              static_cast<int>(grounds.size() - room))
+                       : Html{});
   }
   return html_if(R"(<ul class="reasons">{}</ul>)", items);
 }
 
-Html verdict_card(const PlatformResult& platform, Verdict verdict) {
+Html verdict_card(const PlatformResult& platform, Verdict verdict, const Html& reasons) {
   const Html scope =
       verdict == Verdict::qualified
           ? html_if(R"(<p class="scope">Qualified {}.</p>)", platform.scope)
@@ -36,81 +45,80 @@ Html verdict_card(const PlatformResult& platform, Verdict verdict) {
       platform.findings.empty()
           ? escaped(tally(platform))
           : html(R"(<a href="#{}">{}</a>)", anchor(platform, "findings"), tally(platform));
-  return html(
-      R"(<article class="card verdict {}"><div class="head"><h3>{}</h3>{})"
-      "<span class=\"counts\">{}</span></div>{}{}{}{}</article>\n",
-      tone_of(verdict), platform.name, badge(verdict), counts, scope, reasons_for(platform),
-      bullets(platform.notes),
-      html_if(R"(<p class="muted"><b>Not examined:</b> {}.</p>)", join(platform.not_examined)));
+  return html(R"(<article class="card verdict {}"><div class="head"><h3>{}</h3>{})"
+              "<span class=\"counts\">{}</span></div>{}{}</article>\n",
+              tone_of(verdict), platform.name, badge(verdict), counts, scope, reasons);
 }
 
-Html figure_cell(const PlatformResult& platform, std::string_view id) {
-  const Figure* figure = find_figure(platform, id);
-  if (figure == nullptr) return not_measured();
-  const std::string note =
-      replace_all(replace_all(figure->note, "at least: ", ""), "at most: ", "");
-  const std::optional<Interval>& bracket = figure->bracket;
-  const bool bracketed = bracket && std::isfinite(bracket->high) &&
-                         bounds(*bracket, figure->metric.unit) !=
-                             bounds({0, figure->value, figure->value}, figure->metric.unit);
+Html ranking_bar(const Result& result, const RankedCost& place, const Axis& axis) {
+  const auto percent = [&](double cost) { return 100 * axis.share(cost); };
   return html(
-      R"({}<b class="figure">{}</b> <span class="tag">{}</span>{}{}{})", bound_prefix(*figure),
-      id == cost_metric ? price(figure->value) : quantity(figure->value, figure->metric.unit),
-      name_of(figure->basis), is_conditional(platform, *figure) ? conditional_remark() : Html{},
-      bracketed ? html("<small>from {}</small>", bounds(*bracket, figure->metric.unit)) : Html{},
-      html_if("<small>{}</small>", note));
+      R"(<svg class="{}" aria-hidden="true"><rect class="{}" width="{}%" height="9" rx="2"/>)"
+      R"(<line class="range" x1="{}%" x2="{}%" y1="50%" y2="50%"/></svg>)",
+      pen_of(result, *place.platform).tone, place.conditional ? "conditional" : "mark",
+      percent(place.cost.value), percent(place.cost.low), percent(place.cost.high));
 }
 
-// The headline figures have a row even where nobody has them, so that their absence shows.
-std::vector<Metric> compared_metrics(const Result& result) {
-  std::vector<Metric> metrics;
-  for (const Headline& each : headlines) metrics.push_back({.id = each.id, .label = each.label});
-  for (const PlatformResult& platform : result.platforms) {
-    for (const Figure& figure : platform.figures) {
-      const auto known = std::ranges::find(metrics, figure.metric.id, &Metric::id);
-      (known == metrics.end() ? metrics.emplace_back() : *known) = figure.metric;
+Html ranking_card(const Result& result, const Ranking& ranking) {
+  Axis axis{.high = 0};
+  for (const RankedCost& place : ranking.places) {
+    for (const double cost : {place.cost.value, place.cost.high}) {
+      if (std::isfinite(cost)) axis.high = std::max(axis.high, cost);
     }
   }
-  return metrics;
+  Html items;
+  for (const RankedCost& place : ranking.places) {
+    items += html("<li><b>{}</b><span>{}</span><b>{}</b>{}{}<small>{}</small></li>", place.rank,
+                  platform_title(*place.platform), money(place.cost.value),
+                  ranking_bar(result, place, axis),
+                  place.conditional ? conditional_remark() : Html{}, join(place.remarks, "; "));
+  }
+  Html body = html(R"(<p class="gaps absent">No platform is priced in this report.</p>)");
+  if (!items.empty())
+    body = html(R"(<small>{}</small><ol class="ranking">{}</ol>)", ranking.measure, items);
+  for (const std::string& move : ranking.moves) body += html(R"(<p class="gaps">{}</p>)", move);
+  return html(R"(<div class="card" id="ranking"><h3>Cost ranking</h3>{}{}</div>)", body,
+              html_if("<small>{}</small>", join(ranking.gaps, " ")));
 }
 
-Html side_by_side(const Result& result) {
-  std::vector<ComparisonRow> rows{{html("Verdict")}};
-  for (const PlatformResult* platform : reference_first(result)) {
-    rows.back().cells.push_back(platform->verdict
-                                    ? badge(*platform->verdict)
-                                    : html(R"(<span class="absent">not a candidate</span>)"));
+Html whose_caveat(const Caveats& caveats) { return html_if("<b>{}:</b> ", caveats.platform); }
+
+Html unexamined_card(const Result& result) {
+  Html lines;
+  for (const Caveats& each : unexamined_of(result)) {
+    const std::string items = join(each.items, "; ");
+    lines += html(R"(<p class="gaps">{}{}.</p>)", whose_caveat(each),
+                  each.platform.empty() ? capitalized(items) : items);
   }
-  std::vector<ComparisonRow> further;
-  for (const Metric& metric : compared_metrics(result)) {
-    const bool leads = std::ranges::count(headlines, metric.id, &Headline::id) > 0 ||
-                       std::ranges::count(also_leading, metric.id) > 0;
-    ComparisonRow& row = (leads ? rows : further).emplace_back();
-    row.head = escaped(capitalized(metric.label));
-    for (const PlatformResult* platform : reference_first(result))
-      row.cells.push_back(figure_cell(*platform, metric.id));
+  return html_if(R"(<div class="card" id="unexamined"><h3>Not examined</h3>{}</div>)", lines);
+}
+
+Html note_list(const Result& result) {
+  Html items;
+  for (const Caveats& each : notes_of(result)) {
+    for (const std::string& note : each.items)
+      items += html("<li>{}{}</li>", whose_caveat(each), note);
   }
-  const Html rest = further.empty()
-                        ? Html{}
-                        : html("<details><summary>All other figures</summary>{}</details>",
-                               comparison(result, further));
-  return html_if("<h3>Side by side</h3>{}", comparison(result, rows)) + rest;
+  return html_if(R"(<h3>Read with the verdicts</h3><ul class="notes caveats">{}</ul>)", items);
 }
 
 }  // namespace
 
-Html verdict_section(const Evidence& /*evidence*/, const Result& result) {
+Html verdict_section(const Evidence& evidence, const Result& result) {
+  const auto candidates = static_cast<std::size_t>(std::ranges::count_if(
+      result.platforms, [](const PlatformResult& each) { return each.verdict.has_value(); }));
+  const Ranking ranking = ranking_of(result);
   Html cards;
-  std::vector<std::string> notes = result.notes;
   for (const PlatformResult& platform : result.platforms) {
-    if (platform.verdict) {
-      cards += verdict_card(platform, *platform.verdict);
-      continue;
-    }
-    for (const std::string& note : platform.notes) notes.push_back(platform.name + ": " + note);
+    if (!platform.verdict) continue;
+    const std::size_t room = std::clamp<std::size_t>(
+        reasons_on_first_screen / candidates, 1, platform.verdict == Verdict::qualified ? 6 : 3);
+    cards +=
+        verdict_card(platform, *platform.verdict, reasons_for(evidence.plan(), platform, room));
   }
-  if (cards.empty()) cards = html("<p>This run has no candidate, so nothing is qualified.</p>");
-  return cards + bullets(notes) + side_by_side(result);
+  return html(R"(<h2>{}</h2>{}<div class="decision"><div>{}</div>{}</div>{}{})",
+              verdicts_in_words(result), html_if(R"(<p class="cheapest">{}</p>)", ranking.summary),
+              cards, ranking_card(result, ranking), unexamined_card(result), note_list(result));
 }
 
 }  // namespace shakedown

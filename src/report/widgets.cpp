@@ -10,11 +10,6 @@ namespace {
 
 constexpr std::size_t most_platform_columns = 5;
 
-Status status_like(Verdict verdict) {
-  if (verdict == Verdict::qualified) return Status::pass;
-  return verdict == Verdict::not_qualified ? Status::fail : Status::inconclusive;
-}
-
 Html comparison_table(const std::vector<const PlatformResult*>& platforms,
                       const std::vector<std::size_t>& columns,
                       const std::vector<ComparisonRow>& rows) {
@@ -42,10 +37,14 @@ std::string_view tone_of(Status status) { return name_of(status); }
 
 std::string_view tone_of(Verdict verdict) { return tone_of(status_like(verdict)); }
 
-Html badge(Status status, std::string_view word) {
+std::string_view sign_of(Status status) {
   constexpr auto signs = std::to_array<std::string_view>({"\u2713", "\u2717", "?", "\u2013"});
+  return signs.at(static_cast<std::size_t>(status));
+}
+
+Html badge(Status status, std::string_view word) {
   return html(R"(<span class="badge {}"><span aria-hidden="true">{}</span> {}</span>)",
-              tone_of(status), signs.at(static_cast<std::size_t>(status)), word);
+              tone_of(status), sign_of(status), word);
 }
 
 Html badge(Status status) { return badge(status, name_of(status)); }
@@ -101,7 +100,11 @@ std::vector<const PlatformResult*> reference_first(const Result& result) {
 }
 
 Html comparison(const Result& result, const std::vector<ComparisonRow>& rows) {
-  const std::vector<const PlatformResult*> platforms = reference_first(result);
+  return comparison(reference_first(result), rows);
+}
+
+Html comparison(const std::vector<const PlatformResult*>& platforms,
+                const std::vector<ComparisonRow>& rows) {
   if (platforms.empty() || rows.empty()) return {};
   const std::size_t repeated = platforms.front()->role == Role::reference ? 1 : 0;
   const std::size_t others = platforms.size() - repeated;

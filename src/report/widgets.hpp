@@ -14,6 +14,7 @@ namespace shakedown {
 std::string_view tone_of(Status status);
 std::string_view tone_of(Verdict verdict);
 
+std::string_view sign_of(Status status);
 // A sign and a word, so that color is never the only signal.
 Html badge(Status status, std::string_view word);
 Html badge(Status status);
@@ -44,5 +45,7 @@ struct ComparisonRow {
 // A column for each platform. Many candidates are dealt over several tables, each with the
 // reference, so that every table fits on paper.
 Html comparison(const Result& result, const std::vector<ComparisonRow>& rows);
+Html comparison(const std::vector<const PlatformResult*>& platforms,
+                const std::vector<ComparisonRow>& rows);
 
 }  // namespace shakedown

@@ -44,6 +44,11 @@ std::string bound_prefix(const Figure& figure) {
   return "";
 }
 
+Status status_like(Verdict verdict) {
+  if (verdict == Verdict::qualified) return Status::pass;
+  return verdict == Verdict::not_qualified ? Status::fail : Status::inconclusive;
+}
+
 std::vector<const Finding*> findings_with(const PlatformResult& platform, Status status) {
   std::vector<const Finding*> found;
   for (const Finding& finding : platform.findings) {
@@ -68,6 +73,24 @@ std::string tally(const PlatformResult& platform) {
     if (count > 0) parts.push_back(std::to_string(count) + word);
   }
   return parts.empty() ? "nothing judged" : join(parts);
+}
+
+Sentences shared_by_candidates(const Result& result, Sentences PlatformResult::* list) {
+  std::optional<Sentences> shared;
+  for (const PlatformResult& platform : result.platforms) {
+    if (!platform.verdict) continue;
+    if (!shared) shared = platform.*list;
+    std::erase_if(*shared, [&](const std::string& sentence) {
+      return std::ranges::count(platform.*list, sentence) == 0;
+    });
+  }
+  return shared.value_or(Sentences{});
+}
+
+Sentences apart_from(Sentences sentences, const Sentences& shared) {
+  std::erase_if(sentences,
+                [&](const std::string& each) { return std::ranges::count(shared, each) > 0; });
+  return sentences;
 }
 
 std::string spaced(std::string_view name) { return replace_all(name, "_", " "); }

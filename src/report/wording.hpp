@@ -33,12 +33,19 @@ bool is_conditional(const PlatformResult& platform, const Figure& figure);
 // "at least " or "at most " where the figure's note says that it is only a bound.
 std::string bound_prefix(const Figure& figure);
 
+Status status_like(Verdict verdict);
+
 std::vector<const Finding*> findings_with(const PlatformResult& platform, Status status);
 // The failed ones, then the inconclusive ones.
 std::vector<const Finding*> deciding_findings(const PlatformResult& platform);
 
 // "1 failed, 1 inconclusive, 31 passed".
 std::string tally(const PlatformResult& platform);
+
+// What holds for every candidate is said once.
+using Sentences = std::vector<std::string>;
+Sentences shared_by_candidates(const Result& result, Sentences PlatformResult::* list);
+Sentences apart_from(Sentences sentences, const Sentences& shared);
 
 // "under_load" becomes "under load".
 std::string spaced(std::string_view name);

@@ -127,6 +127,16 @@ void for_each_exchange(const std::filesystem::path& folder, std::int64_t unit,
   });
 }
 
+void for_each_exchange_with_timing(
+    const std::filesystem::path& folder, std::int64_t unit,
+    const std::function<void(const Exchange&, const Timing&)>& visit) {
+  read_run(folder, [&](Database& database) {
+    const std::string columns = fmt::format("{}, {}", timing_columns, content_columns);
+    for (Statement rows = select_exchanges(database, unit, columns); rows.step();)
+      visit(exchange_in(rows), timing_in(rows));
+  });
+}
+
 void for_each_timing(const std::filesystem::path& folder, std::int64_t unit,
                      const std::function<void(Timing)>& visit) {
   read_run(folder, [&](Database& database) {

@@ -27,10 +27,14 @@ struct StoredUnit {
 // In the order in which they began.
 std::vector<StoredUnit> stored_units(const std::filesystem::path& folder);
 
-// These two hold one exchange at a time, so a unit may be of any length. They go in the order of
+// These hold one exchange at a time, so a unit may be of any length. They go in the order of
 // storing, which is that of the replies' ends. Of a request, the route, headers and body are kept.
 void for_each_exchange(const std::filesystem::path& folder, std::int64_t unit,
                        const std::function<void(Exchange)>& visit);
+// The timing is as it was measured; some of it can't be had from the exchange again.
+void for_each_exchange_with_timing(
+    const std::filesystem::path& folder, std::int64_t unit,
+    const std::function<void(const Exchange&, const Timing&)>& visit);
 void for_each_timing(const std::filesystem::path& folder, std::int64_t unit,
                      const std::function<void(Timing)>& visit);
 

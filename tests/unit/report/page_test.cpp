@@ -30,13 +30,15 @@ std::string section_of(const ExampleRun& run, const std::string& id) {
 
 TEST(Page, PutsTheVerdictFirstWithItsScopeAndReasons) {
   const ExampleRun run;
-  EXPECT_THAT(stretches(page_of(run), "<section id=\"", "\""),
-              testing::ElementsAre("verdict", "findings", "correctness", "answers", "capability",
-                                   "performance", "cost", "setup", "glossary"));
+  EXPECT_THAT(
+      stretches(page_of(run), "<section id=\"", "\""),
+      testing::ElementsAre("verdict", "figures", "findings", "correctness", "answers", "capability",
+                           "performance", "cost", "setup", "reproduce", "glossary"));
   const auto cards = stretches(section_of(run, "verdict"), "<article", "</article>");
   ASSERT_EQ(cards.size(), 2U);
   EXPECT_THAT(cards[0], AllOf(HasSubstr("Qualified for numerics and speed, on built-in prompts"),
-                              HasSubstr("training, storage")));
+                              HasSubstr("its answers passed 1 check")));
+  EXPECT_THAT(section_of(run, "verdict"), HasSubstr("Training; storage"));
   EXPECT_THAT(cards[1], AllOf(HasSubstr("Not qualified"), HasSubstr("wrong under load"),
                               Not(HasSubstr("Qualified"))));
 }
@@ -45,7 +47,7 @@ TEST(Page, LeavesOutSectionsWithoutEvidence) {
   const Result result{.platforms = {{.name = "new", .verdict = Verdict::inconclusive}}};
   const std::string page = html_report({}, result);
   EXPECT_THAT(stretches(page, "<section id=\"", "\""),
-              testing::ElementsAre("verdict", "setup", "glossary"));
+              testing::ElementsAre("verdict", "figures", "setup", "reproduce", "glossary"));
   EXPECT_EQ(occurrences(page, "not measured"), 4);
 }
 
@@ -72,6 +74,29 @@ TEST(Page, FailedFindingsComeFirstWithTheirFigures) {
   EXPECT_THAT(cards[0], AllOf(HasSubstr("0.17 nats/token or more"), HasSubstr("graph mode off"),
                               HasSubstr("kernel fell back"), HasSubstr("#faulty/answer-7")));
   EXPECT_THAT(cards[1], HasSubstr("#faulty/step-2"));
+}
+
+TEST(Page, FindingsAreCountedByArea) {
+  const auto rows =
+      stretches(section_of(ExampleRun{}, "findings"), "<tr><th scope=\"row\">", "</tr>");
+  ASSERT_EQ(rows.size(), names_of(Area{}).size());
+  EXPECT_EQ(occurrences(rows[0], "nothing judged"), 2);
+  EXPECT_THAT(rows[2],
+              AllOf(HasSubstr("Numerical faults"), HasSubstr("1 passed"), HasSubstr("under load")));
+}
+
+TEST(Page, SaysHowToRunItAgain) {
+  ExampleRun run;
+  Plan& plan = run.evidence.run.plan;
+  plan.platforms.back().where = "my plan.yaml:12";
+  plan.quick = true;
+  EXPECT_THAT(section_of(run, "reproduce"),
+              HasSubstr("run &#39;my plan.yaml&#39; --only correctness,performance --quick "
+                        "--platform trusted --platform faulty\n"));
+  plan.platforms.back().where = "--candidate";
+  EXPECT_THAT(
+      section_of(run, "reproduce"),
+      HasSubstr("run --reference http://trusted.example --candidate http://faulty.example"));
 }
 
 TEST(Page, APassThatIsNotBoundedByTheLimitIsCalledScreened) {

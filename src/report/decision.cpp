@@ -1,0 +1,188 @@
+#include "report/decision.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "report/wording.hpp"
+
+namespace shakedown {
+namespace {
+
+// A stage's name says little to someone who has not read the manual.
+constexpr auto stage_glosses = std::to_array<std::string_view>(
+    {"API features", "whether the answers are right", "speed and capacity", "faults and recovery",
+     "optional engine features", "single kernels", "training", "the network between devices",
+     "storage"});
+static_assert(stage_glosses.size() == names_of(Stage{}).size());
+
+std::string glossed(const std::string& item) {
+  const auto stage = from_name<Stage>(item);
+  if (!stage) return item;
+  const std::string_view gloss = stage_glosses.at(static_cast<std::size_t>(*stage));
+  return gloss == item ? item : fmt::format("{} ({})", gloss, item);
+}
+
+std::string enumerated(std::vector<std::string> items) {
+  if (items.size() < 2) return join(items);
+  const std::string last = items.back();
+  items.pop_back();
+  return join(items) + " and " + last;
+}
+
+bool has_passed(const PlatformResult& platform, Stage stage, std::string_view check) {
+  return std::ranges::any_of(platform.findings, [&](const Finding& finding) {
+    return finding.stage == stage && finding.check == check && finding.status == Status::pass;
+  });
+}
+
+std::string correctness_ground(const PlatformResult& platform) {
+  const auto passes = std::ranges::count(findings_with(platform, Status::pass), Stage::correctness,
+                                         &Finding::stage);
+  if (passes == 0) return "";
+  const std::string words = fmt::format("its answers passed {}", counted(passes, "check"));
+  const auto row = std::ranges::find_if(
+      platform.drift, [](const DriftRow& each) { return !each.is_slice && each.tokens > 0; });
+  if (row == platform.drift.end()) return words;
+  return fmt::format("{}; {}, they drift {} from the reference's, and the limit is {}", words,
+                     row->label, quantity(row->drift.value, "nats/token"),
+                     format_number(row->limit));
+}
+
+std::string speed_ground(const Plan& plan, const PlatformResult& platform) {
+  std::vector<std::string> kept;
+  for (const LatencyLimit& limit : plan.requirements.latencies) {
+    if (!has_passed(platform, Stage::performance, name_of(limit))) continue;
+    kept.push_back(fmt::format("the p{} {} within {}", limit.percentile, long_name(limit.latency),
+                               format_seconds(to_seconds(limit.limit))));
+  }
+  if (plan.requirements.errors && has_passed(platform, Stage::performance, "errors"))
+    kept.push_back("failures within " + format_share(*plan.requirements.errors));
+  if (kept.empty()) return "";
+  const Figure* rate = find_figure(platform, headlines.front().id);
+  if (rate == nullptr) return "it keeps " + enumerated(kept);
+  return fmt::format("it keeps {}, serving {}{}", enumerated(kept), bound_prefix(*rate),
+                     quantity(rate->value, "requests/s"));
+}
+
+std::string feature_ground(const Plan& plan, const PlatformResult& platform) {
+  std::vector<std::string> working;
+  for (const Feature feature : all_of_enum<Feature>()) {
+    if (is_required(plan, feature) && has_passed(platform, Stage::capability, name_of(feature)))
+      working.emplace_back(name_of(feature));
+  }
+  return working.empty() ? "" : "the required features work: " + join(working);
+}
+
+std::string drill_ground(const PlatformResult& platform) {
+  const auto passes =
+      std::ranges::count(platform.operations.drills, Status::pass, &DrillRow::status);
+  if (passes == 0) return "";
+  const Figure* recovery = find_figure(platform, "recovery_s");
+  const std::string words = "it came through " + counted(passes, "drill");
+  if (recovery == nullptr) return words;
+  return fmt::format("{}, and was back {} after a kill", words, format_seconds(recovery->value));
+}
+
+std::vector<Caveats> caveats_of(const Result& result, Sentences PlatformResult::* list) {
+  const Sentences shared = shared_by_candidates(result, list);
+  std::vector<Caveats> all{{"", shared}};
+  for (const PlatformResult& platform : result.platforms) {
+    if (platform.verdict) all.push_back({platform.name, apart_from(platform.*list, shared)});
+  }
+  return all;
+}
+
+// " for numerics only": even a headline must not leave that out.
+std::string narrow_scope(const std::string& scope) {
+  const std::size_t end = scope.find(" only, ");
+  return end == std::string::npos ? "" : " " + scope.substr(0, end) + " only";
+}
+
+// Later findings of a stage mostly follow from its first, so each stage is heard once before any
+// twice.
+std::vector<const Finding*> most_telling_first(const PlatformResult& platform) {
+  std::vector<const Finding*> findings = deciding_findings(platform);
+  std::map<const Finding*, int> turns;
+  std::map<std::pair<Status, Stage>, int> heard;
+  for (const Finding* finding : findings)
+    turns[finding] = heard[{finding->status, finding->stage}]++;
+  std::ranges::stable_sort(findings, {}, [&](const Finding* finding) {
+    return std::pair(finding->status, turns.at(finding));
+  });
+  return findings;
+}
+
+bool has_no_items(const Caveats& caveats) { return caveats.items.empty(); }
+
+}  // namespace
+
+std::string verdicts_in_words(const Result& result) {
+  std::vector<std::string> sentences;
+  for (const Verdict verdict :
+       {Verdict::qualified, Verdict::not_qualified, Verdict::inconclusive}) {
+    std::vector<std::string> names;
+    std::string reach;
+    for (const PlatformResult& platform : result.platforms) {
+      if (platform.verdict != verdict) continue;
+      names.push_back(platform.name);
+      if (verdict == Verdict::qualified) reach = narrow_scope(platform.scope);
+    }
+    if (names.empty()) continue;
+    sentences.push_back(verdict == Verdict::inconclusive
+                            ? fmt::format("The evidence does not decide on {}.", enumerated(names))
+                            : fmt::format("{} {} {}{}.", enumerated(names),
+                                          names.size() == 1 ? "is" : "are",
+                                          spaced(name_of(verdict)), reach));
+  }
+  if (sentences.empty()) return "This run has no candidate, so nothing is qualified.";
+  return join(sentences, " ");
+}
+
+std::vector<Ground> grounds_of(const Plan& plan, const PlatformResult& platform) {
+  std::vector<Ground> grounds;
+  for (const Finding* finding : most_telling_first(platform))
+    grounds.push_back({finding->status, finding->summary, finding->next_step});
+  if (platform.verdict != Verdict::qualified) return grounds;
+  for (const std::string& words : {correctness_ground(platform), speed_ground(plan, platform),
+                                   feature_ground(plan, platform), drill_ground(platform)}) {
+    if (!words.empty()) grounds.push_back({Status::pass, words});
+  }
+  // A requirement that has no sentence above speaks for itself.
+  for (const Finding* finding : findings_with(platform, Status::pass)) {
+    if (contains(" regression availability observability ", " " + finding->check + " "))
+      grounds.push_back({Status::pass, finding->summary});
+  }
+  return grounds;
+}
+
+std::vector<Caveats> unexamined_of(const Result& result) {
+  std::vector<Caveats> all = caveats_of(result, &PlatformResult::not_examined);
+  for (Caveats& each : all) std::ranges::transform(each.items, each.items.begin(), glossed);
+  std::erase_if(all, has_no_items);
+  return all;
+}
+
+std::vector<Caveats> notes_of(const Result& result) {
+  std::vector<Caveats> all = caveats_of(result, &PlatformResult::notes);
+  for (const std::string& note : apart_from(result.notes, all.front().items))
+    all.front().items.push_back(note);
+  for (const PlatformResult& platform : result.platforms) {
+    if (!platform.verdict) all.push_back({platform.name, platform.notes});
+  }
+  std::erase_if(all, has_no_items);
+  return all;
+}
+
+std::vector<std::string> run_in_words(const RunHeader& run) {
+  std::vector<std::string> parts{
+      replace_all(replace_all(format_date(run.began), "T", " "), "Z", " UTC"),
+      run.workload.name.empty() ? "built-in prompts" : run.workload.name};
+  if (!run.plan.reference.empty()) parts.push_back("against " + run.plan.reference);
+  if (run.plan.quick) parts.emplace_back("quick run, with capped effort");
+  return parts;
+}
+
+}  // namespace shakedown

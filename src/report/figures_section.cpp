@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "report/sections.hpp"
+#include "report/widgets.hpp"
+#include "report/wording.hpp"
+
+namespace shakedown {
+namespace {
+
+// They stand beside the headline figures where they were measured.
+constexpr auto also_leading =
+    std::to_array<std::string_view>({"scaling_efficiency", "recovery_s", "power_w"});
+
+Html figure_cell(const PlatformResult& platform, std::string_view id) {
+  const Figure* figure = find_figure(platform, id);
+  if (figure == nullptr) return not_measured();
+  const std::string note =
+      replace_all(replace_all(figure->note, "at least: ", ""), "at most: ", "");
+  const std::optional<Interval>& bracket = figure->bracket;
+  const bool bracketed = bracket && std::isfinite(bracket->high) &&
+                         bounds(*bracket, figure->metric.unit) !=
+                             bounds({0, figure->value, figure->value}, figure->metric.unit);
+  return html(
+      R"({}<b class="figure">{}</b> <span class="tag">{}</span>{}{}{})", bound_prefix(*figure),
+      id == cost_metric ? price(figure->value) : quantity(figure->value, figure->metric.unit),
+      name_of(figure->basis), is_conditional(platform, *figure) ? conditional_remark() : Html{},
+      bracketed ? html("<small>from {}</small>", bounds(*bracket, figure->metric.unit)) : Html{},
+      html_if("<small>{}</small>", note));
+}
+
+// The headline figures have a row even where nobody has them, so that their absence shows.
+std::vector<Metric> compared_metrics(const Result& result) {
+  std::vector<Metric> metrics;
+  for (const Headline& each : headlines) metrics.push_back({.id = each.id, .label = each.label});
+  for (const PlatformResult& platform : result.platforms) {
+    for (const Figure& figure : platform.figures) {
+      const auto known = std::ranges::find(metrics, figure.metric.id, &Metric::id);
+      (known == metrics.end() ? metrics.emplace_back() : *known) = figure.metric;
+    }
+  }
+  return metrics;
+}
+
+}  // namespace
+
+Html figures_section(const Evidence& /*evidence*/, const Result& result) {
+  std::vector<ComparisonRow> rows{{html("Verdict")}};
+  for (const PlatformResult* platform : reference_first(result)) {
+    rows.back().cells.push_back(platform->verdict
+                                    ? badge(*platform->verdict)
+                                    : html(R"(<span class="absent">not a candidate</span>)"));
+  }
+  std::vector<ComparisonRow> further;
+  for (const Metric& metric : compared_metrics(result)) {
+    const bool leads = std::ranges::count(headlines, metric.id, &Headline::id) > 0 ||
+                       std::ranges::count(also_leading, metric.id) > 0;
+    ComparisonRow& row = (leads ? rows : further).emplace_back();
+    row.head = escaped(capitalized(metric.label));
+    for (const PlatformResult* platform : reference_first(result))
+      row.cells.push_back(figure_cell(*platform, metric.id));
+  }
+  const Html rest = further.empty()
+                        ? Html{}
+                        : html("<details><summary>All other figures</summary>{}</details>",
+                               comparison(result, further));
+  return comparison(result, rows) + rest;
+}
+
+}  // namespace shakedown

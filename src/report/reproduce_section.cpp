@@ -1,0 +1,102 @@
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "report/sections.hpp"
+#include "report/widgets.hpp"
+#include "report/wording.hpp"
+
+namespace shakedown {
+namespace {
+
+// A query may carry a key.
+std::string address_word(const Platform& platform) {
+  return shell_word(platform.url.substr(0, platform.url.find('?')));
+}
+
+// A platform knows the line, or the flag, that named it.
+std::string run_subject(const Plan& plan) {
+  if (plan.platforms.empty()) return "PLAN";
+  const Platform& last = plan.platforms.back();
+  if (!last.where.starts_with("--")) {
+    const std::string file = last.where.substr(0, last.where.rfind(':'));
+    return file.empty() ? "PLAN" : shell_word(file);
+  }
+  std::string flags = fmt::format("--reference {} --candidate {}",
+                                  address_word(plan.platforms.front()), address_word(last));
+  if (!last.model.empty()) flags += " --model " + shell_word(last.model);
+  if (!plan.workload.file.empty()) flags += " --workload " + shell_word(plan.workload.file);
+  return flags;
+}
+
+std::string rerun_line(const Plan& plan, const std::vector<Stage>& stages) {
+  std::vector<std::string> names;
+  for (const Stage stage : stages) names.emplace_back(name_of(stage));
+  return fmt::format("shakedown run {}{}{}", run_subject(plan),
+                     names.empty() ? "" : " --only " + join(names, ","),
+                     plan.quick ? " --quick" : "");
+}
+
+// Only the stages that hold a candidate back, and only the platforms that those need.
+std::string retry_line(const Plan& plan, const PlatformResult& platform) {
+  std::vector<Stage> stages = plan.stages;
+  const std::vector<const Finding*> deciding = deciding_findings(platform);
+  std::erase_if(stages, [&](Stage stage) {
+    return std::ranges::count(deciding, stage, &Finding::stage) == 0;
+  });
+  if (stages.empty() || !platform.verdict) return "";
+  std::string line = rerun_line(plan, stages);
+  const std::string live_reference = plan.reference_run.empty() ? plan.reference : "";
+  for (const std::string& name : {live_reference, plan.baseline, platform.name}) {
+    if (!name.empty()) line += " --platform " + shell_word(name);
+  }
+  return line;
+}
+
+Html command_step(std::string_view title, const Html& words,
+                  const std::vector<std::string>& lines) {
+  Html block;
+  for (const std::string& line : lines) block += html_if("{}\n", line);
+  if (block.empty()) return {};
+  return html("<h3>{}</h3><p>{}</p><pre>{}</pre>", title, words, block);
+}
+
+Html rerun_needs(const RunHeader& run) {
+  std::vector<std::string> keys;
+  for (const Platform& platform : run.plan.platforms) {
+    if (!platform.api_key_env.empty()) keys.push_back(platform.api_key_env);
+  }
+  return html(
+      "With shakedown {}, seed {}{}, and the platforms as in <a href=\"#setup\">Setup</a>. "
+      "The same requests are drawn; timings, and where a search stops, will differ a little.{}",
+      run.program_version, run.plan.seed,
+      html_if(", a workload with the digest <code>{}</code>",
+              run.workload.name.empty() ? "" : run.workload.digest),
+      html_if(" Keys come from <code>{}</code>.", join(keys)));
+}
+
+}  // namespace
+
+Html reproduce_section(const Evidence& evidence, const Result& result) {
+  const Plan& plan = evidence.plan();
+  std::vector<std::string> retries;
+  for (const PlatformResult& platform : result.platforms)
+    retries.push_back(retry_line(plan, platform));
+  return command_step("This page, from the evidence",
+                      html("No server is needed. DIR is the run's directory, with "
+                           "<code>evidence.sqlite</code>. If the run was judged again with other "
+                           "limits or prices, give that plan."),
+                      {"shakedown judge DIR", "shakedown judge DIR --plan PLAN"}) +
+         command_step("The measurements", rerun_needs(evidence.run),
+                      {rerun_line(plan, plan.stages)}) +
+         command_step("What did not pass",
+                      html("To see whether a fix has helped. A qualification takes the whole run."),
+                      retries) +
+         command_step("The figures behind it",
+                      html("Every request with its timings, the findings, and a copy of this "
+                           "report without prompts and answers."),
+                      {"shakedown export DIR --out requests.csv",
+                       "shakedown export DIR --table findings --out findings.csv",
+                       "shakedown judge DIR --share for-vendor"});
+}
+
+}  // namespace shakedown
