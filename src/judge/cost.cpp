@@ -117,12 +117,16 @@ PlatformCost price_platform(const Costing& costing, const Appraisal& appraisal,
   return cost;
 }
 
-bool clearly_cheaper(const PlatformCost& one, const PlatformCost& other) {
-  return one.per_thousand_requests.high < other.per_thousand_requests.low * (1 - 1e-9);
-}
-
-// By the request, not the token: a longer answer to the same question is worth no more.
-void rank_by_cost(std::vector<PlatformCost>& ranking) {
+// By the requests served, not the tokens: a longer answer to the same question is worth no more.
+// For one demand the totals are compared, since a range of utilization would widen every cost per
+// request alike, and make a tie of a clear difference.
+void rank_by_cost(std::vector<PlatformCost>& ranking, bool by_total) {
+  const auto amount = [by_total](const PlatformCost& cost) {
+    return by_total ? cost.over_term.value_or(Interval{}) : cost.per_thousand_requests;
+  };
+  const auto clearly_cheaper = [&](const PlatformCost& lower, const PlatformCost& higher) {
+    return amount(lower).high < amount(higher).low * (1 - 1e-9);
+  };
   for (PlatformCost& cost : ranking) {
     for (const PlatformCost& other : ranking) {
       if (clearly_cheaper(other, cost)) {
@@ -170,7 +174,7 @@ void judge_cost(const Evidence& evidence, Result& result) {
   }
   // A run that was never about cost should not be told that it lacks one.
   if (!expected && priced.empty()) cost.unpriced.clear();
-  rank_by_cost(cost.ranking);
+  rank_by_cost(cost.ranking, cost.demand && cost.years);
   const auto current = std::ranges::find(priced, platform_in_use(plan), &Offer::name);
   if (current == priced.end()) return;
   for (const Offer& offer : priced) {

@@ -60,8 +60,8 @@ struct PlatformCost {
   std::vector<std::string> ties_with;
   bool conditional = false;  // It is a candidate that is not qualified.
   Basis basis = Basis::measured;
-  Interval per_thousand_requests;     // The ranking goes by this.
-  std::optional<Interval> over_term;  // Needs `economics.years`.
+  Interval per_thousand_requests;
+  std::optional<Interval> over_term;  // Needs `economics.years`. With a demand, it gives the rank.
   std::optional<Interval> per_million_output_tokens;
   std::optional<Interval> per_million_input_tokens;
   std::optional<Interval> per_million_total_tokens;

@@ -23,6 +23,7 @@ Keys monitoring_keys(MonitoringNeeds& needs);
 Keys monitoring_keys(const Plan& plan, Platform& platform);
 
 Keys cost_keys(Platform& platform);
+double read_request_rate(const Field& field);  // A demand or a capacity.
 void read_economics(const Field& field, const std::vector<Platform>& platforms,
                     Economics& economics);
 

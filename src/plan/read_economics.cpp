@@ -10,7 +10,7 @@ namespace shakedown {
 namespace {
 
 double read_within(const Field& field, const Domain& domain) {
-  if (domain.is_rate()) return field.rate();
+  if (domain.is_rate()) return read_request_rate(field);
   if (!domain.is_share() && !parse_number(field.text())) {
     field.refuse(fmt::format("\"{}\" is not a number of 0 or more", field.text()),
                  "Write it like 1018.40, with no currency, unit or separators. A range is written "
@@ -156,6 +156,12 @@ std::string read_currency(const Field& field) {
 }
 
 }  // namespace
+
+double read_request_rate(const Field& field) {
+  if (field.rate() < request_rates.least || field.rate() > request_rates.most)
+    field.refuse(field.text() + " is out of range", "Write it like 40/s or 2400/min.");
+  return field.rate();
+}
 
 void read_economics(const Field& field, const std::vector<Platform>& platforms,
                     Economics& economics) {

@@ -160,7 +160,7 @@ Html cost_section(const Evidence& /*evidence*/, const Result& result) {
     unpriced.push_back(platform.name + " is not priced, since " + platform.reason + ".");
   if (cost.ranking.empty()) return bullets(unpriced);
   Html section = html(
-      "<p><b>{}</b>, as if each platform were set up anew. The rank goes by the cost of a request, "
+      "<p><b>{}</b>, as if each platform were set up anew. The rank goes by the same requests, "
       "since the cost of a token flatters a model that rambles. Overlapping intervals tie. Cost "
       "never qualifies a platform.</p>{}{}<h3>Breakdown</h3>{}{}{}",
       cost_scope(cost), totals_table(result), bullets(unpriced), breakdown_chart(cost),

@@ -78,6 +78,12 @@ void for_each_member(Visit visit) {
       visit);
 }
 
+// As in a plan: one number, or its three in rising order.
+json::value pack(const Interval& amount) {
+  if (amount.low == amount.value && amount.high == amount.value) return amount.value;
+  return json::array{amount.low, amount.value, amount.high};
+}
+
 template <class Value>
 json::value pack(const Value& value) {
   if constexpr (std::is_floating_point_v<Value>) {
@@ -97,9 +103,6 @@ json::value pack(const Value& value) {
     return value.count();
   } else if constexpr (std::is_same_v<Value, Instant>) {
     return pack(value.time_since_epoch());
-  } else if constexpr (std::is_same_v<Value, Interval>) {
-    if (value.low == value.value && value.high == value.value) return pack(value.value);
-    return pack(std::array{value.low, value.value, value.high});
   } else if constexpr (requires { value.has_value(); }) {
     return value ? pack(*value) : json::value();
   } else if constexpr (requires { typename Value::mapped_type; }) {

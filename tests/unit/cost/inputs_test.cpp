@@ -18,6 +18,7 @@ TEST(CostInputs, TakeOneValueOrARange) {
 TEST(CostInputs, AMistakeIsRefusedWithItsPlace) {
   for (const auto& [top, keys, complaint] : std::vector<std::array<std::string, 3>>{
            {"economics: {pue: 0.9}", "", "p.yaml:1: economics.pue: 0.9 is out of range"},
+           {"workload: {demand: 1e300/s}", "", "out of range"},
            {"economics: {years: 0}", "", "out of range"},
            {"economics: {utilization: 0%}", "", "out of range"},
            {"economics: {discount_rate: 8}", "", "not a share"},

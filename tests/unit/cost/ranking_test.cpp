@@ -31,6 +31,13 @@ TEST(Ranking, OverlappingIntervalsTie) {
   EXPECT_THAT(run.cost("old").ties_with, ElementsAre("new"));
 }
 
+TEST(Ranking, ARangeOfUtilizationMakesNoTieBetweenTwoFleets) {
+  const PricedRun run("workload: {demand: 20/s}\neconomics: {years: 1, utilization: [30%, 90%]}",
+                      rented_at("10"), rented_at("12"));
+  EXPECT_EQ(run.cost().rank, 2);
+  EXPECT_TRUE(run.cost().ties_with.empty());
+}
+
 TEST(Ranking, ACapacityWithNoUpperBoundLeavesTheCostWithNoLowerOne) {
   PricedRun run("", rented_at("18"), rented_at("36"));
   PricedRun::serve(run.fresh(), {10, 10, HUGE_VAL});
