@@ -12,20 +12,33 @@ std::optional<int> counted_tokens(const Link& link, const Prompt& prompt) {
   return link.generate({.prompt = prompt, .max_tokens = 1}).reply.usage.prompt_tokens;
 }
 
-// No word is less than a token, so a list that costs one token a word has none that is split.
+// No word is less than a token, so a list that costs one token a word has none that is split. It
+// goes in short pieces: a fault on long prompts is for a later check to meet and name.
+bool keeps_whole(const Link& link, Lexicon lexicon, int one_letter) {
+  constexpr std::size_t piece_bytes = 300;
+  const std::string words = all_words(lexicon);
+  for (std::size_t from = 0, to = 0; from < words.size(); from = to) {
+    to = std::min(words.find(' ', from + piece_bytes), words.size());
+    const std::string piece = words.substr(from, to - from);
+    if (counted_tokens(link, plain_prompt("A" + piece)) !=
+        one_letter + std::ranges::count(piece, ' '))
+      return false;
+  }
+  return true;
+}
+
 std::optional<Sizing> size_words(const Link& link, int one_letter) {
   for (const Lexicon lexicon : all_of_enum<Lexicon>()) {
-    std::string words = all_words(lexicon);
-    // The last list serves at any price, which a longer sample gives more exactly.
-    const bool last = lexicon == Lexicon::two_letter;
-    if (last) words += words + words + words;
-    const auto count = counted_tokens(link, plain_prompt("A" + words));
-    if (!count || *count <= one_letter) continue;
-    const auto listed = std::ranges::count(words, ' ');
-    if (last || *count - one_letter == listed)
-      return Sizing{(*count - one_letter) / static_cast<double>(listed), one_letter - 1, lexicon};
+    if (lexicon != Lexicon::two_letter && keeps_whole(link, lexicon, one_letter))
+      return Sizing{1, one_letter - 1, lexicon};
   }
-  return std::nullopt;
+  // The last list serves at any price, which a longer sample gives more exactly.
+  std::string words = all_words(Lexicon::two_letter);
+  words += words + words + words;
+  const auto count = counted_tokens(link, plain_prompt("A" + words));
+  if (!count || *count <= one_letter) return std::nullopt;
+  const auto listed = static_cast<double>(std::ranges::count(words, ' '));
+  return Sizing{(*count - one_letter) / listed, one_letter - 1, Lexicon::two_letter};
 }
 
 // The count of a conversation's turn in which every text is one token.

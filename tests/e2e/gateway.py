@@ -53,10 +53,11 @@ def gateway(upstream, intercept=lambda call: None, rewrite=lambda body: body, tl
         seen.calls.append(call)
         if own := intercept(call):
             return own[0], "application/json", json.dumps(own[1]).encode()
-        count(1)
+        work = call.body is not None  # Reading the engine's metrics is no load.
+        count(work)
         time.sleep(delay)
         reply = forward(upstream, call)
-        count(-1)
+        count(-work)
         return reply
 
     class Handler(http.server.BaseHTTPRequestHandler):

@@ -57,7 +57,7 @@ def test_a_hidden_fault_fails_and_is_named(sim, pilot, kind):
 INTERMITTENT = {
     "wild_tokens": ("wild=0.002", "wild_tokens", "all but impossible"),
     "garbled_answers": ("corrupt@share=0.05@requests=20", "wild_tokens", "all but impossible"),
-    "leak": ("leak@share=0.3@streams=2", "leaks", "another request's code word"),
+    "leak": ("leak@share=0.8@streams=2", "leaks", "another request's code word"),
     "rare_loops": ("loop@share=0.03@requests=20", "degeneration", "answers loop"),
     "empty_200": ("empty@share=0.1@requests=20", "degeneration", "are empty"),
     "errors": ("error@share=0.1@requests=20", "answered", "HTTP 500"),

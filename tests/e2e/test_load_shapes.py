@@ -88,7 +88,7 @@ def test_reasoning_that_never_answers_fails_the_answer_limit_alone(sim, pilot):
 
 
 def test_prefill_speed_and_the_size_of_the_cache(sim, pilot):
-    url = sim(*PACE, "--prefill", "20000", "--cache-tokens", "16000")
+    url = sim(*PACE, "--prefill", "20000", "--cache-tokens", "14000")
     run = perform(
         pilot,
         {"new": {"url": url}},
@@ -98,7 +98,7 @@ def test_prefill_speed_and_the_size_of_the_cache(sim, pilot):
     )
     assert metric(run, "prefill_tokens_per_s")["value"] == pytest.approx(20000, rel=0.25)
     assert metric(run, "warm_cache_gain")["value"] > 2
-    assert 8000 < metric(run, "cache_working_set_tokens")["value"] <= 16000
+    assert 8000 < metric(run, "cache_working_set_tokens")["value"] <= 14000
     assert platform_of(run)["performance"]["cache"][-1]["hit_share"] < 0.5
 
 
