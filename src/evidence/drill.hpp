@@ -22,6 +22,13 @@ struct Pulse {
   Sight sight = Sight::right;
   int status = 0;
   std::string detail;  // The error, or the wrong text.
+  int canary = 0;
+};
+
+// Many pulses to a server that is up, to find a fault that strikes only some requests.
+struct SpotCheck {
+  int sent = 0;
+  std::vector<Pulse> bad;  // Wrong, failed or hung.
 };
 
 // Looks at the health route in a row that all got this status; 0 for no reply.
@@ -124,6 +131,7 @@ struct Drill {
   std::vector<Attempt> attempts;
   std::vector<Answer> canaries;  // Only where the kind is `canaries`.
   std::vector<Mark> during, after;
+  SpotCheck spots;  // Afterwards. In a soak, from the window's own pulses, and only the wrong ones.
   std::optional<Instant> rotated;  // The other version's first answer.
 
   // For a soak's window.

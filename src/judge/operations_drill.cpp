@@ -1,10 +1,12 @@
 // What one drill showed.
 #include <fmt/format.h>
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "judge/operations_inquiry.hpp"
+#include "measure/spot_check.hpp"
 #include "stats/distributions.hpp"
 
 namespace shakedown {
@@ -21,6 +23,18 @@ void add_incident(const DrillInquiry& inquiry, const Drill& drill, const std::st
   inquiry.result.operations.incidents.push_back({drill.name, what, drill.injected, drill.ended});
 }
 
+void note_lie(const Drill& drill, Downtime downtime, DrillRow& row) {
+  const auto lie = lie_during(drill, downtime);
+  if (!lie) return;
+  row.lied_s = std::max(row.lied_s.value_or(0), to_seconds(*lie));
+  const Instant end = std::exchange(downtime.ended, downtime.began);
+  for (const Pulse& pulse : drill.pulses) {
+    const bool broken = pulse.sight == Sight::failed || pulse.sight == Sight::wrong;
+    if (broken && pulse.ended <= end) downtime.ended = std::max(downtime.ended, pulse.ended);
+  }
+  row.lied_over_errors |= lie_during(drill, downtime).has_value();
+}
+
 void note_downtimes(const DrillInquiry& inquiry, const Drill& drill, DrillRow& row,
                     DrillNotes& notes) {
   // A soak with an availability to keep is judged by that.
@@ -34,8 +48,7 @@ void note_downtimes(const DrillInquiry& inquiry, const Drill& drill, DrillRow& r
     const bool queued = is_flood(drill.kind) && drill.steady && drill.relaunches.empty() &&
                         (downtime.sight == Sight::hung || downtime.sight == Sight::busy);
     if (queued) continue;
-    if (const auto lie = lie_during(drill, downtime))
-      row.lied_s = std::max(row.lied_s.value_or(0), to_seconds(*lie));
+    note_lie(drill, downtime, row);
     inquiry.result.operations.incidents.push_back(
         {drill.name, describe(downtime), downtime.began, downtime.ended, provoked});
     const std::string text =
@@ -105,12 +118,24 @@ void note_answers(const DrillInquiry& inquiry, const Drill& drill, DrillRow& row
   row.answers = grade.rightness;
   const bool spoiled = !drill.relaunches.empty() && !drill.relaunches.back().planned &&
                        std::ranges::count(row.downtimes, Sight::wrong, &Downtime::sight) > 0;
+  const SpotGrade spots =
+      grade_spots(drill.spots, inquiry.evidence.plan().requirements.errors.value_or(0.01));
+  const std::string when = drill.kind == DrillKind::soak ? "" : "afterwards ";
+  if (!spots.fault.empty() && !spoiled) {
+    notes.faults.push_back(when + spots.fault);
+    add_incident(inquiry, drill, notes.faults.back());
+  }
   if (grade.rightness == Rightness::wrong) {
     notes.faults.push_back("its answers are wrong afterwards: " + grade.reason);
     add_incident(inquiry, drill, notes.faults.back());
   } else if (spoiled) {
     row.answers = Rightness::wrong;
     notes.facts.emplace_back("its answers were right again only after that restart");
+  } else if (spots.wrong_answers) {
+    row.answers = Rightness::wrong;
+  } else if (!spots.doubt.empty()) {
+    row.answers = Rightness::unknown;
+    notes.doubts.push_back(when + spots.doubt);
   } else if (grade.rightness == Rightness::unknown) {
     notes.doubts.push_back("afterwards only " + grade.reason);
   } else if (inquiry.at_start.rightness != Rightness::right) {

@@ -9,15 +9,15 @@
 namespace shakedown {
 namespace {
 
-void note_capacity(const Drill& drill, DrillRow& row, DrillNotes& notes) {
+void note_capacity(const DrillInquiry& inquiry, const Drill& drill, DrillRow& row,
+                   DrillNotes& notes) {
   const auto after = best_rate(drill, Leg::after);
   const double before =
       std::min(drill.gauge.peak_tokens_per_s, best_rate(drill, Leg::before).value_or(1e18));
   if (!after || before <= 0) return;
   row.capacity = *after / before;
   if (*row.capacity >= collapse_share) return;
-  // After a reload, or with a replica gone, it may rightly take minutes to be whole again.
-  const bool due = is_flood(drill.kind) || drill.kind == DrillKind::freeze;
+  const bool due = owes_its_rate(drill.kind, inquiry.platform.deployment.replicas);
   (due ? notes.faults : notes.facts)
       .push_back(fmt::format("its capacity did not come back: {} tokens/s, against {} before",
                              format_number(*after), format_number(before)));
@@ -138,7 +138,7 @@ void judge_drill(const DrillInquiry& inquiry, const Drill& drill) {
   DrillRow row = observe_drill(inquiry, drill, notes);
   note_recovery(inquiry, drill, row, notes);
   const std::size_t known = notes.faults.size();
-  note_capacity(drill, row, notes);
+  note_capacity(inquiry, drill, row, notes);
   note_attempts(drill, notes);
   if (drill.kind == DrillKind::overload) note_collapse(drill, notes);
   if (drill.kind == DrillKind::kv_fill) note_kv_fill(inquiry, drill, notes);

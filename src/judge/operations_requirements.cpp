@@ -39,12 +39,15 @@ void judge_health(const Evidence& evidence, const Platform& platform, PlatformRe
                                [](const HealthSpan& span) { return span.status / 100 == 2; });
   });
   std::vector<std::string> lies;
+  std::vector<std::string> early;
   bool was_down = false;
   for (const DrillRow& row : result.operations.drills) {
     was_down |= std::ranges::any_of(row.downtimes, &Downtime::serious);
     // Many engines are ready a little before their first, slow request is through.
-    if (row.lied_s && (!reloads(row.kind) || row.status == Status::fail))
-      lies.push_back(fmt::format("{} ({})", row.name, format_seconds(*row.lied_s)));
+    const bool excused = reloads(row.kind) && row.status != Status::fail && !row.lied_over_errors;
+    if (row.lied_s)
+      (excused ? early : lies)
+          .push_back(fmt::format("{} ({})", row.name, format_seconds(*row.lied_s)));
   }
   Finding finding{Stage::operations, "health", Status::skipped, Area::observability};
   if (!lies.empty()) {
@@ -61,7 +64,11 @@ void judge_health(const Evidence& evidence, const Platform& platform, PlatformRe
     finding.summary = fmt::format("the server was never down, so {} was not put to the test", path);
   } else {
     finding.status = Status::pass;
-    finding.summary = fmt::format("{} did not go on saying 200 while the server was down", path);
+    finding.summary =
+        early.empty()
+            ? path + " did not go on saying 200 while the server was down"
+            : fmt::format("{} said 200 too early, but only while the server was starting, in {}",
+                          path, join(early));
   }
   if (finding.status == Status::skipped) result.not_examined.emplace_back("the health check");
   result.findings.push_back(std::move(finding));

@@ -32,6 +32,7 @@ struct DrillRow {
   Rightness answers = Rightness::unknown;
   std::optional<double> capacity;  // The rate afterwards, as a share of that before.
   std::optional<double> lied_s;    // The health route said 200 while it was down.
+  bool lied_over_errors = false;   // Requests then failed or were wrong, and did not just wait.
   std::vector<Downtime> downtimes;
 };
 

@@ -135,7 +135,8 @@ Uptime uptime_of(const DrillInquiry& inquiry, const DrillRow& row) {
     relaunches += window.relaunches.empty() && window.steady ? 0 : 1;
     if (down > 0s) continue;
     uptime.requests += window.background.sent - window.background.refused;
-    uptime.failed_requests += window.background.lost + window.background.hung;
+    uptime.failed_requests +=
+        window.background.lost + window.background.hung + window.background.shed;
   }
   uptime.failures = std::max(static_cast<int>(failures.size()), relaunches);
   return uptime;
@@ -191,6 +192,9 @@ std::optional<Drill> whole_soak(const std::vector<Drill>& drills) {
     whole->relaunches.insert(whole->relaunches.end(), window.relaunches.begin(),
                              window.relaunches.end());
     whole->background = whole->background + window.background;
+    whole->spots.sent += window.spots.sent;
+    whole->spots.bad.insert(whole->spots.bad.end(), window.spots.bad.begin(),
+                            window.spots.bad.end());
     whole->ended = window.ended;
     whole->steady = window.steady;
     whole->action = window.action;
@@ -213,6 +217,14 @@ void judge_soak(const DrillInquiry& inquiry, const Drill& soak) {
   if (soak.action.empty()) notes.doubts.emplace_back("the soak was not finished");
   if (soak.background.completed == 0)
     notes.doubts.emplace_back("no request of the workload was served");
+  // That load is well within its capacity. A required availability weighs it instead.
+  const Requirements& asked = inquiry.evidence.plan().requirements;
+  const Fates& load = soak.background;
+  if (load.shed > 0 && !asked.operations.availability &&
+      binomial_tail(load.shed, load.sent, asked.errors.value_or(0.01)) < 1e-3) {
+    notes.doubts.emplace_back("it turned work away far below its capacity");
+    notes.next_step = "If that is a rate limit, lift it, or lower `operations.load`.";
+  }
   std::vector<std::string> unseen;
   for (const TrendRow& trend : result.trends) {
     if (!trend.trend) unseen.push_back(replace_all(trend.id, "_", " "));

@@ -182,6 +182,11 @@ std::optional<double> median_wait(const std::vector<Pulse>& pulses, Instant from
   return quantile(waits, 0.5);
 }
 
+bool owes_its_rate(DrillKind kind, int replicas) {
+  return is_flood(kind) || kind == DrillKind::freeze ||
+         (replicas == 1 && touches_processes(kind) && kind != DrillKind::kill_worker);
+}
+
 std::optional<double> best_rate(const Drill& drill, Leg leg) {
   std::optional<double> best;
   for (const Burst& burst : drill.bursts) {

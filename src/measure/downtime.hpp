@@ -58,5 +58,7 @@ std::optional<double> median_wait(const std::vector<Pulse>& pulses, Instant from
 std::optional<double> best_rate(const Drill& drill, Leg leg);
 // Below this share of its rate, a server has collapsed, or has not come back.
 constexpr double collapse_share = 0.6;
+// Whether it must come back. With a worker or a replica gone, a server may rightly stay slower.
+bool owes_its_rate(DrillKind kind, int replicas);
 
 }  // namespace shakedown

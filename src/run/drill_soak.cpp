@@ -56,6 +56,11 @@ void close_window(Scene& scene, bool last) {
   scene.watch->hand_over(window);
   window.ended = now();
   window.pulse_s = median_pulse(window.pulses);
+  window.spots.sent = static_cast<int>(window.pulses.size());
+  for (const Pulse& pulse : window.pulses) {
+    if (pulse.sight == Sight::wrong && window.spots.bad.size() < 100)
+      window.spots.bad.push_back(pulse);
+  }
   window.pulses = thinned(window.pulses, true);
   window.injected = window.struck = window.released = window.began;
   scene.journal.note(scene.server.platform, "operations/soak window", window);

@@ -44,7 +44,13 @@ Duration limit_for(const Scene& scene) {
 bool regains_rate(Scene& scene) {
   const double before =
       std::min(scene.gauge().peak_tokens_per_s, best_rate(scene.drill, Leg::before).value_or(1e18));
-  const Instant end = now() + scene.grace();
+  // After a reload it may have to compile and warm up.
+  const bool warms_up =
+      reloads(scene.planned.kind) &&
+      owes_its_rate(scene.planned.kind, scene.server.platform.deployment.replicas);
+  const Instant end =
+      now() + (warms_up ? std::min<Duration>(scene.reload_limit(), scene.plan().quick ? 30s : 10min)
+                        : scene.grace());
   for (int tries = 1; !scene.has_exited(); ++tries) {
     measure_rate(scene, Leg::after, scene.gauge().streams);
     const double best = best_rate(scene.drill, Leg::after).value_or(0);
@@ -76,6 +82,7 @@ bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, co
     sound = scene.grade(drill.after).rightness == Rightness::right;
     // A ramp that the server did not bear has no rate to come back to.
     if (sound && loads && (!is_ramp || drill.relaunches.empty())) sound = regains_rate(scene);
+    if (sound) sound = scene.check_spots();
     if (scene.has_exited())
       drill.relaunches.push_back({now(), false, true, outage_of(server, "it was down again")});
     sound &= !scene.has_exited();

@@ -7,6 +7,7 @@
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "measure/downtime.hpp"
+#include "measure/spot_check.hpp"
 #include "run/load_traffic.hpp"
 
 namespace shakedown {
@@ -118,6 +119,39 @@ std::vector<Mark> Scene::examine(const Gauge& sized) const {
       marks.push_back(mark_of(canaries.canaries, i++, answer));
   }
   return marks;
+}
+
+bool Scene::check_spots() {
+  const std::vector<int> picked = pulse_canaries(canaries);
+  const auto known = [&](int turn) -> const Answer& {
+    return canaries.canaries.at(picked.at(turn));
+  };
+  const Endpoint endpoint = impatient(server, 2 * gauge().patience);
+  SpotCheck& spots = drill.spots;
+  for (int round = 0; round == 0 || (round < 5 && !spots.bad.empty()); ++round) {
+    const Instant end = now() + (plan().quick ? 1s : 10s);
+    int sent = 0;
+    Client(endpoint).run(
+        std::min(gauge().streams, 4),
+        [&]() -> std::optional<Exchange> {
+          if (sent == (plan().quick ? 80 : 400) || now() > end) return std::nullopt;
+          Exchange exchange;
+          exchange.label.turn = sent++ % static_cast<int>(picked.size());
+          exchange.request =
+              pulse_request(known(exchange.label.turn).asked, server, gauge().pulse_tokens);
+          return exchange;
+        },
+        [&](std::size_t /*place*/, Exchange exchange) {
+          Pulse pulse = pulse_of(known(exchange.label.turn), exchange);
+          const bool tells =
+              pulse.sight != Sight::busy && exchange.outcome.ending != Ending::client_fault;
+          spots.sent += tells ? 1 : 0;
+          if (tells && pulse.sight != Sight::right) spots.bad.push_back(std::move(pulse));
+          work.keep(std::move(exchange));
+        });
+    if (!grade_spots(spots, plan().requirements.errors.value_or(0.01)).fault.empty()) return false;
+  }
+  return true;
 }
 
 Grade Scene::grade(const std::vector<Mark>& marks) const {

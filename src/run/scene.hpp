@@ -40,6 +40,8 @@ class Scene {
   // Another thread may call this one.
   [[nodiscard]] std::vector<Mark> examine(const Gauge& sized) const;
   [[nodiscard]] Grade grade(const std::vector<Mark>& marks) const;
+  // Fills the drill's `spots`, with more rounds while they are unclear. False if they show a fault.
+  bool check_spots();
 
   Journal& journal;
   Server& server;

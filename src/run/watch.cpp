@@ -37,6 +37,18 @@ Request pulse_request(const Case& canary, const Server& server, int tokens) {
   return build_request(generation, server.platform, server.profile);
 }
 
+Pulse pulse_of(const Answer& known, const Exchange& exchange) {
+  Pulse pulse{exchange.due, timing_of(exchange).first, exchange.ended, sight_of(known, exchange),
+              exchange.outcome.status};
+  pulse.canary = exchange.label.turn;
+  if (pulse.sight == Sight::wrong) {
+    pulse.detail = printable(exchange.reply.reasoning + exchange.reply.text, 60);
+  } else if (pulse.sight != Sight::right) {
+    pulse.detail = printable(describe(exchange.outcome), 200);
+  }
+  return pulse;
+}
+
 Request background_request(Turn turn, const Server& server, const Gauge& gauge) {
   turn.max_tokens = std::min(turn.max_tokens, gauge.max_tokens);
   Request request = build_request(turn, server.platform, server.profile);
@@ -107,14 +119,8 @@ Exchange Watch::next_pulse() {
 
 Duration Watch::note_pulse(const Exchange& exchange) {
   const Answer& known = settings_.canaries.at(static_cast<std::size_t>(exchange.label.turn));
-  Pulse pulse{exchange.due, timing_of(exchange).first, exchange.ended, sight_of(known, exchange),
-              exchange.outcome.status};
+  Pulse pulse = pulse_of(known, exchange);
   const Sight sight = pulse.sight;
-  if (sight == Sight::wrong) {
-    pulse.detail = printable(exchange.reply.reasoning + exchange.reply.text, 60);
-  } else if (sight != Sight::right) {
-    pulse.detail = printable(describe(exchange.outcome), 200);
-  }
   const Duration rest = sight == Sight::right
                             ? std::clamp(2 * (pulse.ended - pulse.sent), settings_.shortest_rest,
                                          settings_.longest_rest)

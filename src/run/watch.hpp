@@ -72,6 +72,8 @@ class Watch {
 
 // The first tokens of a canary.
 Request pulse_request(const Case& canary, const Server& server, int tokens);
+// What its reply showed. The exchange's `turn` tells the canaries apart.
+Pulse pulse_of(const Answer& known, const Exchange& exchange);
 // A request of the background load, with its answer cut to the gauge's length.
 Request background_request(Turn turn, const Server& server, const Gauge& gauge);
 

@@ -12,7 +12,8 @@ BOOST_DESCRIBE_STRUCT(OperationsSettings, (), (drills, soak, load, hold, patienc
 BOOST_DESCRIBE_STRUCT(OperationsNeeds, (), (availability))
 BOOST_DESCRIBE_STRUCT(OwnDrill, (), (name, kind, inject, repair, hold, local, launch, env, model))
 BOOST_DESCRIBE_STRUCT(Deployment, (), (exec, apply, restore, replicas, health, drilled, drills))
-BOOST_DESCRIBE_STRUCT(Pulse, (), (sent, first, ended, sight, status, detail))
+BOOST_DESCRIBE_STRUCT(Pulse, (), (sent, first, ended, sight, status, detail, canary))
+BOOST_DESCRIBE_STRUCT(SpotCheck, (), (sent, bad))
 BOOST_DESCRIBE_STRUCT(HealthSpan, (), (began, ended, status))
 BOOST_DESCRIBE_STRUCT(Mark, (), (canary, answered, tokens, margin, tokens_with_logprobs, divergence,
     defect))
@@ -25,7 +26,7 @@ BOOST_DESCRIBE_STRUCT(Gauge, (), (patience, pulse_tokens, token_s, prompt_token_
     peak_tokens_per_s, rate, max_tokens))
 BOOST_DESCRIBE_STRUCT(Drill, (), (name, began, injected, ended, kind, skipped, action, problem,
     struck, released, steady, gauge, pulses, health, relaunches, background, bursts, attempts,
-    canaries, during, after, rotated, pulse_s, resident_bytes, repeats))
+    canaries, during, after, spots, rotated, pulse_s, resident_bytes, repeats))
 BOOST_DESCRIBE_STRUCT(Repair, (), (name, command, exec, port, done))
 // clang-format on
 

@@ -104,6 +104,11 @@ def test_drift_after_a_fault_is_caught(run):
     assert run.code == 1
 
 
+@on(launched("--fault error@share=0.15@after_freeze", ["freeze"]))
+def test_errors_that_a_fault_leaves_behind_are_caught(run):
+    assert "afterwards" in checks(run, "fail")["freeze"], run.output
+
+
 @on(launched("--kv-tokens 20000 --fault corrupt@kv_full", ["kv_fill"]))
 def test_garbage_while_the_cache_is_full_is_caught(run):
     assert "kv_fill" in checks(run, "fail"), run.output

@@ -78,6 +78,45 @@ TEST(Operations, AHealthCheckLiesOnlyIfItGoesOnSaying200) {
   EXPECT_EQ(status({}), Status::skipped);
 }
 
+TEST(Operations, AStartExcusesAnEarly200OnlyWhileRequestsWait) {
+  const auto status = [](Sight sight) {
+    Drill drill = DrillStory(DrillKind::kill)
+                      .until(2, Sight::failed)
+                      .until(9, sight, 1)
+                      .until(10, Sight::right)
+                      .drill;
+    drill.health = {{drill_second(2), drill_second(10), 200}};
+    return DrilledRun({drill}).status("health");
+  };
+  EXPECT_EQ(status(Sight::hung), Status::pass);
+  EXPECT_EQ(status(Sight::failed), Status::fail);
+}
+
+TEST(Operations, AServerThatComesBackSpoilingSomeRequestsFails) {
+  const auto status = [](Sight sight, int bad, int canaries) {
+    Drill drill = killed_for(1);
+    drill.spots.sent = 200;
+    for (int i = 0; i < bad; ++i)
+      drill.spots.bad.push_back({.sight = sight, .canary = i % canaries});
+    return DrilledRun({drill}).status("kill");
+  };
+  EXPECT_EQ(status(Sight::failed, 2, 4), Status::pass);
+  EXPECT_EQ(status(Sight::failed, 20, 4), Status::fail);
+  EXPECT_EQ(status(Sight::wrong, 8, 4), Status::fail);
+  EXPECT_EQ(status(Sight::wrong, 8, 2), Status::inconclusive);
+  EXPECT_EQ(status(Sight::wrong, 8, 1), Status::pass);
+}
+
+TEST(Operations, ALoneServerMustComeBackAtItsRate) {
+  Drill drill = killed_for(1);
+  drill.gauge.peak_tokens_per_s = 100;
+  drill.bursts = {{Leg::after, 4, 1s, 40}};
+  DrilledRun run({drill});
+  EXPECT_EQ(run.status("kill"), Status::fail);
+  run.plan().platforms.front().deployment.replicas = 2;
+  EXPECT_EQ(run.status("kill"), Status::pass);
+}
+
 TEST(Operations, ACollapseMustShowTwice) {
   Drill drill = DrillStory(DrillKind::overload).drill;
   const auto status = [&](double last_tokens) {
@@ -105,6 +144,16 @@ std::vector<Drill> soak_windows(int failing) {
     window.background.lost = i < 32 - failing ? 0 : 5;
   }
   return windows;
+}
+
+TEST(Operations, RequestsTurnedAwayInASoakWereNotServed) {
+  std::vector<Drill> windows = soak_windows(0);
+  windows.back().action = "soaked it";
+  for (Drill& window : windows) window.background.shed = window.background.completed = 500;
+  DrilledRun run(windows);
+  EXPECT_EQ(run.status("soak"), Status::inconclusive);
+  run.plan().requirements.operations.availability = 0.6;
+  EXPECT_EQ(run.status("availability"), Status::fail);
 }
 
 TEST(Operations, ErrorsThatSetInLateFailASoak) {
