@@ -10,6 +10,7 @@
 #include "cli/command.hpp"
 #include "io/files.hpp"
 #include "io/progress.hpp"
+#include "io/secrets.hpp"
 #include "judge/result.hpp"
 #include "plan/read_plan.hpp"
 #include "report/report.hpp"
@@ -53,8 +54,13 @@ Plan load_plan(const std::string& file, bool need_workload) {
   const auto read = [](const std::string& path, const std::string& where) {
     return decode_file(read_file(path, largest_plan, where), path);
   };
-  return read_plan({read_file(file, largest_plan), file,
-                    std::filesystem::absolute(file).parent_path(), exists, read});
+  try {
+    return read_plan({read_file(file, largest_plan), file,
+                      std::filesystem::absolute(file).parent_path(), exists, read});
+  } catch (const UsageError& error) {
+    // It may quote a command or a URL.
+    throw UsageError("", masked(error.what()), error.fix);
+  }
 }
 
 int conclude(const std::filesystem::path& folder, const Evidence& evidence) {

@@ -12,6 +12,7 @@
 #include "cli/workload_file.hpp"
 #include "io/files.hpp"
 #include "readers/inspect_workload.hpp"
+#include "readers/results.hpp"
 #include "workload/saved_text.hpp"
 
 namespace shakedown {
@@ -52,7 +53,7 @@ std::optional<Inspection> inspect_plan(std::string_view text, const std::string&
 }
 
 // The first that knows the text has it. Any text is prompts, so workloads come after all these.
-constexpr std::array inspectors{inspect_telemetry, inspect_result, inspect_plan};
+constexpr std::array inspectors{inspect_results, inspect_telemetry, inspect_result, inspect_plan};
 
 Inspection inspect_path(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -108,7 +109,7 @@ Subcommand inspect_command() {
   return {"inspect",
           "Say what kind of file this is, and what is read from it",
           "  shakedown inspect prompts.jsonl\n  shakedown inspect trace.csv --json",
-          {{"FILE", "", "A workload, telemetry or a log", file.get(), true},
+          {{"FILE", "", "A workload, telemetry, a log or a load tool's result", file.get(), true},
            {"--json", "", "Print one flat JSON object", as_json.get()}},
           [file, as_json] {
             const Inspection inspection = inspect_path(*file);

@@ -30,14 +30,36 @@ struct RunFlags {
   bool resume = false;
 };
 
+bool is_a_directory(const std::string& path) {
+  std::error_code ignored;
+  return !contains(path, "://") && std::filesystem::is_directory(path, ignored);
+}
+
+// One plan then serves the run that sets the yardstick, and each run that is held to it.
+Plan against_run(Plan plan, const std::string& folder) {
+  if (!plan.reference.empty() && plan.reference_run.empty()) {
+    throw UsageError("--reference", fmt::format("the plan's reference is {}", plan.reference),
+                     "Write `reference: DIR` in the plan instead.");
+  }
+  refer_to_run(plan, std::filesystem::absolute(folder).lexically_normal(), plan.reference_platform,
+               "--reference");
+  return plan;
+}
+
 Plan plan_from(const RunFlags& flags) {
+  const bool stored = is_a_directory(flags.reference);
   if (!flags.plan.empty()) {
-    if (!(flags.reference + flags.candidate + flags.model + flags.workload).empty()) {
+    if (!stored && contains(flags.reference, "/") && !contains(flags.reference, ":"))
+      throw UsageError("--reference", "there is no directory " + flags.reference,
+                       "Check the path.");
+    if (!((stored ? "" : flags.reference) + flags.candidate + flags.model + flags.workload)
+             .empty()) {
       throw UsageError(
           "", "--reference, --candidate, --model and --workload are for a run without a plan",
           "Put these settings in " + flags.plan + ".");
     }
-    return load_plan(flags.plan, true);
+    Plan plan = load_plan(flags.plan, true);
+    return stored ? against_run(std::move(plan), flags.reference) : plan;
   }
   if (flags.reference.empty() || flags.candidate.empty()) {
     throw UsageError("", "there is nothing to compare",
@@ -45,14 +67,15 @@ Plan plan_from(const RunFlags& flags) {
   }
   Plan plan{.folder = std::filesystem::current_path(),
             .workload = {.file = flags.workload},
-            .reference = "reference"};
+            .reference = stored ? "" : "reference"};
   for (const auto& [name, url] : {std::pair<std::string, std::string>{"reference", flags.reference},
                                   {"candidate", flags.candidate}}) {
+    if (stored && name == "reference") continue;
     parse_url(url, "--" + name);
     plan.platforms.push_back(
         {.name = name, .where = "--" + name, .url = url, .model = flags.model});
   }
-  return plan;
+  return stored ? against_run(std::move(plan), flags.reference) : plan;
 }
 
 // The names in a flag that takes lists, each checked.
@@ -76,8 +99,8 @@ std::vector<std::string> platforms_to_run(const Plan& plan, const RunFlags& flag
   std::vector<std::string> names;
   for (const Role role : all_of_enum<Role>()) {
     for (const Platform& platform : plan.platforms) {
-      const bool is_stored = role == Role::reference && !plan.reference_run.empty();
-      if (role_of(plan, platform) == role && !is_stored) names.push_back(platform.name);
+      if (role_of(plan, platform) == role && !is_stored(plan, platform))
+        names.push_back(platform.name);
     }
   }
   const std::set<std::string> wanted = chosen("--platform", flags.platforms, names);
@@ -166,7 +189,8 @@ Subcommand run_command() {
       "Exit codes: 0 qualified, 1 not qualified, 2 inconclusive, 64 wrong input, 70 internal "
       "error.",
       {{"PLAN", "", "The plan, a YAML file", &flags->plan},
-       {"--reference", "URL", "The trusted server, for a run without a plan", &flags->reference},
+       {"--reference", "URL|DIR", "The trusted server, for a run without a plan; or an earlier run",
+        &flags->reference},
        {"--candidate", "URL", "The server on trial, for a run without a plan", &flags->candidate},
        {"--model", "NAME", "Default: the one that each server lists", &flags->model},
        {"--workload", "FILE", "Your prompts; default: built-in ones", &flags->workload},

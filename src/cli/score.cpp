@@ -19,7 +19,8 @@ struct ScoreFlags {
 // A run may come from someone else, so it never chooses a command to run or a key to send.
 Platform reference_from(const ScoreFlags& flags, const Plan& stored) {
   const Platform* named = find_platform(stored, stored.reference);
-  if (named == nullptr || !stored.reference_run.empty() || !selected(stored, Stage::correctness)) {
+  if (lacks_scorer(stored) || !stored.reference_run.empty() ||
+      !selected(stored, Stage::correctness)) {
     throw UsageError(flags.folder, "this run has no answers that await a reference",
                      "Gather them with `shakedown run PLAN --platform NAME`, from a plan that "
                      "names a reference.");

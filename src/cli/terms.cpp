@@ -32,7 +32,7 @@ void take_terms(const std::string& file, RunHeader& run) {
                        "Keep the platforms and their roles as they were in the run.");
     }
     // An earlier run has no entry in the plan, so it keeps its own prices.
-    if (!terms.reference_run.empty() && platform.name == terms.reference) continue;
+    if (is_stored(terms, platform)) continue;
     stored->cost = platform.cost;
     stored->engineering = platform.engineering;
     stored->devices = platform.devices;
@@ -43,8 +43,9 @@ void take_terms(const std::string& file, RunHeader& run) {
   const Requirements& needs = terms.requirements;
   for (const auto& [stage, is_new] :
        {std::pair{Stage::operations, asks_more_of_drills(needs, old)},
-        {Stage::performance,
-         needs.latencies.size() > old.latencies.size() || (needs.errors && !old.errors)},
+        {Stage::performance, needs.latencies.size() > old.latencies.size() ||
+                                 (needs.errors && !old.errors) ||
+                                 (needs.regression && !old.regression)},
         {Stage::capability,
          needs.features.size() > old.features.size() || (needs.context && !old.context)}}) {
     if (is_new && !selected(plan, stage)) plan.stages.push_back(stage);
@@ -53,7 +54,7 @@ void take_terms(const std::string& file, RunHeader& run) {
   take_monitoring_terms(terms, plan);
   plan.economics = terms.economics;
   plan.workload.demand = terms.workload.demand;
-  plan.unused_keys = terms.unused_keys;
+  take_background_terms(terms, plan);
 }
 
 }  // namespace shakedown

@@ -12,8 +12,10 @@
 #include "evidence/bench.hpp"
 #include "evidence/drill.hpp"
 #include "evidence/exchange.hpp"
+#include "evidence/imported.hpp"
 #include "evidence/load.hpp"
 #include "evidence/profile.hpp"
+#include "evidence/provenance.hpp"
 #include "evidence/telemetry.hpp"
 #include "plan/plan.hpp"
 #include "workload/facts.hpp"
@@ -50,9 +52,9 @@ struct StageDone {
 };
 
 // The order names the kinds in the evidence file; see store/codec.cpp.
-using Record =
-    std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl, FeatureTrial,
-                 StageDone, BenchRun, Drill, Repair, TelemetrySample, LogEvent>;
+using Record = std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl,
+                            FeatureTrial, StageDone, BenchRun, Drill, Repair, TelemetrySample,
+                            LogEvent, ImportedRun, Provenance, EarlierRun, KeptAnswer, Round>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;
@@ -68,6 +70,11 @@ struct PlatformEvidence {
   std::vector<Repair> repairs;
   std::vector<TelemetrySample> samples;
   std::vector<LogEvent> log_events;
+  std::vector<ImportedRun> imported;
+  std::optional<Provenance> provenance;
+  std::optional<EarlierRun> earlier;  // Only of a stored reference.
+  std::vector<Answer> kept;
+  std::vector<LoadStep> rounds;
 };
 
 struct RunHeader {

@@ -3,36 +3,54 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 #include <cstdlib>
+#include <functional>
 #include <mutex>
-#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "io/secret_shapes.hpp"
 
 namespace shakedown {
 namespace {
 
 constexpr std::string_view mask = "[redacted]";
 
-std::mutex secrets_mutex;
-std::set<std::string, std::greater<>> secrets;  // A longer secret comes before its own prefix.
+// A longer secret goes before any that is part of it.
+struct LongestFirst {
+  bool operator()(const std::string& one, const std::string& other) const {
+    return one.size() != other.size() ? one.size() > other.size() : one < other;
+  }
+};
 
-void remember(std::string_view secret) {
-  if (secret.starts_with("Bearer ") || secret.starts_with("Basic "))
-    secret.remove_prefix(secret.find(' ') + 1);
-  // Masking a placeholder such as "EMPTY" or "test" would rewrite ordinary words.
-  if (secret.size() < 6) return;
-  const std::lock_guard lock(secrets_mutex);
-  secrets.emplace(secret);
-  secrets.insert(replace_all(secret, "/", "\\/"));
+std::mutex secrets_mutex;
+std::map<std::string, std::string, LongestFirst> secrets;  // With what is written in their place.
+
+// A switch such as VLLM_FUSION_PASS=1 only sounds like one.
+bool is_switch(std::string_view value) {
+  return contains(" 0 1 true false on off none ", " " + lowercase(value) + " ");
 }
 
-constexpr std::string_view secret_name =
-    R"((?i)[\w-]*(?:(?:authorization|cookie|secret|passw|credential)[\w-]*|key|token|auth))";
+// Masking a placeholder such as "EMPTY" or "test" would rewrite ordinary words. So a short secret
+// is masked only after the `lead` with which it was spelled out.
+void remember(std::string_view secret, const std::string& lead = "") {
+  if (secret.starts_with("Bearer ") || secret.starts_with("Basic "))
+    secret.remove_prefix(secret.find(' ') + 1);
+  if (secret.empty() || is_switch(secret) || contains(secret, mask)) return;
+  const std::lock_guard lock(secrets_mutex);
+  if (secret.size() >= 6) {
+    secrets.emplace(secret, mask);
+    secrets.emplace(replace_all(secret, "/", "\\/"), mask);
+  } else if (!lead.empty()) {
+    secrets.emplace(lead + std::string(secret), lead + std::string(mask));
+  }
+}
 
-bool sounds_secret(const std::string& name) {
-  static const RE2 pattern(fmt::format("{}$", secret_name));
-  return RE2::PartialMatch(name, pattern);
+void remember_in(std::string_view text) {
+  for (const auto& [lead, secret] : secrets_spelled_in(text)) remember(secret, lead);
+}
+
+bool is_secret_setting(const std::string& name, const std::string& value) {
+  return sounds_secret(name) && !contains(value, "${") && !value.empty() && !is_switch(value);
 }
 
 std::string variable(const std::string& name) {
@@ -58,30 +76,53 @@ std::string secret_in(const std::string& name, const Platform& platform) {
   return value;
 }
 
-void remember_spelled_out(const Platform& platform) {
+// Calls `visit` with the name of each ${VARIABLE}.
+void for_each_variable(const std::string& text, const std::function<void(std::string)>& visit) {
+  static const RE2 reference(R"(\$\{(\w+)\})");
+  re2::StringPiece rest(text);
+  for (std::string name; RE2::FindAndConsume(&rest, reference, &name);) visit(name);
+}
+
+using NamedValues = std::map<std::string, std::string>;
+
+void mask_settings(NamedValues& settings) {
+  for (auto& [name, value] : settings) value = masked_setting(name, value);
+}
+
+void mask_headers(NamedValues& headers) {
+  for (const auto& [name, value] : headers)
+    for_each_variable(value, [](const std::string& each) { remember(variable(each)); });
+  mask_settings(headers);
+}
+
+// Every text of a platform that a person may have typed a secret into, apart from its settings.
+std::vector<std::string*> typed_texts(Platform& platform) {
+  Deployment& deployment = platform.deployment;
+  Background& background = platform.background;
+  std::vector<std::string*> texts{
+      &platform.launch, &platform.url,     &platform.extra_body, &platform.args_with_toggles_off,
+      &deployment.exec, &deployment.apply, &deployment.restore};
+  for (OwnDrill& drill : deployment.drills)
+    texts.insert(texts.end(), {&drill.inject, &drill.repair, &drill.launch});
+  for (auto* sources : {&platform.sources.telemetry, &platform.sources.logs}) {
+    for (Source& source : *sources) texts.insert(texts.end(), {&source.address, &source.name});
+  }
+  for (auto& [name, version] : background.versions) texts.push_back(&version.text);
+  for (Declared& patch : background.patches) texts.push_back(&patch.text);
+  if (background.started_with) texts.push_back(&background.started_with->text);
+  return texts;
+}
+
+void mask_platform(Platform& platform) {
   remember(variable(key_variable(platform)));
-  for (const auto* settings : {&platform.headers, &platform.env}) {
-    for (const auto& [name, value] : *settings) {
-      if (sounds_secret(name) && !contains(value, "${")) remember(value);
-    }
+  for (const Source& source : platform.sources.telemetry) {
+    remember(variable(source.api_key_env));
+    remember(variable(source.password_env));
   }
-  static const RE2 field(R"re("([^"]+)":"((?:[^"\\]|\\.)*)")re");
-  re2::StringPiece fields(platform.extra_body);
-  for (std::string name, value; RE2::FindAndConsume(&fields, field, &name, &value);) {
-    // A model's own tokens, such as `eos_token`, are no secret.
-    if (sounds_secret(name) && !value.starts_with('<')) remember(value);
-  }
-  // NAME=value or --name value, where the value is no variable and no further flag.
-  static const RE2 assignment(
-      fmt::format(R"re((?:{0}=|(?:^|\s)-{0}\s+)(?:'([^']+)'|"([^"$]+)"|([^\s'"$-][^\s'";&]*)))re",
-                  secret_name));
-  const std::string line =
-      platform.launch + " " + platform.url + " " + join(commands_of(platform.deployment), " ");
-  re2::StringPiece rest(line);
-  for (std::string single, twice, bare;
-       RE2::FindAndConsume(&rest, assignment, &single, &twice, &bare);) {
-    remember(single + twice + bare);
-  }
+  mask_headers(platform.headers);
+  mask_settings(platform.env);
+  for (OwnDrill& drill : platform.deployment.drills) mask_settings(drill.env);
+  for (std::string* text : typed_texts(platform)) *text = masked(*text);
 }
 
 }  // namespace
@@ -91,37 +132,37 @@ std::map<std::string, std::string> headers_of(const Platform& platform) {
   if (!platform.api_key_env.empty() || !variable(key_variable(platform)).empty()) {
     headers["Authorization"] = "Bearer " + secret_in(key_variable(platform), platform);
   }
-  static const RE2 reference(R"(\$\{(\w+)\})");
   for (const auto& [header, typed] : platform.headers) {
     std::string value = typed;
-    re2::StringPiece rest(typed);
-    for (std::string name; RE2::FindAndConsume(&rest, reference, &name);) {
+    for_each_variable(typed, [&](const std::string& name) {
       value = replace_all(value, "${" + name + "}", secret_in(name, platform));
-    }
+    });
     headers[header] = value;
   }
   return headers;
 }
 
 Plan without_secrets(Plan plan) {
-  for (const Platform& platform : plan.platforms) remember_spelled_out(platform);
-  for (Platform& platform : plan.platforms) {
-    platform.launch = redacted(platform.launch);
-    platform.url = redacted(platform.url);
-    platform.extra_body = redacted(platform.extra_body);
-    for (auto* settings : {&platform.headers, &platform.env}) {
-      for (auto& [name, value] : *settings) {
-        if (sounds_secret(name) && !contains(value, "${")) value = mask;
-      }
-    }
-  }
+  for (TenantSettings& tenant : plan.workload.traffic.tenants) mask_headers(tenant.headers);
+  for (Platform& platform : plan.platforms) mask_platform(platform);
   return plan;
+}
+
+std::string masked(std::string_view text) {
+  remember_in(text);
+  return redacted(std::string(text));
+}
+
+std::string masked_setting(const std::string& name, const std::string& value) {
+  if (!is_secret_setting(name, value)) return masked(value);
+  remember(value);
+  return std::string(mask);
 }
 
 std::string redacted(std::string text) {
   const std::lock_guard lock(secrets_mutex);
-  for (const std::string& secret : secrets) {
-    if (contains(text, secret)) text = replace_all(text, secret, mask);
+  for (const auto& [secret, stand_in] : secrets) {
+    if (contains(text, secret)) text = replace_all(text, secret, stand_in);
   }
   return text;
 }

@@ -17,6 +17,11 @@ std::map<std::string, std::string> headers_of(const Platform& platform);
 // Remembers the secrets that a plan spells out or names, and returns it without them.
 Plan without_secrets(Plan plan);
 
+// The same for one text, such as a command's output, and for one variable or header.
+std::string masked(std::string_view text);
+std::string masked_setting(const std::string& name, const std::string& value);
+
+// Masks the secrets that are known so far.
 std::string redacted(std::string text);
 // For whole header lines: also masks the value of any whose name suggests a key.
 std::string redacted_headers(std::string_view lines);

@@ -146,9 +146,12 @@ void judge_correctness(const Evidence& evidence, const Platform& platform, Platf
     result.findings.push_back({Stage::correctness, "reference", Status::inconclusive,
                                Area::observability, std::move(summary), std::move(next_step)});
   };
-  if (plan.reference.empty())
-    return undecided("there is no reference to score its answers",
-                     "Add a reference to the plan, or leave this stage out with --only.");
+  if (lacks_scorer(plan)) {
+    return undecided(plan.reference.empty() ? "there is no reference to score its answers"
+                                            : "an imported reference can't score its answers",
+                     "Add a live reference, or leave this stage out with --only. This run can be "
+                     "the reference of a later one.");
+  }
   const auto& outage = evidence.reference().outage;
   if (outage &&
       (own.answers.empty() || awaits_scoring(own) || !own.finished.contains(Stage::correctness))) {

@@ -11,12 +11,9 @@
 namespace shakedown {
 namespace {
 
-const Figure* figure_named(const PlatformResult& platform, std::string_view id) {
-  const auto found = std::ranges::find(platform.figures, id,
-                                       [](const Figure& figure) { return figure.metric.id; });
-  const bool usable =
-      found != platform.figures.end() && std::isfinite(found->value) && found->value > 0;
-  return usable ? &*found : nullptr;
+const Figure* usable_figure(const PlatformResult& platform, std::string_view id) {
+  const Figure* figure = figure_named(platform, id);
+  return figure != nullptr && std::isfinite(figure->value) && figure->value > 0 ? figure : nullptr;
 }
 
 // The step that the capacity rests on, or else the one that served the most requests.
@@ -65,7 +62,7 @@ void add_lengths(const PlatformEvidence& own, const PlatformResult& platform, Ob
                      &LoadMeasure::mean_prompt_tokens, &Usage::prompt_tokens},
         LengthSource{&Observed::output_tokens, "output_tokens_per_s_at_slo",
                      &LoadMeasure::mean_output_tokens, &Usage::output_tokens}}) {
-    const Figure* rate = figure_named(platform, source.rate_id);
+    const Figure* rate = usable_figure(platform, source.rate_id);
     double mean = step ? (platform.ladder.at(*step).*source.mean).value_or(0) : 0;
     if (capacity != nullptr && rate != nullptr) mean = rate->value / capacity->value;
     if (mean <= 0) continue;
@@ -96,7 +93,7 @@ void add_capacity_input(const PlatformResult& platform, Appraisal& appraisal) {
 
 void add_power_input(const Costing& costing, const PlatformResult& platform, Appraisal& appraisal) {
   Offer& offer = appraisal.offer;
-  const Figure* power = figure_named(platform, "power_w");
+  const Figure* power = usable_figure(platform, "power_w");
   if (power == nullptr || !offer.prices.purchase) return;
   if (offer.prices.power_w) {
     appraisal.notes.push_back(fmt::format("Its stated power is used, not the measured {} W ({}).",
@@ -105,7 +102,7 @@ void add_power_input(const Costing& costing, const PlatformResult& platform, App
   }
   Interval watts = exact(power->value);
   // It was measured at capacity. A fleet that is partly idle may draw less.
-  const Figure* idle = figure_named(platform, "idle_power_w");
+  const Figure* idle = usable_figure(platform, "idle_power_w");
   if (idle != nullptr && idle->value < power->value && costing.demand && offer.capacity() > 0) {
     const double busy = costing.demand->value * value_or(costing.economics.utilization, 1) /
                         (fleet_of(costing, offer).total() * offer.capacity());
@@ -145,7 +142,7 @@ void appraise_hosted(const Plan& plan, const PlatformResult& platform, Appraisal
 }  // namespace
 
 const Figure* capacity_figure(const PlatformResult& platform) {
-  return figure_named(platform, "requests_per_s_at_slo");
+  return usable_figure(platform, "requests_per_s_at_slo");
 }
 
 Costing costing_of(const Plan& plan) {

@@ -26,29 +26,6 @@ Standing latency_standing(const Latencies& values, const LatencyLimit& limit) {
   return standing;
 }
 
-// `faults_seen`: some request of the ladder failed for another reason than a busy server. A few
-// clean requests may then be luck.
-Standing error_standing(int failed, int requests, std::optional<double> asked, bool faults_seen) {
-  Standing standing{.limit = asked.value_or(usual_error_limit), .samples = requests};
-  // No sample bounds a share by zero, so that limit takes a clean sample that bounds it by 1%.
-  const bool bounded = asked && standing.limit > 0;
-  if (asked) {
-    const double bound = bounded ? std::max(standing.limit, 1e-8) : usual_error_limit;
-    standing.samples_needed = std::max(1, samples_to_bound(1 - bound, load_pass_alpha));
-  } else if (faults_seen) {
-    standing.samples_needed = 100;
-  }
-  if (requests == 0) return standing;
-  const Interval share{static_cast<double>(failed) / requests,
-                       share_lower_bound(failed, requests, load_fail_alpha),
-                       share_upper_bound(failed, requests, load_pass_alpha)};
-  standing.figure = share;
-  standing.status = at_most(share, standing.limit);
-  if (!bounded && share.value <= standing.limit && requests >= standing.samples_needed)
-    standing.status = Status::pass;
-  return standing;
-}
-
 bool is_no_heavier(const LoadMeasure& one, const LoadMeasure& than) {
   if (one.shape.closed()) return one.streams <= than.streams;
   return !than.shape.closed() && one.shape.rate <= than.shape.rate;
@@ -89,6 +66,27 @@ bool is_sound(const Rung& rung) {
 }
 
 }  // namespace
+
+Standing error_standing(int failed, int requests, std::optional<double> asked, bool faults_seen) {
+  Standing standing{.limit = asked.value_or(usual_error_limit), .samples = requests};
+  // No sample bounds a share by zero, so that limit takes a clean sample that bounds it by 1%.
+  const bool bounded = asked && standing.limit > 0;
+  if (asked) {
+    const double bound = bounded ? std::max(standing.limit, 1e-8) : usual_error_limit;
+    standing.samples_needed = std::max(1, samples_to_bound(1 - bound, load_pass_alpha));
+  } else if (faults_seen) {
+    standing.samples_needed = 100;
+  }
+  if (requests == 0) return standing;
+  const Interval share{static_cast<double>(failed) / requests,
+                       share_lower_bound(failed, requests, load_fail_alpha),
+                       share_upper_bound(failed, requests, load_pass_alpha)};
+  standing.figure = share;
+  standing.status = at_most(share, standing.limit);
+  if (!bounded && share.value <= standing.limit && requests >= standing.samples_needed)
+    standing.status = Status::pass;
+  return standing;
+}
 
 bool Standing::promising() const {
   if (status != Status::inconclusive) return status == Status::pass;

@@ -27,6 +27,10 @@ struct Standing {
   [[nodiscard]] bool promising() const;
 };
 
+// `faults_seen`: some request of the ladder failed for another reason than a busy server. A few
+// clean requests may then be luck.
+Standing error_standing(int failed, int requests, std::optional<double> asked, bool faults_seen);
+
 struct Rung {
   LoadMeasure measure;
   std::size_t step = 0;             // Its place among the platform's steps.

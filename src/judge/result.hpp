@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "evidence/evidence.hpp"
+#include "judge/background_result.hpp"
 #include "judge/cost_result.hpp"
 #include "judge/finding.hpp"
 #include "judge/monitoring_result.hpp"
@@ -61,6 +62,7 @@ struct PlatformResult {
   PerformanceResult performance;
   OperationsResult operations;
   MonitoringResult monitoring;
+  BackgroundResult background;
   std::vector<DisabledFeature> disabled_features;  // The toggles stage's; cost prices them.
 };
 
@@ -74,6 +76,9 @@ struct Result {
 
 Result judge(const Evidence& evidence);
 
+// Null if it has no such figure.
+const Figure* figure_named(const PlatformResult& result, std::string_view id);
+
 // One for each stage. Each adds its findings, figures and notes for one platform of any role.
 void judge_capability(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);
@@ -82,6 +87,9 @@ void judge_operations(const Evidence& evidence, const Platform& platform, Platfo
 // Once every platform is judged.
 void judge_scaling(const Plan& plan, Result& result);
 void judge_cost(const Evidence& evidence, Result& result);
+// Imports, provenance and differences. `reference` is null for itself, and where there is none.
+void judge_background(const Evidence& evidence, const Platform& platform,
+                      const PlatformResult* reference, PlatformResult& result);
 // After the stages, whichever ran.
 void judge_monitoring(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 

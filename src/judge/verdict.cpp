@@ -30,10 +30,14 @@ void judge_completeness(const Evidence& evidence, PlatformResult& result) {
                             .next_step = "Read the server's log.",
                             .log = own.outage->log_tail});
   }
+  // What such a platform lacks has its own findings, and no `--resume` would mend it.
+  const bool imported =
+      !own.imported.empty() && is_imported(*find_platform(evidence.plan(), result.name));
   for (const Stage stage : all_of_enum<Stage>()) {
     const std::string name(name_of(stage));
-    if (own.finished.contains(stage) && selected(evidence.plan(), stage)) continue;
-    if (!selected(evidence.plan(), stage) || own.outage) {
+    const bool done = imported ? stage == Stage::performance : own.finished.contains(stage);
+    if (done && selected(evidence.plan(), stage)) continue;
+    if (!selected(evidence.plan(), stage) || own.outage || imported) {
       result.not_examined.push_back(name);
       continue;
     }
@@ -53,6 +57,8 @@ std::vector<std::string> claims_of(const Plan& plan) {
   if (selected(plan, Stage::performance) && !needs.latencies.empty())
     claims.emplace_back("latency");
   if (selected(plan, Stage::performance) && needs.errors) claims.emplace_back("the error rate");
+  if (selected(plan, Stage::performance) && needs.regression)
+    claims.emplace_back("speed against the reference");
   if (selected(plan, Stage::capability) && !needs.features.empty())
     claims.emplace_back("the required features");
   if (selected(plan, Stage::capability) && needs.context)
@@ -70,6 +76,8 @@ std::string scope_of(const Evidence& evidence, const Platform& platform,
   std::string scope = workload.name.empty() ? "on built-in prompts" : "on " + workload.name;
   if (workload.lengths_only && selected(plan, Stage::correctness))
     scope = claims.size() == 1 ? "on built-in prompts" : scope + " (numerics on built-in prompts)";
+  if (const auto judged = result.background.imported.judged; judged && is_imported(platform))
+    scope = "on imported results " + lengths_name(evidence.of(platform.name).imported.at(*judged));
   if (!claims.empty()) {
     const std::string last = claims.back();
     claims.pop_back();
@@ -100,7 +108,8 @@ Verdict verdict_of(const Plan& plan, PlatformResult& result) {
   return any(Status::inconclusive) ? Verdict::inconclusive : Verdict::qualified;
 }
 
-PlatformResult judge_platform(const Evidence& evidence, const Platform& platform) {
+PlatformResult judge_platform(const Evidence& evidence, const Platform& platform,
+                              const PlatformResult* reference) {
   const Plan& plan = evidence.plan();
   const PlatformEvidence& own = evidence.of(platform.name);
   PlatformResult result{.name = platform.name, .role = role_of(plan, platform)};
@@ -111,6 +120,7 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
       judge_stage(evidence, platform, result);
   }
   judge_monitoring(evidence, platform, result);
+  judge_background(evidence, platform, reference, result);
   if (own.profile && !own.profile->listed_models.empty() &&
       std::ranges::count(own.profile->listed_models, own.profile->model) == 0 &&
       std::ranges::count(own.profile->listed_models, own.profile->model + ":latest") == 0) {
@@ -134,15 +144,22 @@ Result judge(const Evidence& evidence) {
   Result result;
   result.notes = repairs_owed(evidence);
   std::optional<Verdict> worst;
+  // The others are compared with it, so it goes first.
+  std::optional<PlatformResult> reference;
+  if (const Platform* platform = find_platform(plan, plan.reference))
+    reference = judge_platform(evidence, *platform, nullptr);
+  const PlatformResult* against = reference ? &*reference : nullptr;
   for (const Platform& platform : plan.platforms) {
-    worst =
-        std::max(worst, result.platforms.emplace_back(judge_platform(evidence, platform)).verdict);
+    result.platforms.push_back(
+        platform.name == plan.reference ? *against : judge_platform(evidence, platform, against));
+    worst = std::max(worst, result.platforms.back().verdict);
     result.simulated |= evidence.of(platform.name).profile.value_or(Profile{}).simulated;
   }
   judge_scaling(plan, result);
   judge_cost(evidence, result);
   result.verdict = worst.value_or(Verdict::inconclusive);
-  if (selected(plan, Stage::correctness) && plan.baseline.empty() && !plan.reference.empty()) {
+  if (selected(plan, Stage::correctness) && plan.baseline.empty() && !lacks_scorer(plan) &&
+      plan.reference_run.empty()) {
     result.notes.emplace_back(
         "There is no baseline, so drift from quantization and drift from the platform are not "
         "separated.");

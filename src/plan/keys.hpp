@@ -27,6 +27,11 @@ double read_request_rate(const Field& field);  // A demand or a capacity.
 void read_economics(const Field& field, const std::vector<Platform>& platforms,
                     Economics& economics);
 
+Keys background_keys(Background& background);
+Field::Key checklist_key(Checklist& checklist);
+Field::Key regression_key(Requirements& needs);
+void check_background(const Field& field, const Platform& platform);
+
 // Whether a requirement can be judged only after drills.
 bool needs_drills(const Requirements& needs);
 bool needs_drills(const MonitoringNeeds& needs);

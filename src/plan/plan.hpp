@@ -8,6 +8,7 @@
 
 #include "base/names.hpp"
 #include "base/time.hpp"
+#include "plan/background.hpp"
 #include "plan/economics.hpp"
 #include "plan/monitoring.hpp"
 #include "plan/operations.hpp"
@@ -109,6 +110,7 @@ struct Requirements {
   std::optional<Duration> recovery;
   OperationsNeeds operations;
   MonitoringNeeds monitoring;
+  std::optional<double> regression;  // How much slower than the reference a candidate may be.
 };
 
 // How the performance stage loads a platform.
@@ -164,6 +166,7 @@ struct Platform {
   std::string family;  // Platforms of one family are sizes of the same system.
   Deployment deployment;
   Sources sources;
+  Background background;
 };
 
 struct Plan {
@@ -184,6 +187,8 @@ struct Plan {
   std::vector<std::string> unused_keys;
   OperationsSettings operations;
   MonitoringSettings monitoring;
+  std::string reference_platform;  // Which of `reference_run`'s; empty for the usual one.
+  Checklist checklist;             // For every candidate.
 };
 
 const Platform* find_platform(const Plan& plan, std::string_view name);

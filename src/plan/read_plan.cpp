@@ -48,6 +48,7 @@ void read_requirements(const Field& field, Requirements& needs) {
       {"context", [&](const Field& f) { needs.context = f.count(128, 1 << 24); }},
       {"features", [&](const Field& f) { needs.features = read_choices<Feature>(f); }},
       {"recovery", [&](const Field& f) { needs.recovery = f.duration(); }},
+      regression_key(needs),
   };
   for (const Latency latency : all_of_enum<Latency>()) {
     for (const int percentile : {50, 90, 95, 99}) {
@@ -84,6 +85,23 @@ std::string named_platform(const Field& field, const Plan& plan) {
   return field.text();
 }
 
+bool names_a_run(const Field& field, const PlanSource& source, const Plan& plan) {
+  return find_platform(plan, field.text()) == nullptr &&
+         (contains(field.text(), "/") ||
+          source.exists(beside_plan(field, source) + "/evidence.sqlite"));
+}
+
+void read_earlier_run(const Field& field, const PlanSource& source, Plan& plan) {
+  std::optional<Field> run;
+  std::string platform;
+  if (field.has_keys()) {
+    field.read({{"run", [&](const Field& f) { run = f; }},
+                {"platform", [&](const Field& f) { platform = f.text(); }}});
+    if (!run) field.refuse("it has no `run`", "Give the directory of the earlier run.");
+  }
+  refer_to_run(plan, beside_plan(run.value_or(field), source), platform, field.where());
+}
+
 void choose_reference(const std::optional<Field>& field, const PlanSource& source, Plan& plan) {
   if (!field) {
     if (find_platform(plan, "reference") != nullptr) {
@@ -91,15 +109,8 @@ void choose_reference(const std::optional<Field>& field, const PlanSource& sourc
     } else if (plan.platforms.size() > 1) {
       plan.reference = plan.platforms.front().name;
     }
-  } else if (find_platform(plan, field->text()) == nullptr &&
-             source.exists(beside_plan(*field, source) + "/evidence.sqlite")) {
-    plan.reference = "stored-run";
-    plan.reference_run = beside_plan(*field, source);
-    if (find_platform(plan, plan.reference) != nullptr) {
-      field->refuse("the name stored-run is needed for this directory", "Rename that platform.");
-    }
-    plan.platforms.insert(plan.platforms.begin(),
-                          {.name = plan.reference, .where = field->where()});
+  } else if (field->has_keys() || names_a_run(*field, source, plan)) {
+    read_earlier_run(*field, source, plan);
   } else {
     plan.reference = named_platform(*field, plan);
   }
@@ -130,6 +141,7 @@ Plan read_plan(const PlanSource& source) {
                 {"economics", [&](const Field& f) { economics = f; }},
                 {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
                 {"reference", [&](const Field& f) { reference = f; }},
+                checklist_key(plan.checklist),
                 {"baseline", [&](const Field& f) { baseline = f; }},
                 {"platforms", [&](const Field& f) { platforms = f; }},
             });

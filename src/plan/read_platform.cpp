@@ -59,15 +59,11 @@ void read_toggles(const Field& field, Platform& platform) {
   platform.args_with_toggles_off = join(args, " ");
 }
 
-void check_texts(const Field& field) {
-  for (const Field& item : field.list()) std::ignore = item.text();
-}
-
 void check_address(const Field& field, const Platform& platform) {
   const bool picks_port = contains(platform.launch, "{port}");
   if (platform.url.empty() && platform.launch.empty()) {
     field.refuse("it has neither `url` nor `launch`",
-                 "Say where the server is, or how to start it.");
+                 "Say where the server is or how to start it, or give its results as `evidence`.");
   }
   if (platform.url.empty() && !picks_port) {
     field.refuse(
@@ -106,14 +102,7 @@ void read_env(const Field& field, std::map<std::string, std::string>& env) {
   }
 }
 
-Field::Key unused_key(Plan& plan, std::string name, std::function<void(const Field&)> validate) {
-  return {std::move(name), [&plan, validate = std::move(validate)](const Field& field) {
-            validate(field);
-            plan.unused_keys.push_back(field.path());
-          }};
-}
-
-Platform read_platform(const Field& field, const std::string& default_model, Plan& plan) {
+Platform read_platform(const Field& field, const std::string& default_model, const Plan& plan) {
   if (!is_name(field.key(), "-_.+") || field.key().starts_with('.')) {
     field.refuse("this name can't be used for a log file",
                  "Use up to 64 letters, digits and - _ . +");
@@ -121,6 +110,7 @@ Platform read_platform(const Field& field, const std::string& default_model, Pla
   Platform platform{.name = field.key(), .where = field.where(), .model = default_model};
   field.read(
       monitoring_keys(plan, platform) + deployment_keys(platform.deployment) + cost_keys(platform) +
+      background_keys(platform.background) +
       Keys{
           {"url",
            [&](const Field& f) {
@@ -143,9 +133,9 @@ Platform read_platform(const Field& field, const std::string& default_model, Pla
           {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
           {"toggles", [&](const Field& f) { read_toggles(f, platform); }},
           {"family", [&](const Field& f) { platform.family = f.text(); }},
-          unused_key(plan, "evidence", check_texts),
       });
-  check_address(field, platform);
+  check_background(field, platform);
+  if (!is_imported(platform)) check_address(field, platform);
   check_deployment(field, platform);
   if (!platform.family.empty() && !platform.devices)
     field.refuse("it has a `family` but no `devices`",

@@ -43,5 +43,7 @@ json::value step_json(const LoadMeasure& step);
 json::value performance_json(const PerformanceResult& performance);
 json::value operations_json(const Evidence& evidence, const PlatformResult& platform);
 json::value monitoring_json(const Evidence& evidence, const PlatformResult& platform);
+void add_background_json(const Evidence& evidence, const PlatformResult& platform,
+                         json::object& fields);
 
 }  // namespace shakedown

@@ -136,6 +136,7 @@ json::value requirements_json(const Requirements& wanted) {
                                                    {"prompts", wanted.correctness.prompts}}},
                       {"latencies_s", latencies},
                       {"errors", or_null(wanted.errors)},
+                      {"regression", or_null(wanted.regression)},
                       {"context", or_null(wanted.context)},
                       {"features", list_json(wanted.features)},
                       {"recovery_s", or_null(wanted.recovery)},
@@ -150,6 +151,7 @@ std::string result_json(const Evidence& evidence, const Result& result) {
   json::object platforms;
   for (const PlatformResult& platform : result.platforms) {
     platforms[platform.name] = platform_json(evidence, platform);
+    add_background_json(evidence, platform, platforms[platform.name].as_object());
   }
   return pretty_json(json::object{{"format", result_format},
                                   {"verdict", name_of(result.verdict)},

@@ -61,6 +61,8 @@ Html requirement_terms(const Requirements& wanted) {
     terms += term(name_of(limit), "at most " + format_seconds(to_seconds(limit.limit)));
   }
   if (wanted.errors) terms += term("errors", "at most " + format_share(*wanted.errors));
+  if (wanted.regression)
+    terms += term("regression", "at most " + format_share(*wanted.regression) + " slower");
   if (wanted.context) terms += term("context", counted(*wanted.context, "token"));
   terms += term("features", listed_names(wanted.features));
   if (wanted.recovery) {

@@ -68,6 +68,19 @@ void cut_prose(std::string& body) {
   body = kept.append(rest.data(), rest.size());
 }
 
+void cut_background(BackgroundResult& seen) {
+  for (Trait& trait : seen.traits) {
+    if (trait.failed) trait.value = left_out;
+    if (trait.name == "extra_body") cut_prose(trait.value);
+  }
+  for (Change& change : seen.changes) {
+    if (change.name != "extra_body") continue;
+    change.summary = "extra_body changed";
+    if (change.before) cut_prose(*change.before);
+    if (change.after) cut_prose(*change.after);
+  }
+}
+
 }  // namespace
 
 Quotations::Quotations(const Evidence& evidence) {
@@ -80,6 +93,9 @@ Quotations::Quotations(const Evidence& evidence) {
     }
     for (const LoadStep& step : seen.steps) {
       for (const Timing& timing : step.timings) remember(timing.outcome.error);
+    }
+    for (const LoadStep& round : seen.rounds) {
+      for (const Timing& timing : round.timings) remember(timing.outcome.error);
     }
     for (const LogEvent& event : seen.log_events) remember(event.line);
   }
@@ -108,12 +124,14 @@ void Quotations::cut(std::string& sentence) const {
 void leave_text_out(Evidence& evidence, Result& result) {
   const Quotations quotations(evidence);
   for (PlatformResult& platform : result.platforms) cut_platform(quotations, platform);
+  for (PlatformResult& platform : result.platforms) cut_background(platform.background);
   for (std::string& note : result.notes) quotations.cut(note);
   result.notes.emplace_back(
       "This copy is for sharing: prompts, answers, servers' errors and log lines are left out.");
   for (Platform& platform : evidence.run.plan.platforms) cut_prose(platform.extra_body);
   for (auto& [name, seen] : evidence.platforms) {
     seen.answers.clear();
+    for (ImportedRun& run : seen.imported) run.failure.clear();
     for (auto& [feature, trial] : seen.features) quotations.cut(trial.detail);
   }
 }

@@ -11,6 +11,7 @@
 #include "judge/inquiry.hpp"
 #include "probe/scoring.hpp"
 #include "run/launch.hpp"
+#include "run/stored_choices.hpp"
 #include "run/work.hpp"
 
 namespace shakedown {
@@ -137,7 +138,8 @@ void gather(Journal& journal, const Server& server, const std::vector<Batch>& ba
     const Work work(journal, server,
                     fmt::format("answers {} {}", name_of(first.condition), number + 1));
     std::vector<Record> answers =
-        ask_batch(work, server, batch, name == journal.plan().reference, progress);
+        ask_batch(work, server, batch,
+                  name == journal.plan().reference || keeps_choices(journal.plan()), progress);
     ask_shed_again(work, server, name == journal.plan().reference, answers);
     std::optional<Outcome> failure;
     for (Record& record : answers) {
@@ -155,6 +157,17 @@ void gather(Journal& journal, const Server& server, const std::vector<Batch>& ba
         server, fmt::format("it stopped generating {}, at {}{}: {}", label_of(first.condition),
                             counted(first.streams, "stream"), length, describe(*failure))));
   }
+}
+
+void keep_answers(Journal& journal, const Server& server, const Batch& cases) {
+  Progress progress(fmt::format("{}: answering {} again, for a later run to be scored by",
+                                server.platform.name, counted(std::ssize(cases), "prompt")),
+                    static_cast<double>(cases.size() * short_answer_tokens));
+  const Work work(journal, server, "kept answers");
+  std::vector<Record> kept;
+  for (Record& record : ask_batch(work, server, cases, true, progress))
+    kept.emplace_back(KeptAnswer{std::get<Answer>(std::move(record))});
+  work.finish(std::move(kept));
 }
 
 void score_pending(Journal& journal, const Server& reference, const Pool& pool) {

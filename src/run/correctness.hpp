@@ -13,6 +13,9 @@ namespace shakedown {
 // Puts the cases to a platform, one unit of work a batch. Throws Down.
 void gather(Journal& journal, const Server& server, const std::vector<Batch>& batches);
 
+// Asks them for a later run's sake; see stored_choices.hpp.
+void keep_answers(Journal& journal, const Server& server, const Batch& cases);
+
 // Has the reference score every answer that lacks a score, and give its own controls. Throws Down.
 void score_pending(Journal& journal, const Server& reference, const Pool& pool);
 

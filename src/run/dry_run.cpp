@@ -1,13 +1,20 @@
 #include <fmt/format.h>
+#include <algorithm>
+#include <iterator>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "probe/cases.hpp"
+#include "run/imports.hpp"
 #include "run/launch.hpp"
 #include "run/monitor.hpp"
 #include "run/pilot.hpp"
+#include "run/provenance.hpp"
+#include "run/rounds.hpp"
 #include "run/sampling.hpp"
 #include "run/stages.hpp"
+#include "run/stored_choices.hpp"
+#include "run/stored_reference.hpp"
 
 namespace shakedown {
 namespace {
@@ -32,6 +39,14 @@ Forecast forecast_correctness(const Pilot& pilot, const Platform& platform) {
   forecast.fewest_requests = role == Role::baseline ? forecast.most_requests : 8;
   forecast.what = fmt::format("greedy answers at up to {}, stopping once the result is clear",
                               counted(streams, "stream"));
+  if (keeps_choices(pilot.plan) && role == Role::candidate) {
+    // Nearly half of them are asked twice.
+    forecast.most_requests += forecast.most_requests / 2;
+    forecast.seconds *= 2;
+    forecast.what = fmt::format(
+        "greedy answers at up to {}, kept for a later run{}", counted(streams, "stream"),
+        lacks_scorer(pilot.plan) ? ", since nothing can score them now" : "");
+  }
   if (longest > 0) forecast.what += fmt::format("; prompts of up to {} tokens", longest);
   if (role != Role::reference) return forecast;
   const int others = static_cast<int>(pilot.plan.platforms.size()) - 1;
@@ -45,8 +60,7 @@ std::optional<Forecast> forecast_stage(const Pilot& pilot, const Platform& platf
   if (stage == Stage::capability) return forecast_capability(plan, platform);
   if (stage == Stage::performance) return forecast_performance(plan, platform);
   if (stage == Stage::operations) return forecast_operations(plan, platform);
-  if (stage == Stage::correctness && !plan.reference.empty())
-    return forecast_correctness(pilot, platform);
+  if (stage == Stage::correctness) return forecast_correctness(pilot, platform);
   return std::nullopt;
 }
 
@@ -71,6 +85,33 @@ void describe_start(const Platform& platform, std::vector<std::string>& lines) {
     lines.emplace_back("  stops it: SIGTERM to all its processes, and SIGKILL 10 s later");
 }
 
+// Returns the seconds that it would take.
+double describe_server(const Pilot& pilot, const Platform& platform,
+                       std::vector<std::string>& lines) {
+  const Plan& plan = pilot.header.plan;
+  double seconds = 0;
+  describe_start(platform, lines);
+  lines.push_back("  contacts: " +
+                  (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
+  for (const std::string& line : check_sources(platform)) lines.push_back("  " + line);
+  for (const Stage stage : plan.stages) {
+    const std::optional<Forecast> forecast = forecast_stage(pilot, platform, stage);
+    seconds += forecast ? forecast->seconds : 0;
+    lines.push_back(
+        forecast
+            ? fmt::format("  {}: about {} to {} requests: {}", name_of(stage),
+                          forecast->fewest_requests, forecast->most_requests, forecast->what)
+            : fmt::format("  {}: can't run, so the verdict would be inconclusive", name_of(stage)));
+    if (stage != Stage::operations) continue;
+    for (const std::string& line : describe_drills(plan, platform)) lines.push_back("    " + line);
+  }
+  if (selected(plan, Stage::performance) && takes_rounds(plan, platform)) {
+    lines.push_back(fmt::format("  then, to compare its speed: {} rounds at each of 2 to 4 loads",
+                                rounds_at_a_load(plan)));
+  }
+  return seconds;
+}
+
 }  // namespace
 
 std::vector<std::string> describe_pilot(const Pilot& pilot) {
@@ -78,31 +119,25 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
   const WorkloadFacts& workload = pilot.header.workload;
   std::vector<std::string> lines{fmt::format("Workload: {}, with answers of up to {} tokens",
                                              workload_name(workload), plan.workload.max_tokens)};
+  const Imports imports = read_imports(pilot.plan, pilot.platforms);
+  lines.insert(lines.end(), imports.unread.begin(), imports.unread.end());
+  if (!plan.reference_run.empty()) {
+    lines.push_back(fmt::format("Reference: {} as it was in {}",
+                                load_stored_reference(pilot.plan, workload).origin.platform,
+                                plan.reference_run));
+  }
   double seconds = 0;
   for (const std::string& name : pilot.platforms) {
     const Platform& platform = *find_platform(plan, name);
     check_settings(pilot.plan, *find_platform(pilot.plan, name));
     lines.push_back(fmt::format(
         "{} ({}{})", name, name_of(role_of(plan, platform)),
-        is_shared(plan, platform)
+        is_shared(plan, platform) && !is_imported(platform)
             ? fmt::format("; shared, so at most {} streams and no risky probe", shared_streams)
             : ""));
-    describe_start(platform, lines);
-    lines.push_back("  contacts: " +
-                    (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
-    for (const std::string& line : check_sources(plan, platform)) lines.push_back("  " + line);
-    for (const Stage stage : plan.stages) {
-      const std::optional<Forecast> forecast = forecast_stage(pilot, platform, stage);
-      seconds += forecast ? forecast->seconds : 0;
-      lines.push_back(
-          forecast ? fmt::format("  {}: about {} to {} requests: {}", name_of(stage),
-                                 forecast->fewest_requests, forecast->most_requests, forecast->what)
-                   : fmt::format("  {}: can't run, so the verdict would be inconclusive",
-                                 name_of(stage)));
-      if (stage != Stage::operations) continue;
-      for (const std::string& line : describe_drills(plan, platform))
-        lines.push_back("    " + line);
-    }
+    std::ranges::move(describe_imports(imports, name), std::back_inserter(lines));
+    std::ranges::move(check_provenance(plan, platform), std::back_inserter(lines));
+    if (!is_imported(platform)) seconds += describe_server(pilot, platform, lines);
   }
   lines.push_back(fmt::format("Time: roughly {} at {} a token, plus launches",
                               format_seconds(seconds), format_seconds(assumed_token_seconds)));

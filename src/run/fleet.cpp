@@ -7,6 +7,7 @@
 #include "io/progress.hpp"
 #include "run/launch.hpp"
 #include "run/monitor.hpp"
+#include "run/provenance.hpp"
 #include "run/work.hpp"
 
 namespace shakedown {
@@ -71,6 +72,7 @@ void Fleet::record_profile(const Server& server) {
         "Put that server back, or start a new run.");
   }
   journal_->note(platform, "profile", profile);
+  record_provenance(*journal_, plan_, platform, server.port);
   profiles_[platform.name] = profile;
   plan_.workload.api = profile.api;
 }
@@ -78,6 +80,9 @@ void Fleet::record_profile(const Server& server) {
 void Fleet::record_outage(const std::string& name, Outage outage) {
   say(fmt::format("{}: down: {}", name, outage.cause));
   journal_->note(*find_platform(plan_, name), "outage", outage);
+  // What changed matters most where the change keeps the server from starting.
+  if (!profiles_.contains(name))
+    record_provenance(*journal_, plan_, *find_platform(plan_, name), "");
   outages_[name] = std::move(outage);
 }
 

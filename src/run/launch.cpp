@@ -12,6 +12,7 @@
 #include "io/tls.hpp"
 #include "probe/handshake.hpp"
 #include "run/monitor.hpp"
+#include "run/provenance.hpp"
 #include "run/work.hpp"
 
 namespace shakedown {
@@ -157,7 +158,8 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
 
 void check_settings(const Plan& plan, const Platform& platform) {
   headers_of(platform);
-  check_sources(plan, platform);
+  check_sources(platform);
+  check_provenance(plan, platform);
   if (!platform.ca_file.empty()) load_trust(platform.ca_file, platform.where);
   check_commands(plan, platform);
 }

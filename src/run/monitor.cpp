@@ -68,17 +68,6 @@ std::vector<Polling> pollings_for(const Journal& journal, const Watched& watched
   return pollings;
 }
 
-// A source's command or URL may spell out a password, as a launch line may.
-void mask_secrets_in_sources(const Plan& plan) {
-  Plan lines;
-  for (const Platform& platform : plan.platforms) {
-    for (const auto* sources : {&platform.sources.telemetry, &platform.sources.logs}) {
-      for (const Source& source : *sources) lines.platforms.emplace_back().launch = source.address;
-    }
-  }
-  without_secrets(lines);
-}
-
 std::string log_command(const Source& source) {
   if (source.kind == SourceKind::command) return source.address;
   return "tail -n 2000 -F " + shell_word(source.address);
@@ -162,8 +151,7 @@ Monitor::~Monitor() {
     add(journal_.evidence.platforms[platform_], std::move(record));
 }
 
-std::vector<std::string> check_sources(const Plan& plan, const Platform& platform) {
-  mask_secrets_in_sources(plan);
+std::vector<std::string> check_sources(const Platform& platform) {
   std::vector<std::string> lines;
   const auto run = [&](const Source& source, const std::string& line) {
     return fmt::format("running `{}`{}", line,

@@ -33,6 +33,6 @@ class Monitor {
 };
 
 // Refuses a source that could never be read, without contacting it. Gives a dry run's lines.
-std::vector<std::string> check_sources(const Plan& plan, const Platform& platform);
+std::vector<std::string> check_sources(const Platform& platform);
 
 }  // namespace shakedown

@@ -5,9 +5,15 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "io/progress.hpp"
+#include "judge/inquiry.hpp"
 #include "run/correctness.hpp"
 #include "run/fleet.hpp"
+#include "run/imports.hpp"
+#include "run/provenance.hpp"
+#include "run/rounds.hpp"
 #include "run/stages.hpp"
+#include "run/stored_choices.hpp"
 #include "run/stored_reference.hpp"
 #include "store/codec.hpp"
 #include "store/format.hpp"
@@ -61,13 +67,29 @@ void score_all(Run& run) {
   });
 }
 
+// A stored run has answers to one fixed sample, so all of it is asked once the first look is clear.
+bool owes_whole_sample(const Run& run, const Platform& platform) {
+  const PlatformEvidence& own = run.journal.evidence.of(platform.name);
+  return run.stored && !own.answers.empty() && unscored_answers(own).empty() &&
+         !needs_of(run.journal.evidence, platform).settled;
+}
+
+void end_answers(Run& run, const std::string& name) {
+  const bool keeps = keeps_choices(run.plan()) && name != run.plan().baseline &&
+                     run.is_due(name, Stage::correctness);
+  const Batch cases = keeps ? cases_to_keep(run.journal.evidence.of(name)) : Batch{};
+  if (!cases.empty())
+    run.fleet.visit(name, Stage::correctness,
+                    [&](const Server& server) { keep_answers(run.journal, server, cases); });
+  mark_done(run, name, Stage::correctness);
+}
+
 // Returns whether it asked anything.
 bool gather_more(Run& run, const std::string& name) {
   const Plan& plan = run.plan();
   const bool is_reference = name == plan.reference;
-  // By itself, the reference answers a whole sample, so that the run can stand in for it later.
-  if (!selected(plan, Stage::correctness) || plan.reference.empty() ||
-      (is_reference && run.fleet.names().size() > 1))
+  // By itself, a platform answers a whole sample, so that the run can be the reference later.
+  if (!selected(plan, Stage::correctness) || (is_reference && run.fleet.names().size() > 1))
     return false;
   if (run.fleet.is_down(name) || run.fleet.is_down(plan.reference)) return false;
   // The sample depends on the profile, which a launched server has only after its first visit.
@@ -75,8 +97,9 @@ bool gather_more(Run& run, const std::string& name) {
     run.fleet.visit(name, Stage::correctness, [](const Server& /*server*/) {});
   const bool lacks_baseline =
       !plan.baseline.empty() && std::ranges::count(run.fleet.names(), plan.baseline) == 0;
-  const bool at_once =
-      is_reference || !run.can_score() || lacks_baseline || run.fleet.launches_slowly();
+  const bool at_once = is_reference || !run.can_score() || lacks_baseline ||
+                       run.fleet.launches_slowly() ||
+                       owes_whole_sample(run, *find_platform(plan, name));
   const auto batches =
       next_batches(run.journal.evidence, run.pool, *find_platform(plan, name), at_once);
   if (!batches.empty())
@@ -84,7 +107,7 @@ bool gather_more(Run& run, const std::string& name) {
                     [&](const Server& server) { gather(run.journal, server, batches); });
   if (run.fleet.is_down(name)) return !batches.empty();
   // The baseline's sample is fixed, and candidates are judged against it from their first look.
-  if (batches.empty() || name == plan.baseline) mark_done(run, name, Stage::correctness);
+  if (batches.empty() || name == plan.baseline) end_answers(run, name);
   return !batches.empty();
 }
 
@@ -104,7 +127,10 @@ void run_stages(Run& run) {
   const std::vector<std::string>& names = run.fleet.names();
   const bool scores = selected(plan, Stage::correctness);
   for (const std::string& name : names) {
-    run_stage(run, name, Stage::performance, run_performance);
+    run_stage(run, name, Stage::performance, [](Journal& journal, Server& server) {
+      run_performance(journal, server);
+      run_rounds(journal, server);
+    });
     if (scores && name == plan.reference) score_all(run);
     gather_more(run, name);
   }
@@ -127,13 +153,14 @@ std::string essence(RunHeader header) {
   header.program_version.clear();
   header.plan.folder.clear();
   header.plan.workload.file.clear();
+  header.plan.reference_run.clear();
   for (TenantSettings& tenant : header.plan.workload.traffic.tenants) tenant.file.clear();
   for (Platform& platform : header.plan.platforms) platform.where.clear();
   return encode(header);
 }
 
-void prepare_resumption(const Pilot& pilot) {
-  if (essence(load_evidence(pilot.folder, Timings::left_out).run) != essence(pilot.header)) {
+void prepare_resumption(const Pilot& pilot, const RunHeader& header) {
+  if (essence(load_evidence(pilot.folder, Timings::left_out).run) != essence(header)) {
     throw UsageError(pilot.folder, "that run had another plan, workload or flags",
                      "Resume with the same ones, or choose another --out. For new limits or "
                      "prices, use `shakedown judge --plan`.");
@@ -149,7 +176,8 @@ void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
   const Evidence evidence = load_evidence(folder, Timings::left_out);
   std::error_code ignored;
   for (const auto& [name, own] : evidence.platforms) {
-    const bool measured = !own.steps.empty() || (own.profile && name != evidence.plan().reference);
+    const bool measured =
+        (!own.steps.empty() && !own.earlier) || (own.profile && name != evidence.plan().reference);
     if (measured || !pending_repairs(own.repairs).empty()) return;
   }
   for (const Platform& platform : evidence.plan().platforms)
@@ -160,11 +188,28 @@ void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
   if (made_folder) std::filesystem::remove(folder, ignored);
 }
 
-void run_in_journal(const Pilot& pilot, Fleet& fleet, std::optional<StoredReference> stored) {
+// The plan's header, with what the files that it names add to it.
+RunHeader full_header(const Pilot& pilot, const Imports& imports,
+                      const std::optional<StoredReference>& stored) {
+  RunHeader header = pilot.header;
+  Plan& plan = header.plan;
+  plan.unused_keys.insert(plan.unused_keys.end(), imports.unread.begin(), imports.unread.end());
+  if (stored)
+    *std::ranges::find(plan.platforms, plan.reference, &Platform::name) = stored->settings;
+  return header;
+}
+
+void run_in_journal(const Pilot& pilot, Fleet& fleet, const Imports& imports,
+                    std::optional<StoredReference> stored) {
   Journal journal(pilot.folder, pilot.workload);
   const std::unique_ptr<Fleet, void (*)(Fleet*)> leaving(&fleet, [](Fleet* up) { up->leave(); });
+  if (stored) adopt(journal, pilot.plan.reference_run, *stored);
   fleet.enter(journal);
-  if (stored) adopt(journal, *stored);
+  record_imports(journal, imports);
+  for (const auto& [name, records] : imports.records) {
+    const Platform& platform = *find_platform(pilot.plan, name);
+    if (is_imported(platform)) record_provenance(journal, pilot.plan, platform, "");
+  }
   Run run{journal, fleet, pool_of(journal.workload, pilot.plan.seed), std::move(stored)};
   run_stages(run);
   journal.recorder.flush();
@@ -174,15 +219,22 @@ void run_in_journal(const Pilot& pilot, Fleet& fleet, std::optional<StoredRefere
 
 void run_pilot(const Pilot& pilot) {
   const bool resumes = pilot.resume && std::filesystem::exists(pilot.folder / evidence_file);
-  if (resumes) prepare_resumption(pilot);
+  const Imports imports = read_imports(pilot.plan, pilot.platforms);
+  for (const std::string& line : imports.unread) say(line);
   std::optional<StoredReference> stored;
   if (!pilot.plan.reference_run.empty())
     stored = load_stored_reference(pilot.plan, pilot.header.workload);
-  Fleet fleet(pilot.plan, pilot.platforms, pilot.header.workload.chat_only);
+  const RunHeader header = full_header(pilot, imports, stored);
+  if (resumes) prepare_resumption(pilot, header);
+  std::vector<std::string> servers = pilot.platforms;
+  std::erase_if(servers, [&](const std::string& name) {
+    return is_imported(*find_platform(pilot.plan, name));
+  });
+  Fleet fleet(pilot.plan, servers, pilot.header.workload.chat_only);
   const bool makes_folder = !std::filesystem::exists(pilot.folder);
-  if (!resumes) Recorder::create(pilot.folder, pilot.header);
+  if (!resumes) Recorder::create(pilot.folder, header);
   try {
-    run_in_journal(pilot, fleet, std::move(stored));
+    run_in_journal(pilot, fleet, imports, std::move(stored));
   } catch (const UsageError&) {
     if (!resumes) discard_if_hollow(pilot.folder, makes_folder);
     throw;
@@ -195,6 +247,8 @@ void score_run(const std::filesystem::path& folder, const Platform& reference) {
   Platform& scorer = *std::ranges::find(plan.platforms, plan.reference, &Platform::name);
   scorer = reference;
   scorer.deployment = {};
+  scorer.background = {};
+  scorer.env.clear();
   for (const auto& [name, evidence] : journal.evidence.platforms) {
     if (evidence.profile) plan.workload.api = evidence.profile->api;
   }

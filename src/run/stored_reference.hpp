@@ -10,16 +10,18 @@
 namespace shakedown {
 
 struct StoredReference {
+  EarlierRun origin;
+  Platform settings;  // For the new run's plan. It has no address, and nothing of it is ever run.
   PlatformEvidence evidence;
-  // What the reference chose for each prompt, as far as some answer agreed with it.
+  // What it chose for each prompt, as far as that is known.
   std::map<std::string, std::vector<Pick>> choices;
 };
 
 // Throws UsageError if the run can't stand in for this plan and workload.
 StoredReference load_stored_reference(const Plan& plan, const WorkloadFacts& workload);
 
-// Copies in its profile and its own answers, once, so that the new run is whole by itself.
-void adopt(Journal& journal, const StoredReference& stored);
+// Copies in its evidence, once, so that the new run is whole by itself.
+void adopt(Journal& journal, const std::string& folder, const StoredReference& stored);
 
 void score_from_stored(Journal& journal, const StoredReference& stored);
 

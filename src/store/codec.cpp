@@ -10,6 +10,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "io/secrets.hpp"
+#include "store/fields_background.hpp"
 #include "store/fields_bench.hpp"
 #include "store/fields_client.hpp"
 #include "store/fields_economics.hpp"
@@ -26,16 +27,16 @@ namespace shakedown {
 BOOST_DESCRIBE_STRUCT(Tolerance, (), (name, drift, prompts))
 BOOST_DESCRIBE_STRUCT(LatencyLimit, (), (latency, percentile, limit))
 BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context, features, recovery,
-    operations, monitoring))
+    operations, monitoring, regression))
 BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency, traffic,
     load))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, url, model, precision, api_key_env, headers,
     extra_body, ca_file, launch, env, args_with_toggles_off, dedicated, scoring, devices,
-    cost, engineering, family, deployment, sources))
+    cost, engineering, family, deployment, sources, background))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,
     economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
-    monitoring))
+    monitoring, reference_platform, checklist))
 BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))
 BOOST_DESCRIBE_STRUCT(Token, (), (text, id, logprob))
 BOOST_DESCRIBE_STRUCT(Pick, (), (token, top))
@@ -66,7 +67,8 @@ namespace {
 
 constexpr auto record_kinds = std::to_array<std::string_view>(
     {"profile", "methods", "outage", "answer", "score", "load_step", "row_control", "feature",
-     "stage_done", "bench", "drill", "repair", "sample", "log_event"});
+     "stage_done", "bench", "drill", "repair", "sample", "log_event", "imported", "provenance",
+     "earlier_run", "kept_answer", "round"});
 static_assert(record_kinds.size() == std::variant_size_v<Record>);
 
 static_assert(std::endian::native == std::endian::little);

@@ -217,36 +217,59 @@ void Recorder::finish_unit(std::int64_t unit, std::vector<Entry> entries) {
   });
 }
 
-void Recorder::copy_from(const std::filesystem::path& other,
-                         const std::vector<std::string>& platforms,
-                         const std::string& without_steps) {
+void Recorder::with_attached(const std::filesystem::path& other,
+                             const std::function<void()>& copy) {
   flush();
   const std::lock_guard writing(database_mutex_);
   database_.prepare("ATTACH ? AS other")
       .with({std::filesystem::absolute(other / evidence_file).string()})
       .step();
   database_.execute("BEGIN");
-  // Scores are gathered on the reference but are about another platform, and travel with that.
-  const std::string chosen = "/" + join(platforms, "/") + "/";
+  copy();
   const std::string copy_exchanges = fmt::format(
       "INSERT INTO exchanges SELECT NULL, unit + ?1, {}, {} FROM other.exchanges"
       " WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id",
       timing_columns, content_columns);
-  for (const char* sql :
-       {"INSERT INTO units SELECT id + ?1, platform, key, began, ended FROM other.units WHERE"
-        " instr(?2, '/' || platform || '/') OR id IN (SELECT unit FROM other.records WHERE"
-        " instr(?2, '/' || platform || '/'))",
-        "INSERT INTO records SELECT NULL, unit + ?1, platform, kind, body FROM other.records"
-        " WHERE instr(?2, '/' || platform || '/') ORDER BY id",
-        copy_exchanges.c_str()}) {
-    database_.prepare(sql).with({last_unit_.load(), chosen}).step();
-  }
-  database_
-      .prepare("DELETE FROM main.records WHERE unit > ? AND platform = ? AND kind = 'load_step'")
-      .with({last_unit_.load(), without_steps})
-      .step();
+  database_.prepare(copy_exchanges.c_str()).with({last_unit_.load()}).step();
   database_.execute("COMMIT; DETACH other");
   last_unit_ = highest_unit(database_);
+}
+
+void Recorder::copy_from(const std::filesystem::path& other,
+                         const std::vector<std::string>& platforms,
+                         const std::string& without_steps) {
+  // Scores are gathered on the reference but are about another platform, and travel with that.
+  const std::string chosen = "/" + join(platforms, "/") + "/";
+  with_attached(other, [&] {
+    for (const char* sql :
+         {"INSERT INTO units SELECT id + ?1, platform, key, began, ended FROM other.units WHERE"
+          " instr(?2, '/' || platform || '/') OR id IN (SELECT unit FROM other.records WHERE"
+          " instr(?2, '/' || platform || '/'))",
+          "INSERT INTO records SELECT NULL, unit + ?1, platform, kind, body FROM other.records"
+          " WHERE instr(?2, '/' || platform || '/') ORDER BY id"}) {
+      database_.prepare(sql).with({last_unit_.load(), chosen}).step();
+    }
+    database_
+        .prepare(
+            "DELETE FROM main.records WHERE unit > ? AND platform = ?"
+            " AND kind IN ('load_step', 'round')")
+        .with({last_unit_.load(), without_steps})
+        .step();
+  });
+}
+
+void Recorder::copy_steps(const std::filesystem::path& other, const std::string& platform,
+                          const std::string& name) {
+  with_attached(other, [&] {
+    for (const char* sql :
+         {"INSERT INTO units SELECT id + ?1, ?3, key, began, ended FROM other.units WHERE id IN"
+          " (SELECT unit FROM other.records WHERE platform = ?2 AND kind IN ('load_step', "
+          "'round'))",
+          "INSERT INTO records SELECT NULL, unit + ?1, ?3, kind, body FROM other.records"
+          " WHERE platform = ?2 AND kind IN ('load_step', 'round') ORDER BY id"}) {
+      database_.prepare(sql).with({last_unit_.load(), platform, name}).step();
+    }
+  });
 }
 
 }  // namespace shakedown

@@ -42,12 +42,17 @@ class Recorder {
   // One platform's load steps may be left out, so that it doesn't get two ladders.
   void copy_from(const std::filesystem::path& other, const std::vector<std::string>& platforms,
                  const std::string& without_steps = "");
+  // Takes in one platform's load steps and rounds, with their exchanges, under another name.
+  void copy_steps(const std::filesystem::path& other, const std::string& platform,
+                  const std::string& name);
   void flush();
 
  private:
   // `bytes` is the memory that the job holds.
   void enqueue(std::function<void()> job, std::size_t bytes = 0);
   void insert(std::int64_t unit, const Exchange& kept);
+  // Runs `copy` in one transaction, with the other run attached as `other`.
+  void with_attached(const std::filesystem::path& other, const std::function<void()>& copy);
   void write_until(const std::stop_token& stop);
   void commit_queue();
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <cstdlib>
 
+#include "base/text.hpp"
 #include "refusal.hpp"
 
 namespace shakedown {
@@ -46,6 +47,34 @@ TEST(Secrets, AKeySpelledOutInALaunchLineIsNotStored) {
     const Plan plan = without_secrets({.platforms = {{.launch = typed}}});
     EXPECT_EQ(plan.platforms[0].launch, stored.empty() ? typed : stored);
   }
+}
+
+TEST(Secrets, NorIsOneThatACommandPassesInAnotherWay) {
+  // Each @@ is a secret, which is tried long and short.
+  int number = 0;
+  for (const std::string shape :
+       {R"(curl -H "Authorization: Bearer @@" http://h/off)", "curl -H 'X-Api-Key: @@' -d x",
+        "curl -sku admin:@@ https://bmc", "git clone https://me:@@@host/repo",
+        R"(curl -d '{"api_key": "@@"}' h)", R"(curl -d "{\"password\":\"@@\"}" h)",
+        "sshpass -p @@ ssh -p 22 host", "ipmitool -H bmc -U root -P @@ power cycle",
+        "docker login -u me -p @@ registry", "wget 'http://h/m?a=1&sig=@@'", "DB_PASS=@@ run"}) {
+    for (const char* start : {"long-secret-", "q"}) {
+      Plan plan{.platforms = {{}}};
+      plan.platforms[0].deployment.drills = {
+          {.inject = replace_all(shape, "@@", start + std::to_string(++number))}};
+      EXPECT_EQ(without_secrets(plan).platforms[0].deployment.drills[0].inject,
+                replace_all(shape, "@@", "[redacted]"));
+    }
+  }
+  EXPECT_EQ(masked("run hf_" + std::string(30, 'a')), "run [redacted]");
+}
+
+TEST(Secrets, WhatOnlyLooksLikeOneStays) {
+  for (const char* line :
+       {"docker run -p 8000:8000 -u 1000:1000 image", "ssh -p 2222 me@host", "FUSION_PASS=1 serve",
+        "tiktoken==0.9.0", R"(curl -H "Authorization: Bearer $KEY" -u "me:$WORD" http://h:80/a@b)",
+        R"(serve --config '{"eos_token": "</s>"}' --tokenizer org/model TOKEN=$(cat file))"})
+    EXPECT_EQ(masked(line), line);
 }
 
 TEST(Secrets, NorIsOneInAUrlHeaderOrVariable) {

@@ -67,6 +67,22 @@ TEST(ReadPlan, ReadsTheWorkloadAndRequirements) {
   EXPECT_EQ(plan.economics.years, 3);
 }
 
+TEST(ReadPlan, ReadsWhatIsKnownFromElsewhere) {
+  const Plan plan = plan_from(R"(
+reference: {run: accepted, platform: prod}
+checklist: {cooling: air, supply: slow}
+platforms:
+  quote: {evidence: r.json, versions: {driver: {command: smi}}, checklist: {supply: fast}})");
+  EXPECT_EQ(std::pair(plan.reference_run, plan.reference_platform),
+            std::pair(std::string("/plans/accepted"), std::string("prod")));
+  const Platform& quote = plan.platforms.at(1);
+  EXPECT_TRUE(is_imported(quote));
+  EXPECT_EQ(quote.background.versions.at("driver").by, Learned::command);
+  EXPECT_EQ(checklist_of(plan, quote), (Checklist{{"cooling", "air"}, {"supply", "fast"}}));
+  EXPECT_THAT(refusal_of([] { plan_from("platforms: {a: {url: a, checklist: {colling: x}}}"); }),
+              HasSubstr("`cooling`"));
+}
+
 TEST(ReadPlan, ReadsPlatformsWithEveryToggleOff) {
   const Plan plan = plan_from(every_key);
   const Platform& candidate = plan.platforms.at(0);

@@ -1,0 +1,63 @@
+// One load as another tool reported it, in shakedown's terms: seconds, and `Latency`'s meanings.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/plan.hpp"
+
+namespace shakedown {
+
+struct QuotedPercentile {
+  double percent = 0;  // 100 is the slowest request.
+  double seconds = 0;
+};
+
+// Of the requests that succeeded.
+struct QuotedLatency {
+  Latency latency = Latency::ttft;
+  std::optional<double> mean;
+  std::vector<QuotedPercentile> percentiles;  // Ascending.
+};
+
+// A text is empty where the file doesn't say.
+struct ImportedRun {
+  std::string file;
+  std::string digest;  // Of the file.
+  std::string kind;    // As `inspect` names it.
+  std::string tool;    // With its version.
+  std::string date;
+  std::string model;
+  std::string precision;
+  std::string engine;  // With its version.
+
+  std::optional<int> concurrency;  // The cap on requests in flight.
+  std::optional<double> rate;      // Offered, per second.
+
+  int completed = 0;
+  std::optional<int> failed;
+  int unfinished = 0;   // Still under way, or not yet sent, when the run ended.
+  std::string failure;  // The commonest error.
+
+  std::optional<double> seconds;
+  std::optional<double> requests_per_s;
+  std::optional<double> output_tokens_per_s;
+  std::optional<double> mean_prompt_tokens;
+  std::optional<double> mean_output_tokens;
+  std::vector<QuotedLatency> latencies;
+
+  std::string flaw;                   // Why it shows no steady load, if it doesn't.
+  std::vector<std::string> cautions;  // Sentences on what its tool measures otherwise.
+};
+
+// Null if the file gives none.
+const QuotedLatency* quoted(const ImportedRun& run, Latency latency);
+std::optional<double> quoted(const ImportedRun& run, Latency latency, double percent);
+
+// "64 streams", "12 requests/s", or both.
+std::string load_name(const ImportedRun& run);
+// "with 128 tokens in and 2048 out".
+std::string lengths_name(const ImportedRun& run);
+
+}  // namespace shakedown

@@ -1,0 +1,119 @@
+#include "run/imports.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <iterator>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/files.hpp"
+#include "readers/results.hpp"
+#include "workload/saved_text.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t largest_result = 1 << 30;
+
+std::vector<Record> load_results_in(std::string_view text, const std::string& file) {
+  std::vector<ImportedRun> runs = read_results(text, file);
+  return {std::make_move_iterator(runs.begin()), std::make_move_iterator(runs.end())};
+}
+
+// One for each family of files. Each gives nothing for a file that is not its own.
+constexpr std::array evidence_readers{load_results_in};
+
+struct Importer {
+  const Plan& plan;
+  const Platform& platform;
+  Imports& imports;
+  std::set<std::size_t> seen;  // A file that is named twice counts once.
+
+  // Returns the text if nothing knows it.
+  std::optional<std::string> take(const std::filesystem::path& typed) {
+    const std::string bytes =
+        read_file(std::filesystem::path(plan.folder) / typed, largest_result, platform.where);
+    std::string text = saved_text(bytes, typed).text;
+    for (const auto reader : evidence_readers) {
+      std::vector<Record> records = reader(text, typed);
+      if (records.empty()) continue;
+      if (seen.insert(std::hash<std::string>{}(text)).second)
+        std::ranges::move(records, std::back_inserter(imports.records[platform.name]));
+      return std::nullopt;
+    }
+    return text;
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw UsageError(platform.where, fmt::format("{}: evidence: {}", platform.name, cause),
+                     fmt::format("`evidence` takes {}.", known_results()));
+  }
+
+  void take_file(const std::string& typed) {
+    const std::optional<std::string> foreign = take(typed);
+    if (!foreign) return;
+    const std::string_view kind = unread_kind(*foreign);
+    if (kind.empty()) refuse(typed + " is no result that shakedown reads");
+    imports.unread.push_back(fmt::format("platforms.{}.evidence: {} is {}, which nothing reads",
+                                         platform.name, typed, kind));
+  }
+
+  // A tool's folder holds its inputs and logs too, and its results in several forms.
+  void take_folder(const std::string& typed) {
+    const std::filesystem::path folder = std::filesystem::path(plan.folder) / typed;
+    std::set<std::filesystem::path> files;
+    std::error_code error;
+    for (std::filesystem::recursive_directory_iterator entry(folder, error), end;
+         !error && entry != end; entry.increment(error)) {
+      if (lowercase(entry->path().extension().string()) == ".json" &&
+          entry->is_regular_file(error) && !entry->path().filename().string().starts_with('.'))
+        files.insert(typed / entry->path().lexically_relative(folder));
+    }
+    if (error) refuse(fmt::format("{} can't be read: {}", typed, error.message()));
+    if (std::ranges::count_if(files, [&](const auto& file) { return !take(file); }) == 0)
+      refuse(fmt::format("the folder {} holds no .json result that shakedown reads", typed));
+  }
+};
+
+}  // namespace
+
+Imports read_imports(const Plan& plan, const std::vector<std::string>& platforms) {
+  Imports imports;
+  for (const std::string& name : platforms) {
+    Importer importer{plan, *find_platform(plan, name), imports};
+    for (const std::string& typed : importer.platform.background.evidence) {
+      std::error_code ignored;
+      if (std::filesystem::is_directory(std::filesystem::path(plan.folder) / typed, ignored)) {
+        importer.take_folder(typed);
+      } else {
+        importer.take_file(typed);
+      }
+    }
+    if (is_imported(importer.platform) && !imports.records.contains(name))
+      importer.refuse("it has no server, and nothing reads any of these files");
+  }
+  return imports;
+}
+
+void record_imports(Journal& journal, const Imports& imports) {
+  for (const auto& [name, records] : imports.records) {
+    if (!journal.evidence.of(name).imported.empty()) continue;
+    std::vector<Entry> entries;
+    for (const Record& record : records) entries.push_back({name, record});
+    journal.finish(journal.recorder.begin_unit(name, "imported"), std::move(entries));
+  }
+}
+
+std::vector<std::string> describe_imports(const Imports& imports, const std::string& platform) {
+  std::vector<std::string> lines;
+  if (!imports.records.contains(platform)) return lines;
+  for (const Record& record : imports.records.at(platform)) {
+    if (const auto* run = std::get_if<ImportedRun>(&record))
+      lines.push_back(
+          fmt::format("  imports {}: {}, at {}", run->file, run->tool, load_name(*run)));
+  }
+  return lines;
+}
+
+}  // namespace shakedown

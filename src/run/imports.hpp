@@ -1,0 +1,26 @@
+// Takes in the files that a plan's `evidence` names.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "run/journal.hpp"
+
+namespace shakedown {
+
+struct Imports {
+  std::map<std::string, std::vector<Record>> records;  // By platform.
+  std::vector<std::string> unread;  // Files of a kind that is known, but that nothing reads.
+};
+
+// Throws UsageError for a file that is missing, broken or foreign.
+Imports read_imports(const Plan& plan, const std::vector<std::string>& platforms);
+
+// Once: a resumed run keeps what it took in at first.
+void record_imports(Journal& journal, const Imports& imports);
+
+// A line for each run, for a dry run.
+std::vector<std::string> describe_imports(const Imports& imports, const std::string& platform);
+
+}  // namespace shakedown
