@@ -42,7 +42,7 @@ std::string correctness_ground(const PlatformResult& platform) {
   const auto passes = std::ranges::count(findings_with(platform, Status::pass), Stage::correctness,
                                          &Finding::stage);
   if (passes == 0) return "";
-  const std::string words = fmt::format("its answers passed {}", counted(passes, "check"));
+  std::string words = fmt::format("its answers passed {}", counted(passes, "check"));
   const auto row = std::ranges::find_if(
       platform.drift, [](const DriftRow& each) { return !each.is_slice && each.tokens > 0; });
   if (row == platform.drift.end()) return words;
@@ -81,7 +81,7 @@ std::string drill_ground(const PlatformResult& platform) {
       std::ranges::count(platform.operations.drills, Status::pass, &DrillRow::status);
   if (passes == 0) return "";
   const Figure* recovery = find_figure(platform, "recovery_s");
-  const std::string words = "it came through " + counted(passes, "drill");
+  std::string words = "it came through " + counted(passes, "drill");
   if (recovery == nullptr) return words;
   return fmt::format("{}, and was back {} after a kill", words, format_seconds(recovery->value));
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "report/cost_wording.hpp"
 #include "report/sections.hpp"
 #include "report/widgets.hpp"
 #include "report/wording.hpp"
@@ -13,21 +14,31 @@ namespace {
 constexpr auto also_leading =
     std::to_array<std::string_view>({"scaling_efficiency", "recovery_s", "power_w"});
 
+std::string figure_amount(const Metric& metric, double value) {
+  return metric.id.starts_with("cost_") ? money(value) : quantity(value, metric.unit);
+}
+
+// Empty where it says no more than the figure.
+std::string figure_bracket(const Figure& figure) {
+  if (!figure.bracket || !std::isfinite(figure.bracket->high)) return "";
+  const std::string low = figure_amount(figure.metric, figure.bracket->low);
+  const std::string high = figure_amount(figure.metric, figure.bracket->high);
+  if (low == high) return "";
+  return figure.metric.id.starts_with("cost_") ? low + " to " + high
+                                               : bounds(*figure.bracket, figure.metric.unit);
+}
+
 Html figure_cell(const PlatformResult& platform, std::string_view id) {
   const Figure* figure = find_figure(platform, id);
   if (figure == nullptr) return not_measured();
   const std::string note =
       replace_all(replace_all(figure->note, "at least: ", ""), "at most: ", "");
-  const std::optional<Interval>& bracket = figure->bracket;
-  const bool bracketed = bracket && std::isfinite(bracket->high) &&
-                         bounds(*bracket, figure->metric.unit) !=
-                             bounds({0, figure->value, figure->value}, figure->metric.unit);
-  return html(
-      R"({}<b class="figure">{}</b> <span class="tag">{}</span>{}{}{})", bound_prefix(*figure),
-      id == cost_metric ? price(figure->value) : quantity(figure->value, figure->metric.unit),
-      name_of(figure->basis), is_conditional(platform, *figure) ? conditional_remark() : Html{},
-      bracketed ? html("<small>from {}</small>", bounds(*bracket, figure->metric.unit)) : Html{},
-      html_if("<small>{}</small>", note));
+  return html(R"({}<b class="figure">{}</b> <span class="tag">{}</span>{}{}{})",
+              bound_prefix(*figure), figure_amount(figure->metric, figure->value),
+              name_of(figure->basis),
+              is_conditional(platform, *figure) ? conditional_remark() : Html{},
+              html_if("<small>from {}</small>", figure_bracket(*figure)),
+              html_if("<small>{}</small>", note));
 }
 
 // The headline figures have a row even where nobody has them, so that their absence shows.

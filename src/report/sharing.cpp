@@ -118,7 +118,7 @@ void Quotations::cut(std::string& sentence) const {
   for (std::size_t at = 0; at < start; ++at) {
     if (openings_.contains(sentence.substr(at, opening_bytes))) start = at;
   }
-  if (start < sentence.size()) sentence.replace(start, std::string::npos, left_out);
+  if (start < sentence.size()) sentence.erase(start).append(left_out);
 }
 
 void leave_text_out(Evidence& evidence, Result& result) {

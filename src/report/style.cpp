@@ -29,7 +29,8 @@ body{margin:0 auto;max-width:72rem;padding:1.5rem;background:var(--page);color:v
 font:15px/1.5 system-ui,-apple-system,"Segoe UI",Roboto,"Liberation Sans",Arial,sans-serif;
 overflow-wrap:anywhere;font-variant-numeric:tabular-nums;
 print-color-adjust:exact;-webkit-print-color-adjust:exact}
-h1{font-size:1.9rem;line-height:1.15;margin:.15rem 0 .3rem;letter-spacing:-.02em}
+header .muted{margin:0;font-size:.9rem}
+h1{font-size:1.7rem;line-height:1.15;margin:0 0 .15rem;letter-spacing:-.02em}
 h2{font-size:1.45rem;margin:2.8rem 0 .8rem;letter-spacing:-.01em}
 h3{font-size:1.08rem;margin:1.8rem 0 .5rem}
 h4{font-size:1rem;margin:0}
@@ -87,7 +88,7 @@ thead>tr>*{border-bottom:2px solid var(--rule);vertical-align:bottom}
 .figure{font-size:1.05rem}
 details h4{margin-top:.8rem}
 .settled{margin:.2rem 0 .6rem}
-.trends td:nth-child(2){width:14rem}
+.trends td:nth-child(2){width:216px}
 .settled td:first-child{width:6.5rem}
 .settled th{width:28%}
 .settled .facts{gap:0 1rem;margin:0;color:var(--muted);font-size:.78rem}
@@ -107,10 +108,11 @@ h3 .counts{margin-left:.5rem;font-weight:400}
 )";
 
 constexpr std::string_view decision_rules = R"(
-#verdict h2{margin:.8rem 0 .2rem;font-size:1.3rem;line-height:1.3}
+#verdict{font-size:.9rem;line-height:1.4}
+#verdict h2{margin:.7rem 0 .15rem;font-size:1.3rem;line-height:1.3}
 .decision{display:grid;grid-template-columns:minmax(0,3fr) minmax(0,2fr);gap:0 1.2rem;align-items:start}
 .decision h3{margin:0;font-size:1.15rem}
-.decision .card{margin:.7rem 0;padding:.7rem 1rem}
+.decision .card{margin:.6rem 0;padding:.6rem 1rem}
 .decision p{margin:.3rem 0}
 .cheapest{margin:0}
 #ranking,#unexamined{background:var(--panel)}
@@ -123,11 +125,12 @@ constexpr std::string_view decision_rules = R"(
 .reasons .sign{flex:none;width:1em;color:var(--tone);font-weight:700;text-align:center}
 .ranking{margin:.4rem 0;padding:0;list-style:none}
 .ranking li{display:grid;grid-template-columns:1.7rem minmax(0,1fr) auto;gap:0 .4rem;margin:.45rem 0}
+.ranking small{font-size:.78rem}
 .ranking li>:nth-child(n+4){grid-column:2/4}
 .ranking svg{width:100%;height:9px;margin:.1rem 0}
 .ranking .range{stroke:var(--ink);stroke-width:1.5}
-.gaps{margin:.3rem 0;font-size:.92rem}
-.caveats{font-size:.88rem}
+.gaps{margin:.25rem 0}
+
 #verdict>h3{margin:.8rem 0 0;font-size:1rem}
 )";
 
@@ -219,17 +222,20 @@ linear-gradient(to left,var(--rule),transparent) right/1rem 100% no-repeat}
 .plot.axis>:first-child{display:none}
 .plot>svg{grid-area:3/1/4/3;width:calc(100% - 1rem);height:1.7rem;margin:0 .5rem}
 }
-@page{margin:14mm}
+@page{margin:14mm;@bottom-right{content:counter(page) " / " counter(pages);font:9px sans-serif}}
 @media print{
 html{font-size:12px}
 body{max-width:none;padding:0;font-size:11.5px}
 nav,.settled .facts{display:none}
 .settled tr>*{padding-block:.15rem}
 a{color:inherit;text-decoration:none}
-h2,h3,h4,summary,.legend,.plot.axis{break-after:avoid}
-.card,.plot,.scroll,figure,tr{break-inside:avoid}
-.charts{grid-template-columns:repeat(3,1fr)}
-.timelines{grid-template-columns:repeat(2,1fr)}
+h2,h3,h4,h2+p,h3+p,summary,section>.legend,.plot.axis{break-after:avoid}
+.card,.plot,.legend,figure,tr{break-inside:avoid}
+.charts{display:block}
+.charts figure{display:inline-block;width:31.5%;margin:0 1.5% .8rem 0;vertical-align:top}
+.timelines figure{width:48%}
+th,td{padding-block:.25rem}
+summary{color:var(--muted);list-style:none}
 .scroll{overflow:visible}
 .wordy,.numbers tbody th{overflow-wrap:anywhere}
 .wordy th,.numbers tbody th{min-width:6rem}
