@@ -17,12 +17,15 @@ std::string address_word(const Platform& platform) {
 std::string run_subject(const Plan& plan) {
   if (plan.platforms.empty()) return "PLAN";
   const Platform& last = plan.platforms.back();
+  const bool stored = !plan.reference_run.empty();
+  const std::string reference = "--reference " + (stored ? shell_word(plan.reference_run)
+                                                         : address_word(plan.platforms.front()));
   if (!last.where.starts_with("--")) {
     const std::string file = last.where.substr(0, last.where.rfind(':'));
-    return file.empty() ? "PLAN" : shell_word(file);
+    const bool by_flag = plan.platforms.front().where == "--reference";
+    return (file.empty() ? "PLAN" : shell_word(file)) + (by_flag ? " " + reference : "");
   }
-  std::string flags = fmt::format("--reference {} --candidate {}",
-                                  address_word(plan.platforms.front()), address_word(last));
+  std::string flags = reference + " --candidate " + address_word(last);
   if (!last.model.empty()) flags += " --model " + shell_word(last.model);
   if (!plan.workload.file.empty()) flags += " --workload " + shell_word(plan.workload.file);
   return flags;

@@ -68,6 +68,8 @@ def run(binary, tmp_path_factory):
                 LONG: {
                     "url": hostile.url,
                     "precision": HOSTILE,
+                    "versions": {HOSTILE: HOSTILE},
+                    "checklist": {"roadmap": HOSTILE},
                     "extra_body": {"system": "You are zebraprompt.", "top_k": 1},
                     "drilled": False,
                 },
@@ -120,7 +122,7 @@ def test_the_page_in_a_browser(run, browser):
     assert browser.value_of("document.querySelectorAll('#ranking li').length") == 2
 
     assert browser.value_of("document.querySelectorAll('script, img').length") == 0
-    for place in ["h1", "#findings", "#answers", "#setup"]:
+    for place in ["h1", "#findings", "#answers", "#checklist", "#setup"]:
         text = browser.value_of(f"document.querySelector('{place}').textContent")
         assert "<script>alert(1)</script>" in text, place
     links = "[...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length"

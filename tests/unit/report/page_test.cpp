@@ -97,6 +97,10 @@ TEST(Page, SaysHowToRunItAgain) {
   EXPECT_THAT(
       section_of(run, "reproduce"),
       HasSubstr("run --reference http://trusted.example --candidate http://faulty.example"));
+  plan.reference_run = "/runs/accepted";
+  plan.platforms.front().where = "--reference";
+  plan.platforms.back().where = "gate.yaml:3";
+  EXPECT_THAT(section_of(run, "reproduce"), HasSubstr("run gate.yaml --reference /runs/accepted"));
 }
 
 TEST(Page, APassThatIsNotBoundedByTheLimitIsCalledScreened) {

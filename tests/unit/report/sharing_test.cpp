@@ -41,6 +41,8 @@ TEST(Sharing, NoRenderingKeepsAnswersErrorsOrLogs) {
   faulty.performance.context = {{.failure = error}};
   faulty.operations.incidents = {{"kill", error}};
   faulty.operations.drills = {{.name = "kill", .summary = error}};
+  faulty.background.traits = {{.name = "driver", .value = "private", .failed = true}};
+  run.evidence.platforms["faulty"].imported = {{.failure = "private"}};
   faulty.monitoring.scorecard = {{}};
   faulty.monitoring.logs = {{.line = "private"}};
   faulty.monitoring.drills = {{.signals = {"a log says: private"}}};
