@@ -56,6 +56,7 @@ def run(binary, tmp_path_factory):
             "workload": workload | {"time_budget": "2s", "context_ladder": []},
             "requirements": {"correctness": "lenient", "ttft_p50": "2s"},
             "operations": {"drills": ["kill"]},
+            "signatures": [{"name": "odd", "pattern": "ERROR z", "meaning": "Odd."}],
             "economics": {"years": 3, "engineer_day": 900},
             "platforms": {
                 "old": {"launch": SIM, "cost": {"rental_per_hour": 41.17}},

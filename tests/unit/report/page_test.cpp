@@ -33,7 +33,7 @@ TEST(Page, PutsTheVerdictFirstWithItsScopeAndReasons) {
   EXPECT_THAT(
       stretches(page_of(run), "<section id=\"", "\""),
       testing::ElementsAre("verdict", "figures", "findings", "correctness", "answers", "capability",
-                           "performance", "cost", "setup", "reproduce", "glossary"));
+                           "performance", "cost", "checklist", "setup", "reproduce", "glossary"));
   const auto cards = stretches(section_of(run, "verdict"), "<article", "</article>");
   ASSERT_EQ(cards.size(), 2U);
   EXPECT_THAT(cards[0], AllOf(HasSubstr("Qualified for numerics and speed, on built-in prompts"),
@@ -46,8 +46,9 @@ TEST(Page, PutsTheVerdictFirstWithItsScopeAndReasons) {
 TEST(Page, LeavesOutSectionsWithoutEvidence) {
   const Result result{.platforms = {{.name = "new", .verdict = Verdict::inconclusive}}};
   const std::string page = html_report({}, result);
-  EXPECT_THAT(stretches(page, "<section id=\"", "\""),
-              testing::ElementsAre("verdict", "figures", "setup", "reproduce", "glossary"));
+  EXPECT_THAT(
+      stretches(page, "<section id=\"", "\""),
+      testing::ElementsAre("verdict", "figures", "checklist", "setup", "reproduce", "glossary"));
   EXPECT_EQ(occurrences(page, "not measured"), 4);
 }
 
