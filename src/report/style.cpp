@@ -232,8 +232,7 @@ a{color:inherit;text-decoration:none}
 h2,h3,h4,h2+p,h3+p,summary,section>.legend,.plot.axis{break-after:avoid}
 .card,.plot,.legend,figure,tr{break-inside:avoid}
 .charts{display:block}
-.charts figure{display:inline-block;width:31.5%;margin:0 1.5% .8rem 0;vertical-align:top}
-.timelines figure{width:48%}
+.charts figure{display:inline-block;width:47%;margin:0 2% .8rem 0;vertical-align:top}
 th,td{padding-block:.25rem}
 summary{color:var(--muted);list-style:none}
 .scroll{overflow:visible}
