@@ -184,16 +184,16 @@ void note_differences(PlatformResult& result) {
   }
   if (significant.empty()) {
     result.notes.push_back(
-        fmt::format("Its speed does not differ significantly from the earlier run's, in {}.",
+        fmt::format("No difference in speed from the earlier run is significant, in {}.",
                     counted(std::ssize(rows), "figure")));
     return;
   }
   const Difference* worst = std::ranges::max(
       significant, {}, [](const Difference* row) { return slowdown_of(*row).value; });
   result.notes.push_back(
-      fmt::format("It is significantly {} than the earlier run: {}. Of {}, {} differ.",
-                  worst->worse ? "slower" : "faster", change_in_words(*worst),
-                  counted(std::ssize(rows), "figure"), significant.size()));
+      fmt::format("It is significantly {} than the earlier run: {}. Figures that differ: {} of {}.",
+                  worst->worse ? "slower" : "faster", change_in_words(*worst), significant.size(),
+                  rows.size()));
 }
 
 }  // namespace
@@ -215,8 +215,9 @@ void judge_differences(const Evidence& evidence, const Platform& platform,
   const std::vector<int> telling = telling_loads(theirs);
   if (limit) hold_to_limit(contrasts, telling, *limit, rows);
   const Difference* deciding = deciding_row(rows);
-  const bool fails = deciding != nullptr && deciding->status == Status::fail;
-  if (!rows.empty() && !fails && !plan.reference_run.empty()) note_differences(result);
+  // A finding that does not pass is shown by itself.
+  const bool shown = deciding != nullptr && deciding->status != Status::pass;
+  if (!rows.empty() && !shown && !plan.reference_run.empty()) note_differences(result);
   if (!limit) return;
   Finding finding =
       deciding != nullptr

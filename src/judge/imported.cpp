@@ -130,9 +130,23 @@ void note_other_failures(const std::vector<ImportedRun>& runs, const ImportedRun
     ++with_failures;
   }
   if (failed == 0) return;
-  result.notes.push_back(fmt::format("{} failed in {} that the verdict doesn't rest on.",
-                                     counted(failed, "request"),
-                                     counted(with_failures, "imported run")));
+  result.notes.push_back(fmt::format("{} failed in {}.", counted(failed, "request"),
+                                     counted(with_failures, "further imported run")));
+}
+
+// Load that was served once, and failed at another time though it was no heavier, is in doubt.
+void doubt_by_lighter_runs(const std::vector<ImportedRun>& runs, const Plan& plan,
+                           const QuotedRung& judged, Finding& errors) {
+  for (const ImportedRun& run : runs) {
+    const QuotedRung other = rung_of(run, plan.requirements);
+    if (errors.status != Status::pass || other.errors.status != Status::fail ||
+        run.model != judged.run->model || other.weight() > judged.weight())
+      continue;
+    errors.status = Status::inconclusive;
+    errors.summary += fmt::format("; but {} of {} failed in {}, at {}", run.failed.value_or(0),
+                                  other.errors.samples, run.file, load_name(run));
+    errors.next_step = "Ask why they failed, and for a run that shows it mended.";
+  }
 }
 
 }  // namespace
@@ -166,6 +180,7 @@ void judge_imported(const Evidence& evidence, const Platform& platform,
     result.findings.push_back(std::move(likeness));
     std::ranges::move(quoted_findings(plan.requirements, judged, imported.likeness),
                       std::back_inserter(result.findings));
+    doubt_by_lighter_runs(runs, plan, judged, result.findings.back());
   }
   if (is_imported(platform) && result.role == Role::candidate)
     std::ranges::move(serverless_findings(plan), std::back_inserter(result.findings));

@@ -31,8 +31,7 @@ std::string quoted_amount(const Interval& figure) {
 
 void explain_quoted(Finding& finding, const Standing& standing) {
   if (finding.status == Status::fail) {
-    finding.summary += "; no lighter load that keeps it was imported";
-    finding.next_step = "Ask for a run at a lighter load, or relax the limit.";
+    finding.next_step = "No imported run keeps the limits. Ask for one at a lighter load.";
   } else if (finding.status == Status::inconclusive && standing.samples < standing.samples_needed) {
     finding.summary += fmt::format("; {} cannot show it, it takes {}",
                                    counted(standing.samples, "request"), standing.samples_needed);
@@ -46,8 +45,8 @@ Finding quoted_latency_finding(const LatencyLimit& limit, const Standing& standi
                                const ImportedRun& run) {
   Finding finding = quoted_finding(name_of(limit), "s", standing);
   if (!standing.figure) {
-    finding.summary = fmt::format("the imported run gives no {}", long_name(limit.latency));
-    finding.next_step = "Ask for a streamed run that reports it.";
+    finding.summary = fmt::format("the imported run gives no usable {}", long_name(limit.latency));
+    finding.next_step = "Ask for a streamed run that reports it, as `shakedown bench` does.";
     return finding;
   }
   finding.summary = fmt::format("imported p{} {} is {} at {}, limit {}", limit.percentile,

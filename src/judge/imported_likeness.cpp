@@ -78,9 +78,10 @@ Likeness length_likeness(std::string aspect, std::optional<double> imported,
 std::string precision_of(const Platform& platform, const ImportedRun* run,
                          const std::string& model) {
   if (run != nullptr && !run->precision.empty()) return run->precision;
-  const std::string named = precision_in(run != nullptr ? run->model : model);
+  std::string named = precision_in(run != nullptr ? run->model : model);
   if (run != nullptr && !named.empty()) return named;
-  return platform.precision.empty() ? named : platform.precision;
+  if (platform.precision.empty()) return named;
+  return platform.precision;
 }
 
 std::string engine_of(const PlatformResult& platform, const ImportedRun* run) {
@@ -115,7 +116,7 @@ Likeness concurrency_likeness(const Plan& plan, const PlatformResult* reference,
 
 // Random arrivals queue where a closed loop of the same throughput doesn't.
 Likeness arrivals_likeness(const Plan& plan, const ImportedRun& run) {
-  const auto name = [](bool scheduled) { return scheduled ? "at a rate" : "in a closed loop"; };
+  const auto name = [](bool scheduled) { return scheduled ? "a set rate" : "a closed loop"; };
   return by_text("arrivals", run.concurrency || run.rate ? name(run.rate.has_value()) : "",
                  name(searches_rate(plan)), by_the_plan);
 }
@@ -123,8 +124,9 @@ Likeness arrivals_likeness(const Plan& plan, const ImportedRun& run) {
 std::string likeness_phrase(const Likeness& row) {
   if (row.imported.empty()) return fmt::format("the file gives no {}", row.aspect);
   if (row.wanted.empty())
-    return fmt::format("{} {}, and the workload's was not measured", row.aspect, row.imported);
-  return fmt::format("{} {}, where {} has {}", row.aspect, row.imported, row.wanted_by, row.wanted);
+    return fmt::format("{}: {}, and the workload's was not measured", row.aspect, row.imported);
+  return fmt::format("{}: {}, where {} has {}", row.aspect, row.imported, row.wanted_by,
+                     row.wanted);
 }
 
 }  // namespace
@@ -214,8 +216,9 @@ Finding likeness_finding(const std::vector<Likeness>& likeness) {
                   .check = "like_for_like",
                   .status = unlike.empty() && unknown.empty() ? Status::pass : Status::skipped,
                   .area = Area::scalability};
-  finding.summary = unlike.empty() ? "the imported run is like for like"
-                                   : "the imported run is not like for like: " + join(unlike, "; ");
+  finding.summary = unlike.empty()
+                        ? "the imported run is like for like"
+                        : "the imported run is not like for like in " + join(unlike, "; ");
   if (!unknown.empty()) {
     finding.summary += (unlike.empty() ? " as far as is known" : "");
     finding.summary += "; not compared: " + join(unknown);

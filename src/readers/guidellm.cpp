@@ -24,8 +24,9 @@ constexpr auto guidellm_latencies = std::to_array<GuideLatency>({
 });
 
 // Before 0.4 some parts lay elsewhere.
-const json::value& either(const json::value& now, const json::value& before) {
-  return now.is_null() ? before : now;
+const json::value& part_of(const json::value& owner, std::string_view key,
+                           const json::value& old_owner, std::string_view old_key) {
+  return member(owner, key).is_null() ? member(old_owner, old_key) : member(owner, key);
 }
 
 const json::value& of_successes(const json::value& benchmark, std::string_view name) {
@@ -42,26 +43,26 @@ void take_guidellm_load(const json::value& strategy, ImportedRun& run) {
 }
 
 void take_guidellm_counts(const json::value& benchmark, ImportedRun& run) {
-  const json::value& totals = either(member(member(benchmark, "metrics"), "request_totals"),
-                                     member(benchmark, "request_totals"));
+  const json::value& totals =
+      part_of(member(benchmark, "metrics"), "request_totals", benchmark, "request_totals");
   run.completed = required_count(totals, "successful");
   run.failed = required_count(totals, "errored");
   run.unfinished = required_count(totals, "incomplete");
   std::map<std::string, int> failures;
   for (const json::value& request : items(member(member(benchmark, "requests"), "errored")))
-    ++failures[first_text(either(member(request, "info"), request), {"error"})];
+    ++failures[first_text(part_of(request, "info", request, "scheduler_info"), {"error"})];
   run.failure = commonest(failures);
 }
 
 ImportedRun guidellm_run_in(const json::value& report, const json::value& benchmark) {
-  const json::value& config = either(member(benchmark, "config"), member(benchmark, "args"));
+  const json::value& config = part_of(benchmark, "config", benchmark, "args");
   ImportedRun run;
   take_labels(member(member(member(report, "config"), "metadata"), "labels"), run);
   run.tool = trim("GuideLLM " + first_text(member(report, "metadata"), {"guidellm_version"}));
   if (const auto began = positive(member(benchmark, "start_time")); began && *began < 4e9)
     run.date = format_date(Instant(from_seconds(*began)));
-  run.model = first_text(either(member(config, "backend"), member(benchmark, "worker")),
-                         {"model", "backend_model"});
+  run.model =
+      first_text(part_of(config, "backend", benchmark, "worker"), {"model", "backend_model"});
   take_guidellm_load(member(config, "strategy"), run);
   take_guidellm_counts(benchmark, run);
   const auto mean = [&](std::string_view name) {

@@ -110,9 +110,15 @@ void take_shakedowns_part(const json::value& own, ImportedRun& run) {
 
 void note_vllms_definitions(ImportedRun& run) {
   run.tool = "vllm bench serve";
-  run.cautions.emplace_back(
-      "vLLM's client takes a chunk with only a role for the first token, so on some chat servers "
-      "its time to first token is too short.");
+  // No prompt is read in less than half the time that one more token takes.
+  const double step = quoted(run, Latency::tpot, 50).value_or(0);
+  const bool timed_a_role = quoted(run, Latency::ttft, 50).value_or(step) < step / 2;
+  run.cautions.push_back(fmt::format(
+      "vLLM's client takes a chunk with only a role for the first token, so {}.",
+      timed_a_role ? "its time to first token is left out: here it is under half a token's time"
+                   : "on some chat servers its time to first token is too short"));
+  if (timed_a_role)
+    std::erase_if(run.latencies, [](const auto& each) { return each.latency == Latency::ttft; });
   run.cautions.emplace_back("vLLM's client counts an error within a stream as a success.");
   if (run.rate && run.concurrency)
     run.cautions.emplace_back("Its latencies leave out the wait for a free stream in the client.");

@@ -70,8 +70,12 @@ void score_all(Run& run) {
 // A stored run has answers to one fixed sample, so all of it is asked once the first look is clear.
 bool owes_whole_sample(const Run& run, const Platform& platform) {
   const PlatformEvidence& own = run.journal.evidence.of(platform.name);
-  return run.stored && !own.answers.empty() && unscored_answers(own).empty() &&
-         !needs_of(run.journal.evidence, platform).settled;
+  if (!run.stored || own.answers.empty() || !unscored_answers(own).empty()) return false;
+  const Needs needs = needs_of(run.journal.evidence, platform);
+  const bool doubted = std::ranges::any_of(needs.more, [](const Growth& growth) {
+    return growth.condition == Condition::alone && growth.suspicious;
+  });
+  return !needs.settled && (!doubted || std::ssize(own.answers) >= Tolerance{}.prompts);
 }
 
 void end_answers(Run& run, const std::string& name) {

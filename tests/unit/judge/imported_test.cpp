@@ -71,6 +71,15 @@ TEST_F(ImportedPlatform, OfTwoRunsAtOneLoadTheWorseCounts) {
   EXPECT_EQ(capacity(), nullptr);
 }
 
+TEST_F(ImportedPlatform, FailuresAtALighterLoadBlockAPassWhateverItsLengths) {
+  runs.push_back(quoted_run(64, 12, 0.5));
+  runs[1].failed = 800;
+  runs[1].mean_output_tokens = 5;
+  EXPECT_EQ(verdict(), Verdict::qualified);
+  runs[1].concurrency = 4;
+  EXPECT_EQ(verdict(), Verdict::inconclusive);
+}
+
 TEST_F(ImportedPlatform, FailuresAreInfinitelySlow) {
   runs[0].failed = 100;
   plan.requirements.errors = 0.5;
@@ -107,13 +116,13 @@ TEST_F(ImportedPlatform, EachUnlikeRespectIsNamed) {
   runs[0].engine = "sglang 0.5";
   EXPECT_EQ(verdict(), Verdict::qualified);
   EXPECT_THAT(finding("like_for_like").summary,
-              testing::AllOf(testing::HasSubstr("precision fp8, where live has bf16"),
+              testing::AllOf(testing::HasSubstr("precision: fp8, where live has bf16"),
                              testing::HasSubstr("sglang 0.5, where live has vllm 0.9")));
   runs[0].mean_output_tokens = 2048;
   runs[0].latencies[0].percentiles.back().seconds = 5;
   EXPECT_EQ(verdict(), Verdict::inconclusive);
   EXPECT_THAT(finding("like_for_like").summary,
-              testing::HasSubstr("answer length 2048 tokens, where live has 11 tokens"));
+              testing::HasSubstr("answer length: 2048 tokens, where live has 11 tokens"));
 }
 
 TEST_F(ImportedPlatform, OfASweepTheWorkloadsLengthsCount) {

@@ -37,6 +37,12 @@ TEST(Results, VllmsTpotIsReadAndItsChunkGapIsNot) {
   EXPECT_EQ(quoted(run, Latency::ttft, 99), std::nullopt);
 }
 
+TEST(Results, AFirstTokenThatCanOnlyBeARoleChunkIsLeftOut) {
+  const ImportedRun run = only_run(replace_all(bench_file(), R"(ms": 100)", R"(ms": 4)"));
+  EXPECT_EQ(quoted(run, Latency::ttft), nullptr);
+  EXPECT_EQ(quoted(run, Latency::tpot, 50), 0.01);
+}
+
 TEST(Results, FailuresAreWhatIsMissingOrAreUnknown) {
   const std::string old = bench_file(R"("burstiness": Infinity, "std_itl_ms": NaN)");
   EXPECT_EQ(only_run(old).failed, 10);
