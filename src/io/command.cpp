@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 #include <thread>
+#include <utility>
 
 #include "base/text.hpp"
 #include "io/clock.hpp"
@@ -68,7 +69,7 @@ bool take_output(const Descriptor& source, std::size_t most, std::string& text, 
     if (size <= 0) break;
     const std::size_t kept = std::min(static_cast<std::size_t>(size), most - text.size());
     text.append(buffer.data(), kept);
-    truncated |= kept < static_cast<std::size_t>(size);
+    truncated |= std::cmp_less(kept, size);
   }
   return reads > 0;
 }

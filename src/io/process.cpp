@@ -57,7 +57,7 @@ void Process::copy_log(const std::filesystem::path& path, const std::stop_token&
   const auto keep = [&](std::string& line) {
     const std::string clean = redacted(std::exchange(line, {}));
     log << clean << '\n';
-    const std::lock_guard lock(tail_mutex_);
+    const std::scoped_lock lock(tail_mutex_);
     tail_.push_back(printable(clean, 400));
     if (tail_.size() > tail_lines) tail_.pop_front();
   };
@@ -94,7 +94,7 @@ void Process::stop() {
 }
 
 std::string Process::log_tail() {
-  const std::lock_guard lock(tail_mutex_);
+  const std::scoped_lock lock(tail_mutex_);
   return join({tail_.begin(), tail_.end()}, "\n");
 }
 

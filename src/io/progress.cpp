@@ -56,12 +56,12 @@ Progress::~Progress() {
 }
 
 void Progress::advance(double amount) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   done_ += amount;
 }
 
 void Progress::set(double done) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   done_ = done;
 }
 

@@ -26,7 +26,7 @@ class ResponseParser::Framing : public http::basic_parser<false> {
   Instant at;
   bool informational = false;
 
- private:
+ protected:
   void on_response_impl(int status, Text /*reason*/, int /*version*/,
                         error_code& /*error*/) override {
     informational = status / 100 == 1;
@@ -53,6 +53,7 @@ class ResponseParser::Framing : public http::basic_parser<false> {
                             error_code& /*error*/) override {}
   void on_finish_impl(error_code& /*error*/) override {}
 
+ private:
   ReplyReader& reader_;
 };
 

@@ -36,7 +36,7 @@ void remember(std::string_view secret, const std::string& lead = "") {
   if (secret.starts_with("Bearer ") || secret.starts_with("Basic "))
     secret.remove_prefix(secret.find(' ') + 1);
   if (secret.empty() || is_switch(secret) || contains(secret, mask)) return;
-  const std::lock_guard lock(secrets_mutex);
+  const std::scoped_lock lock(secrets_mutex);
   if (secret.size() >= 6) {
     secrets.emplace(secret, mask);
     secrets.emplace(replace_all(secret, "/", "\\/"), mask);
@@ -160,7 +160,7 @@ std::string masked_setting(const std::string& name, const std::string& value) {
 }
 
 std::string redacted(std::string text) {
-  const std::lock_guard lock(secrets_mutex);
+  const std::scoped_lock lock(secrets_mutex);
   for (const auto& [secret, stand_in] : secrets) {
     if (contains(text, secret)) text = replace_all(text, secret, stand_in);
   }

@@ -109,6 +109,8 @@ Finding latency_finding(const Ladder& ladder, const Rung* rung, std::size_t plac
     if (is_light_enough_to_fail(ladder.plan, ladder.rungs, *rung))
       explain_breach(finding, limit, rung->measure);
   } else if (finding.status == Status::inconclusive) {
+    if (rung->measure.failed > 0)
+      finding.summary += fmt::format("; {} failed, and count as late", rung->measure.failed);
     explain_undecided(finding, standing, ladder);
   } else if (rung->measure.cut_short) {
     finding.status = Status::inconclusive;

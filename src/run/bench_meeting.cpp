@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <algorithm>
+#include <bit>
 #include <condition_variable>
 #include <mutex>
 #include <random>
@@ -117,7 +118,7 @@ std::optional<Agreement> Meeting::lead(std::uint64_t digest, const std::optional
                      {"profile", encode(Record(profile))}};
   for (int rank = ranks_.count - 1; rank > 0; --rank) {
     const Attendee& other = attendees[rank];
-    if (other.digest != static_cast<std::int64_t>(digest))
+    if (other.digest != std::bit_cast<std::int64_t>(digest))
       start["error"] = fmt::format("rank {} was given another load than rank 0", rank);
     start[std::to_string(other.name)] =
         json::object{{"low", other.clock.low.count()}, {"high", other.clock.high.count()}};

@@ -72,7 +72,9 @@ void close_window(Scene& scene, bool last) {
 bool send_repeats(Scene& scene, Duration soak) {
   const auto& drills = scene.journal.evidence.of(scene.server.platform.name).drills;
   const auto trend = memory_trend(series_of(longest_stretch(drills), &Drill::resident_bytes));
-  if (!trend || !trend->grows) return true;
+  // Devices' samples are not read before the run ends, so theirs may have grown too.
+  const bool has_devices = !scene.server.platform.sources.telemetry.empty();
+  if (!has_devices && (!trend || !trend->grows)) return true;
   const Duration length = std::min<Duration>(soak / 2, 20min) / 16;
   scene.watch->stop_load();
   scene.start_load(true);

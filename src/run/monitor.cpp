@@ -136,7 +136,7 @@ void Monitor::start(Watch watch) {
   threads_.emplace_back([this, work = std::move(watch)](const std::stop_token& stop) {
     try {
       std::vector<Record> records = work(stop);
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       for (Record& record : records) for_next_visit_.push_back(std::move(record));
     } catch (const std::exception&) {
       return;  // Only the evidence file can fail here, and the run's next write will say so.

@@ -82,7 +82,7 @@ Undo::~Undo() {
   try {
     run();
   } catch (const std::exception& error) {
-    say(fmt::format("{}: while undoing {}: {}", platform_.name, record_.name, error.what()));
+    say(platform_.name + ": while undoing " + record_.name + ": " + error.what());
   }
 }
 

@@ -129,7 +129,7 @@ Duration Watch::note_pulse(const Exchange& exchange) {
   if (ending == Ending::client_fault || ending == Ending::abandoned) return rest;
   wrong_in_a_row_ = sight == Sight::wrong ? wrong_in_a_row_ + 1 : 0;
   broken_in_a_row_ = sight == Sight::wrong || sight == Sight::failed ? broken_in_a_row_ + 1 : 0;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (sight == Sight::right) last_right_ = pulse.ended;
   if (latest_.size() == 2 * latest_pulses)
     latest_.erase(latest_.begin(), latest_.begin() + latest_pulses);
@@ -206,7 +206,7 @@ void Watch::look_at_health() {
     for (const auto& [place, look, freed] : client.wait(now() + 20ms)) {
       open = false;
       next = now() + std::max<Duration>(settings_.shortest_rest, settings_.patience / 10);
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       std::vector<HealthSpan>& spans = seen_.health;
       // A reply that a frozen server held back says nothing of the time in between.
       const bool held = look.outcome.status != 0 && look.ended - look.due > settings_.patience / 4;
@@ -219,7 +219,7 @@ void Watch::look_at_health() {
 }
 
 void Watch::hand_over(Drill& drill) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   drill.pulses = std::exchange(seen_.pulses, {});
   drill.background = std::exchange(seen_.background, {});
   drill.health = seen_.health;
@@ -228,12 +228,12 @@ void Watch::hand_over(Drill& drill) {
 }
 
 bool Watch::steady_since(Instant since, int replicas) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return is_steady(latest_, since, replicas);
 }
 
 Instant Watch::last_right() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return last_right_;
 }
 

@@ -119,7 +119,7 @@ void Recorder::enqueue(std::function<void()> job, std::size_t bytes) {
 }
 
 void Recorder::commit_queue() {
-  const std::lock_guard writing(database_mutex_);
+  const std::scoped_lock writing(database_mutex_);
   std::unique_lock lock(queue_mutex_);
   const std::vector<std::function<void()>> jobs = std::exchange(queue_, {});
   queued_bytes_ = 0;
@@ -154,7 +154,7 @@ void Recorder::write_until(const std::stop_token& stop) {
 
 void Recorder::flush() {
   commit_queue();
-  const std::lock_guard lock(queue_mutex_);
+  const std::scoped_lock lock(queue_mutex_);
   if (failure_) std::rethrow_exception(failure_);
 }
 
@@ -220,7 +220,7 @@ void Recorder::finish_unit(std::int64_t unit, std::vector<Entry> entries) {
 void Recorder::with_attached(const std::filesystem::path& other,
                              const std::function<void()>& copy) {
   flush();
-  const std::lock_guard writing(database_mutex_);
+  const std::scoped_lock writing(database_mutex_);
   database_.prepare("ATTACH ? AS other")
       .with({std::filesystem::absolute(other / evidence_file).string()})
       .step();
