@@ -8,6 +8,8 @@ workload:
   file: prompts.jsonl
   max_tokens: 12
   concurrency: [1, 2, 4]
+  context_ladder: []
+  time_budget: 30s
 requirements:
   # Short answers keep the demo to minutes on 2 cores, and are too few tokens for `standard`.
   correctness: lenient
