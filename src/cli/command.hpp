@@ -40,6 +40,7 @@ struct Subcommand {
 Subcommand run_command();
 Subcommand judge_command();
 Subcommand score_command();
+Subcommand replay_command();
 Subcommand merge_command();
 Subcommand bench_command();
 Subcommand inspect_command();

@@ -29,10 +29,11 @@ constexpr auto renderings = std::to_array<RenderedFile>({{"result.json", result_
                                                          {"report.md", markdown_report},
                                                          {"junit.xml", junit_report}});
 
-int publish(const std::filesystem::path& folder, const Evidence& evidence, const Result& result) {
+int publish(const std::filesystem::path& folder, const Evidence& evidence, const Result& result,
+            const std::string& run_folder) {
   for (const auto& [name, render] : renderings) write_file(folder / name, render(evidence, result));
   const bool color = is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr;
-  const std::string text = terminal_report(evidence, result, color) +
+  const std::string text = terminal_report(evidence, result, color, run_folder) +
                            "Report: " + printable((folder / "report.html").string()) + "\n";
   // The files and the exit code carry the verdict even if nobody reads the output.
   std::ignore = std::fputs(text.c_str(), stdout);
@@ -64,7 +65,7 @@ Plan load_plan(const std::string& file, bool need_workload) {
 }
 
 int conclude(const std::filesystem::path& folder, const Evidence& evidence) {
-  return publish(folder, evidence, judge(evidence));
+  return publish(folder, evidence, judge(evidence), folder.string());
 }
 
 int conclude_for_sharing(const std::filesystem::path& out, Evidence evidence, bool with_prices) {
@@ -82,7 +83,7 @@ int conclude_for_sharing(const std::filesystem::path& out, Evidence evidence, bo
   Result result = judge(evidence);
   leave_text_out(evidence, result);
   if (!with_prices) leave_prices_out(result);
-  return publish(out, evidence, result);
+  return publish(out, evidence, result, "");
 }
 
 }  // namespace shakedown

@@ -1,7 +1,6 @@
 #include "measure/sampler.hpp"
 
 #include <fmt/format.h>
-#include <cmath>
 
 #include "judge/inquiry.hpp"
 
@@ -9,17 +8,6 @@ namespace shakedown {
 namespace {
 
 constexpr int fewest_draws = 40;
-
-// In standard deviations, past what truncation and rounding can explain.
-double excess(const Tally& tally, double slack) {
-  const double gap = tally.seen - tally.expected;
-  return std::copysign(std::max(0.0, std::abs(gap) - (slack * tally.trials)), gap) /
-         std::sqrt(tally.variance + 1);
-}
-
-double deviation(const SamplerTallies& tallies) {
-  return std::max(std::abs(excess(tallies.best, 0.05)), excess(tallies.tail, 0.05));
-}
 
 }  // namespace
 
@@ -43,11 +31,12 @@ void check_sampler(Inquiry& inquiry) {
       "due, and an unlikely one {} times, where {:.0f} were due",
       tallies.best.seen, tallies.best.trials, tallies.best.expected, tallies.tail.seen,
       tallies.tail.expected);
-  Status status = deviation(tallies) > 2.5 ? Status::inconclusive : Status::pass;
-  if (deviation(tallies) > 4 && inquiry.yardstick.problem.empty()) {
+  Status status = sampler_deviation(tallies) > 2.5 ? Status::inconclusive : Status::pass;
+  if (sampler_deviation(tallies) > 4 && inquiry.yardstick.problem.empty()) {
     if (inquiry.has_controls(answers, 8) || !inquiry.evidence.plan().reference_run.empty())
       status = Status::fail;
-    if (deviation(tally_draws(completed(inquiry.evidence.reference(), Condition::sampled))) > 2.5)
+    if (sampler_deviation(
+            tally_draws(completed(inquiry.evidence.reference(), Condition::sampled))) > 2.5)
       return skip("the reference's own sampling doesn't follow its logprobs");
     summary = (tallies.best.seen == tallies.best.trials ? "sampling is greedy: "
                                                         : "sampling is wrong: ") +

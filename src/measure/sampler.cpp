@@ -35,7 +35,17 @@ void count_position(const Position& position, SamplerTallies& tallies) {
   if (margin <= widest && widest > 0) count_draw(tallies.best, margin == 0, std::exp(best) / mass);
 }
 
+double excess(const Tally& tally, double slack) {
+  const double gap = tally.seen - tally.expected;
+  return std::copysign(std::max(0.0, std::abs(gap) - (slack * tally.trials)), gap) /
+         std::sqrt(tally.variance + 1);
+}
+
 }  // namespace
+
+double sampler_deviation(const SamplerTallies& tallies) {
+  return std::max(std::abs(excess(tallies.best, 0.05)), excess(tallies.tail, 0.05));
+}
 
 SamplerTallies tally_draws(const Answers& answers) {
   SamplerTallies tallies;

@@ -22,5 +22,7 @@ struct SamplerTallies {
 };
 
 SamplerTallies tally_draws(const Answers& answers);
+// In standard deviations, past what truncation and rounding can explain.
+double sampler_deviation(const SamplerTallies& tallies);
 
 }  // namespace shakedown

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/replay_line.hpp"
 #include "report/wording.hpp"
 
 namespace shakedown {
@@ -144,7 +145,8 @@ std::string verdicts_in_words(const Result& result) {
 std::vector<Ground> grounds_of(const Plan& plan, const PlatformResult& platform) {
   std::vector<Ground> grounds;
   for (const Finding* finding : most_telling_first(platform))
-    grounds.push_back({finding->status, finding->summary, finding->next_step});
+    grounds.push_back({finding->status, finding->summary, finding->next_step,
+                       replay_line(plan, platform, *finding)});
   if (platform.verdict != Verdict::qualified) return grounds;
   for (const std::string& words : {correctness_ground(platform), speed_ground(plan, platform),
                                    feature_ground(plan, platform), drill_ground(platform)}) {

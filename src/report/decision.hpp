@@ -16,6 +16,7 @@ struct Ground {
   Status status = Status::pass;
   std::string words;
   std::string next_step;
+  std::string replay;
 };
 
 // What a verdict rests on: the failed and open findings, or else what each stage showed.

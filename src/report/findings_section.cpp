@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "report/replay_line.hpp"
 #include "report/sections.hpp"
 #include "report/widgets.hpp"
 #include "report/wording.hpp"
@@ -10,10 +11,6 @@ namespace {
 
 constexpr std::size_t log_lines_on_page = 40;
 constexpr std::size_t most_evidence_links = 8;
-
-std::string check_name(const Finding& finding) {
-  return fmt::format("{}.{}", name_of(finding.stage), finding.check);
-}
 
 void add_link(Html& links, const std::string& target, const std::string& words) {
   links += html(R"({}<a href="#{}">{}</a>)", links.empty() ? "" : ", ", target, words);
@@ -79,20 +76,22 @@ Html log_tail(const Finding& finding) {
   return html_if("<small>The end of the server's log</small><pre>{}</pre>", lines);
 }
 
-Html finding_card(const Finding& finding, const Html& links, const std::string& id) {
+Html finding_card(const Finding& finding, const Html& links, const std::string& id,
+                  const std::string& replay) {
   const Html facts = finding_facts(finding) + term("Likely area", spaced(name_of(finding.area))) +
                      term("Evidence", links);
   return html(
       R"(<article class="card finding {}" id="{}"><div class="head">{}<code>{}</code></div>)"
-      "<p class=\"claim\">{}</p><dl class=\"facts\">{}</dl>{}{}</article>\n",
-      tone_of(finding.status), id, badge(finding.status), check_name(finding), finding.summary,
-      facts, html_if("<p><b>Next step:</b> {}</p>", finding.next_step), log_tail(finding));
+      "<p class=\"claim\">{}</p><dl class=\"facts\">{}</dl>{}{}{}</article>\n",
+      tone_of(finding.status), id, badge(finding.status), finding_name(finding), finding.summary,
+      facts, html_if("<p><b>Next step:</b> {}</p>", finding.next_step),
+      html_if("<p><b>Replay:</b> <code>{}</code></p>", replay), log_tail(finding));
 }
 
 Html settled_row(const Finding& finding, const Html& links) {
   return html(
       "<tr><td>{}</td><th scope=\"row\"><code>{}</code></th><td>{}{}{}</td></tr>\n",
-      badge(finding.status), check_name(finding), finding.summary,
+      badge(finding.status), finding_name(finding), finding.summary,
       html_if("<small>{}</small>", finding.next_step),
       html_if(R"(<dl class="facts">{}</dl>)", finding_facts(finding) + term("Evidence", links)));
 }
@@ -151,7 +150,8 @@ Html platform_findings(const Evidence& evidence, const PlatformResult& platform)
   Html cards;
   for (const Finding* finding : deciding_findings(platform)) {
     cards += finding_card(*finding, evidence_links(evidence, platform, *finding),
-                          finding_anchor(platform, *finding));
+                          finding_anchor(platform, *finding),
+                          replay_line(evidence.plan(), platform, *finding));
   }
   Html rows;
   for (const Area area : all_of_enum<Area>()) rows += settled_rows(evidence, platform, area);

@@ -101,6 +101,7 @@ std::string markdown_grounds(const Plan& plan, const PlatformResult& platform, V
                         as_markdown(ground.words));
     if (!ground.next_step.empty())
       text += fmt::format("  - Next: {}\n", as_markdown(ground.next_step));
+    if (!ground.replay.empty()) text += fmt::format("  - Replay: {}\n", as_markdown(ground.replay));
   }
   if (grounds.size() > most_findings_in_markdown)
     text += fmt::format("- And {} more.\n", grounds.size() - most_findings_in_markdown);

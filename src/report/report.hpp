@@ -9,8 +9,10 @@
 
 namespace shakedown {
 
-// Ends with a line break. The caller adds where the report is.
-std::string terminal_report(const Evidence& evidence, const Result& result, bool color);
+// Ends with a line break. The caller adds where the report is. With the run's `folder`, each
+// failed finding shows its replay command.
+std::string terminal_report(const Evidence& evidence, const Result& result, bool color,
+                            std::string_view folder = "");
 
 // docs/results.md describes the fields. Scripts rely on them, so they may only be added to.
 std::string result_json(const Evidence& evidence, const Result& result);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "report/cost_terminal.hpp"
+#include "report/replay_line.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
 
@@ -42,6 +43,8 @@ std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
 struct Screen {
   bool color = false;
   std::string text;
+  const Plan* plan = nullptr;
+  std::string_view folder;
 
   [[nodiscard]] std::string inked(std::string_view words, Ink ink) const {
     if (!color || ink == Ink::plain) return std::string(words);
@@ -74,10 +77,14 @@ void say_verdict(Screen& screen, const PlatformResult& platform, Verdict verdict
                  (fits ? "    " : "\n  ") + counts + "\n";
 }
 
-void say_finding(Screen& screen, const Finding& finding) {
+void say_finding(Screen& screen, const PlatformResult& platform, const Finding& finding) {
   const bool failed = finding.status == Status::fail;
   screen.say(failed ? "  FAIL  " : "  ?     ", finding.summary, failed ? Ink::red : Ink::yellow);
   if (!finding.next_step.empty()) screen.say("        Next: ", finding.next_step);
+  const std::string replay =
+      screen.folder.empty() ? "" : replay_line(*screen.plan, platform, finding, screen.folder);
+  // On one line however long, so that it can be pasted.
+  if (!replay.empty()) screen.text += std::string(continuation) + harmless(replay) + "\n";
   for (const std::string& line : last_lines(finding.log, log_lines_on_screen)) {
     screen.say(std::string(continuation) + "| ", printable(line, 270));
   }
@@ -113,7 +120,8 @@ std::string figure_sentence(const PlatformResult& platform) {
 }
 
 void say_details(Screen& screen, const PlatformResult& platform) {
-  for (const Finding* finding : deciding_findings(platform)) say_finding(screen, *finding);
+  for (const Finding* finding : deciding_findings(platform))
+    say_finding(screen, platform, *finding);
   const std::string drift = drift_sentence(platform);
   if (platform.verdict && !drift.empty()) screen.say("  Drift ", drift);
   const std::string figures = figure_sentence(platform);
@@ -121,7 +129,7 @@ void say_details(Screen& screen, const PlatformResult& platform) {
 }
 
 void say_yardstick(Screen& screen, const PlatformResult& platform) {
-  Screen details{.color = screen.color};
+  Screen details{.color = screen.color, .plan = screen.plan, .folder = screen.folder};
   say_details(details, platform);
   for (const std::string& note : platform.notes) details.say("  Note  ", note);
   if (details.text.empty()) return;
@@ -132,8 +140,9 @@ void say_yardstick(Screen& screen, const PlatformResult& platform) {
 
 }  // namespace
 
-std::string terminal_report(const Evidence& /*evidence*/, const Result& result, bool color) {
-  Screen screen{.color = color};
+std::string terminal_report(const Evidence& evidence, const Result& result, bool color,
+                            std::string_view folder) {
+  Screen screen{.color = color, .plan = &evidence.plan(), .folder = folder};
   if (result.simulated) {
     screen.say("SIMULATED ", "run: these results say nothing about real hardware.", Ink::yellow);
   }

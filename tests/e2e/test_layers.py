@@ -8,7 +8,7 @@ import pytest
 SOURCE = pathlib.Path(__file__).resolve().parents[2] / "src"
 PURE = ["base", "stats", "plan", "workload", "evidence", "protocol", "readers", "probe"]
 PURE += ["measure", "cost", "sizing", "judge", "report"]
-LAYERS = [*PURE, "io", "store", "run", "sim", "cli"]
+LAYERS = [*PURE, "io", "store", "run", "replay", "sim", "cli"]
 # A run stores no verdict, and the simulator must not share the client's mistakes.
 BANNED = {("run", "report"), ("sim", "protocol")}
 

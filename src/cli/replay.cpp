@@ -1,0 +1,296 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "cli/bench_stored.hpp"
+#include "cli/command.hpp"
+#include "cli/conclude.hpp"
+#include "io/output.hpp"
+#include "io/progress.hpp"
+#include "io/secrets.hpp"
+#include "replay/bug_report.hpp"
+#include "replay/shrink.hpp"
+#include "replay/target.hpp"
+#include "report/replay_line.hpp"
+#include "run/deploy.hpp"
+
+namespace shakedown {
+namespace {
+
+struct ReplayFlags {
+  std::string folder, finding, platform, url, model, reference, plan, out, rounds;
+  bool shrinks = false;
+  bool no_history = false;
+  bool dry_run = false;
+};
+
+struct NamedFinding {
+  const PlatformResult* platform;
+  const Finding* finding;
+};
+
+void print_replay(std::string_view lead, const std::string& text) {
+  std::ignore = std::fputs(fmt::format("{}{}\n", lead, printable(redacted(text))).c_str(), stdout);
+  std::ignore = std::fflush(stdout);
+}
+
+std::vector<NamedFinding> findings_on(const Result& result, const std::string& platform) {
+  std::vector<NamedFinding> findings;
+  std::vector<std::string> names;
+  for (const PlatformResult& each : result.platforms) {
+    names.push_back(each.name);
+    if (!platform.empty() && each.name != platform) continue;
+    for (const Finding& finding : each.findings) findings.push_back({&each, &finding});
+  }
+  if (!platform.empty() && std::ranges::count(names, platform) == 0)
+    throw UsageError("--platform", "the run has no " + platform, "It has " + join(names) + ".");
+  return findings;
+}
+
+bool did_not_fail(const NamedFinding& each) { return each.finding->status != Status::fail; }
+
+int list_failures(const ReplayFlags& flags, const Plan& plan, const Result& result) {
+  std::vector<NamedFinding> failed = findings_on(result, flags.platform);
+  std::erase_if(failed, did_not_fail);
+  if (failed.empty()) print_replay("", "No finding failed, so there is nothing to replay.");
+  for (const auto& [platform, finding] : failed) {
+    const std::string line = replay_line(plan, *platform, *finding, flags.folder);
+    print_replay("", fmt::format("{}: {}", platform->name, finding_name(*finding)));
+    print_replay("  ", finding->summary);
+    print_replay("  ", line.empty()
+                           ? why_no_requests(*find_platform(plan, platform->name), *finding)
+                           : line);
+  }
+  return exit_code::success;
+}
+
+NamedFinding chosen_finding(const ReplayFlags& flags, const Result& result) {
+  std::vector<NamedFinding> found = findings_on(result, flags.platform);
+  std::vector<std::string> failed;
+  for (const NamedFinding& each : found) {
+    const std::string name = finding_name(*each.finding);
+    if (!did_not_fail(each) && std::ranges::count(failed, name) == 0) failed.push_back(name);
+  }
+  std::erase_if(found, [&](const NamedFinding& each) {
+    return each.finding->check != flags.finding && finding_name(*each.finding) != flags.finding;
+  });
+  const bool exists = !found.empty();
+  std::erase_if(found, did_not_fail);
+  if (found.empty()) {
+    throw UsageError(flags.finding,
+                     exists ? "this finding did not fail" : "there is no such finding",
+                     failed.empty() ? "None failed." : "These failed: " + join(failed) + ".");
+  }
+  const auto is_yardstick = [](const NamedFinding& each) { return !each.platform->verdict; };
+  if (!std::ranges::all_of(found, is_yardstick)) std::erase_if(found, is_yardstick);
+  if (found.size() == 1) return found.front();
+  std::vector<std::string> choices;
+  for (const auto& [platform, finding] : found)
+    choices.push_back(finding_name(*finding) + " --platform " + shell_word(platform->name));
+  throw UsageError(flags.finding, "several findings have this name",
+                   "Choose one: " + join(choices, "; "));
+}
+
+Persistence persistence_from(const ReplayFlags& flags) {
+  if (flags.rounds.empty()) return {};
+  const std::optional<int> rounds = parse_count(flags.rounds);
+  if (!rounds || *rounds < 1)
+    throw UsageError("--rounds", flags.rounds + " is no count from 1 up", "Write it like 50.");
+  return {.rounds = *rounds, .requests = 0, .time = 24h * 365};
+}
+
+std::unique_ptr<LiveReference> live_reference(const ReplayFlags& flags, const Plan* plan,
+                                              const Reproducer& reproducer,
+                                              const Platform& target) {
+  if (flags.reference.empty()) return nullptr;
+  const Platform* stored = find_platform(reproducer.plan(), reproducer.plan().reference);
+  if (stored == nullptr || !is_scored(reproducer.mishap)) {
+    say("This finding takes no scores, so --reference is not contacted.");
+    return nullptr;
+  }
+  const Platform aimed =
+      aimed_at(reproducer.run(), *stored, {"--reference", flags.reference, "", plan});
+  if (parse_url(aimed.url, aimed.where) == parse_url(target.url, target.where) &&
+      aimed.model == target.model)
+    throw UsageError("--reference", "it is the server on trial",
+                     "Name one that is known to be right.");
+  try {
+    return std::make_unique<LiveReference>(reach(reproducer.run(), *stored, aimed), reproducer);
+  } catch (const Down& down) {
+    throw UsageError("--reference", down.outage.cause, "Mend it, or leave the flag out.");
+  }
+}
+
+void print_ruling(const Reproducer& reproducer, const Attempted& attempted) {
+  constexpr auto words = std::to_array<std::string_view>({"GONE", "STILL SHOWS", "CAN'T TELL"});
+  const Ruling& ruling = attempted.ruling;
+  print_replay("",
+               fmt::format("{}: {}: {}", reproducer.judged.name, finding_name(reproducer.finding),
+                           words.at(static_cast<std::size_t>(ruling.showing))));
+  print_replay("  Then  ", reproducer.finding.summary);
+  if (!ruling.seen.empty()) print_replay("  Now   ", ruling.seen);
+  if (ruling.showing == Showing::shows && !ruling.exhibits.empty()) {
+    print_replay("        Expected ", printable(ruling.exhibits.front().expected, 200));
+    print_replay("        Seen     ", printable(ruling.exhibits.front().seen, 200));
+  }
+  if (attempted.rounds > 0 && reproducer.beyond_reach.empty()) {
+    std::string sent = describe(reproducer.volleys);
+    if (reproducer.mishap == Mishap::feature) sent = "the probe";
+    if (reproducer.mishap == Mishap::drill) sent = "the " + reproducer.drill + " drill";
+    sent = fmt::format("{} of {}", counted(attempted.rounds, "round"), sent);
+    if (attempted.history > 0)
+      sent +=
+          fmt::format(", and {} from before it in the run", counted(attempted.history, "request"));
+    print_replay("  Sent  ", sent);
+  }
+  if (!reproducer.beyond_reach.empty()) print_replay("  Note  ", reproducer.beyond_reach);
+}
+
+void print_caveats(const ReplayFlags& flags, const Rig& rig, const Ruling& ruling) {
+  const Reproducer& reproducer = rig.reproducer;
+  const bool by_memory = is_scored(reproducer.mishap) && rig.reference == nullptr &&
+                         reproducer.mishap < Mishap::flaw;
+  if (ruling.showing == Showing::unknown && !ruling.hopeless &&
+      reproducer.mishap < Mishap::death) {
+    print_replay("  Next: ", by_memory ? "Add --reference URL, or go on for longer with --rounds N."
+                                       : "--rounds N goes on for longer.");
+  }
+  if (ruling.showing != Showing::gone) return;
+  if (by_memory) {
+    print_replay("  Note  ",
+                 "Stored scores reach only to where an answer parts from the run's. --reference "
+                 "URL scores every token.");
+  }
+  if (flags.no_history && !reproducer.history.empty())
+    print_replay("  Note  ", "With --no-history, a fault that earlier load causes is missed.");
+  print_replay("  Next: ", "A qualification takes the whole run: shakedown run PLAN");
+}
+
+void report_to_folder(const ReplayFlags& flags, const BugReport& report) {
+  if (flags.out.empty()) return;
+  write_bug_report(flags.out, bug_report_files(report));
+  print_replay("Bug report: ",
+               flags.out + " (it quotes prompts and logs; read it before you send it)");
+}
+
+Shrunk shrink_and_tell(const Rig& rig, const Attempted& whole) {
+  if (const std::string obstacle = obstacle_to_shrinking(rig, whole); !obstacle.empty()) {
+    print_replay("  Not shrunk: ", obstacle);
+    return {};
+  }
+  Shrunk shrunk = shrink(rig);
+  const int tokens = shrunk.attempted.longest_prompt;
+  if (shrunk.volleys.empty()) {
+    print_replay("  Not shrunk: ", "nothing smaller showed the fault");
+  } else {
+    print_replay("  Shrunk to ",
+                 describe(shrunk.volleys) +
+                     (tokens > 0 ? ", of at most " + counted(tokens, "prompt token") : ""));
+    print_replay("        ", shrunk.attempted.ruling.seen);
+  }
+  if (!shrunk.note.empty()) print_replay("  Note  ", shrunk.note);
+  return shrunk;
+}
+
+int exit_code_for(Showing showing) {
+  if (showing == Showing::gone) return exit_code::success;
+  return showing == Showing::shows ? exit_code::not_qualified : exit_code::inconclusive;
+}
+
+int tell_without_server(const ReplayFlags& flags, const Reproducer& reproducer, Ruling ruling) {
+  Attempted attempted;
+  attempted.ruling = std::move(ruling);
+  print_ruling(reproducer, attempted);
+  report_to_folder(flags, {reproducer, reproducer.volleys, nullptr, nullptr, program_version()});
+  return exit_code_for(attempted.ruling.showing);
+}
+
+int replay_against_server(const ReplayFlags& flags, const Reproducer& reproducer) {
+  const Persistence persistence = persistence_from(flags);
+  std::optional<Plan> own_plan;
+  if (!flags.plan.empty()) without_secrets(own_plan.emplace(load_plan(flags.plan, false)));
+  const Plan* plan = own_plan ? &*own_plan : nullptr;
+  const Platform& stored = reproducer.stored.platform;
+  const Platform aimed =
+      aimed_at(reproducer.run(), stored, {"--url", flags.url, flags.model, plan});
+  say(fmt::format("Replaying {} against {}", finding_name(reproducer.finding), origin_of(aimed)));
+  const std::unique_ptr<LiveReference> reference = live_reference(flags, plan, reproducer, aimed);
+  std::unique_ptr<Server> server;
+  try {
+    server = reach(reproducer.run(), stored, aimed);
+  } catch (const Down& down) {
+    const bool same = reproducer.mishap == Mishap::silence;
+    return tell_without_server(flags, reproducer,
+                               {same ? Showing::shows : Showing::unknown, down.outage.cause});
+  }
+  const Rig rig{reproducer, *server, reference.get(), cache_guard_of(*server)};
+  const Attempted whole = replay_finding(rig, persistence, !flags.no_history);
+  print_ruling(reproducer, whole);
+  print_caveats(flags, rig, whole.ruling);
+  const Shrunk shrunk = flags.shrinks ? shrink_and_tell(rig, whole) : Shrunk{};
+  const bool smaller = !shrunk.volleys.empty();
+  report_to_folder(flags,
+                   {reproducer, smaller ? shrunk.volleys : reproducer.volleys,
+                    smaller ? &shrunk.attempted : &whole, &server->profile, program_version()});
+  return exit_code_for(whole.ruling.showing);
+}
+
+int replay_stored(const ReplayFlags& flags) {
+  if (holds_bench(flags.folder))
+    throw UsageError(flags.folder, "a run of `bench` has no findings", "Run `bench` again.");
+  if (flags.finding.empty() && (flags.shrinks || !flags.out.empty() || !flags.url.empty())) {
+    throw UsageError("FINDING", "none is named",
+                     "`shakedown replay " + shell_word(flags.folder) + "` lists them.");
+  }
+  if (flags.dry_run && flags.shrinks)
+    throw UsageError("--shrink", "it needs a server", "Leave out --dry-run.");
+  if (!flags.out.empty()) refuse_unless_new(flags.out, "--out");
+  const Evidence run = load_evidence(flags.folder);
+  const Result result = judge(run);
+  if (flags.finding.empty()) return list_failures(flags, run.plan(), result);
+  // So that the keys which this environment holds for that plan are masked, though not sent.
+  without_secrets(run.plan());
+  const auto [judged, finding] = chosen_finding(flags, result);
+  const StoredPlatform stored =
+      stored_platform(flags.folder, run, *find_platform(run.plan(), judged->name));
+  const Reproducer reproducer = reproducer_of(stored, result, *judged, *finding);
+  if (reproducer.mishap == Mishap::none) return tell_without_server(flags, reproducer, {});
+  if (!flags.dry_run) return replay_against_server(flags, reproducer);
+  const std::string where =
+      has_fixed_address(stored.platform) ? origin_of(stored.platform) : "a server that it launched";
+  return tell_without_server(flags, reproducer,
+                             {.seen = fmt::format("nothing was sent; the run sent {} to {}",
+                                                  describe(reproducer.volleys), where)});
+}
+
+}  // namespace
+
+Subcommand replay_command() {
+  const auto flags = std::make_shared<ReplayFlags>();
+  return {
+      "replay",
+      "Resend a failed finding's requests: exit 1 if the fault shows, 0 if it is gone, else 2",
+      "  shakedown replay runs/pilot\n"
+      "  shakedown replay runs/pilot correctness.under_load --url http://npu-2:8000\n"
+      "  shakedown replay runs/pilot under_load --shrink --out bug-report",
+      {{"DIR", "", "The run's directory", &flags->folder, true},
+       {"FINDING", "", "Such as correctness.under_load. Without it, they are listed",
+        &flags->finding},
+       {"--platform", "NAME", "Whose finding, where several have it", &flags->platform},
+       {"--url", "URL", "Default: the run's. Its key is SHAKEDOWN_REPLAY_API_KEY", &flags->url},
+       {"--model", "NAME", "Default: as in the run", &flags->model},
+       {"--reference", "URL", "A trusted server, to score every token", &flags->reference},
+       {"--plan", "PLAN", "Take addresses, keys and headers from this plan", &flags->plan},
+       {"--rounds", "N", "Send the requests up to this many times", &flags->rounds},
+       {"--no-history", "", "Don't resend what came before them in the run", &flags->no_history},
+       {"--shrink", "", "Find the fewest streams and the shortest prompt", &flags->shrinks},
+       {"--out", "FOLDER", "Write a bug report, with a curl script", &flags->out},
+       {"--dry-run", "", "Send nothing; with --out, report from the run alone", &flags->dry_run}},
+      [flags] { return replay_stored(*flags); }};
+}
+
+}  // namespace shakedown

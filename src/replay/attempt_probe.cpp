@@ -1,0 +1,57 @@
+// A probe's later requests depend on its earlier replies, so it is run, and not resent.
+#include <fmt/format.h>
+
+#include "io/clock.hpp"
+#include "io/progress.hpp"
+#include "probe/feature.hpp"
+#include "replay/attempt.hpp"
+#include "run/launch.hpp"
+#include "run/work.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr int probes_to_clear = 3;
+
+Ruling probe_once(const Rig& rig, Feature feature) {
+  const Plan& plan = rig.reproducer.plan();
+  const std::optional<int>& stated = rig.server.profile.context;
+  const std::optional<int>& required = plan.requirements.context;
+  if (feature == Feature::context && stated && required && *stated < *required) {
+    return {Showing::shows, fmt::format("it states a context of {} tokens, and {} are required",
+                                        *stated, *required)};
+  }
+  const Link link = open_link(rig.server, {});
+  const FeatureTrial trial = try_feature(
+      probe_for(feature), {.link = link,
+                           .seed = static_cast<std::uint64_t>(now().time_since_epoch().count()),
+                           .quick = plan.quick,
+                           .shared = rig.server.shared,
+                           .required_context = required});
+  if (!generates(rig.server)) {
+    return {Showing::shows,
+            fmt::format("{} crashed the server: it no longer generates", name_of(feature))};
+  }
+  Ruling ruling{
+      .seen = fmt::format("{}: {}: {}", name_of(feature), name_of(trial.support), trial.detail)};
+  if (trial.support == Support::untestable) return ruling;
+  // Of a feature that nobody required, only the crash was the fault.
+  const bool sound = trial.support == Support::works || !is_required(plan, feature);
+  ruling.showing = sound ? Showing::gone : Showing::shows;
+  return ruling;
+}
+
+}  // namespace
+
+Attempted probe_again(const Rig& rig) {
+  const std::string& check = rig.reproducer.finding.check;
+  const Progress progress("trying " + check, 0);
+  Attempted attempted;
+  attempted.ruling.showing = Showing::gone;
+  for (; attempted.ruling.showing == Showing::gone && attempted.rounds < probes_to_clear;
+       ++attempted.rounds)
+    attempted.ruling = probe_once(rig, from_name<Feature>(check).value_or(Feature::streaming));
+  return attempted;
+}
+
+}  // namespace shakedown

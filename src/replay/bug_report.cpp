@@ -1,0 +1,180 @@
+#include "replay/bug_report.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "io/files.hpp"
+#include "io/secrets.hpp"
+#include "report/replay_line.hpp"
+#include "report/wording.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t log_lines_in_report = 200;
+
+// Indented, so that it stays text where the report is pasted as Markdown.
+std::string quoted_line(std::string_view label, std::string_view text) {
+  return fmt::format("    {:<10}{}\n", label, printable(text, 4000));
+}
+
+std::string finding_part(const BugReport& report) {
+  const Reproducer& reproducer = report.reproducer;
+  const Finding& finding = reproducer.finding;
+  std::string text = "# Bug report\n\n" + quoted_line("Check", finding_name(finding)) +
+                     quoted_line("Platform", reproducer.stored.platform.name) +
+                     quoted_line("Run", format_date(reproducer.run().run.began)) +
+                     quoted_line("Found", finding.summary);
+  if (finding.limit)
+    text += quoted_line("Expected", "within " + quantity(*finding.limit, finding.unit));
+  if (finding.figure) text += quoted_line("Seen", quantity(finding.figure->value, finding.unit));
+  if (report.attempted != nullptr) {
+    constexpr auto words = std::to_array<std::string_view>({"gone", "still shows", "undecided"});
+    const Ruling& ruling = report.attempted->ruling;
+    text += quoted_line(
+        "Replay",
+        fmt::format("{}: {}", words.at(static_cast<std::size_t>(ruling.showing)), ruling.seen));
+  }
+  if (!reproducer.beyond_reach.empty()) text += quoted_line("Note", reproducer.beyond_reach);
+  const std::vector<Drill>& drills = reproducer.stored.own().drills;
+  const auto drill = std::ranges::find(drills, reproducer.drill, &Drill::name);
+  if (drill != drills.end() && !drill->action.empty()) {
+    text += quoted_line("Drill",
+                        fmt::format("{}, {} after the first request", drill->action,
+                                    format_seconds(to_seconds(drill->injected - drill->began))));
+  }
+  return text;
+}
+
+std::string script_part(const CurlScript& script) {
+  if (script.names.empty()) return "";
+  std::string text = fmt::format(
+      "\n## To reproduce\n\nStart the server afresh, since a warm prefix cache can hide a fault. "
+      "Then:\n\n    sh replay.sh http://HOST:PORT\n\nIt sends the {} in `requests/` with curl, and "
+      "saves the replies in `replies/`.\nIf the server needs a key, export it as `API_KEY`. A "
+      "fault "
+      "that strikes by chance may take several tries.\n",
+      counted(std::ssize(script.names), "file"));
+  if (script.left_out > 0)
+    text += fmt::format("The last {} are left out.\n", counted(script.left_out, "request"));
+  return text;
+}
+
+std::string exhibit_part(const BugReport& report, const CurlScript& script) {
+  const bool again = report.attempted != nullptr && !report.attempted->ruling.exhibits.empty();
+  std::string text;
+  for (const Exhibit& exhibit :
+       again ? report.attempted->ruling.exhibits : stored_exhibits(report.reproducer)) {
+    const auto name = script.names.find(exhibit.shot);
+    if (name == script.names.end()) continue;
+    text += fmt::format("\n`requests/{}.json`\n\n", name->second);
+    if (exhibit.shot->is_case())
+      text += quoted_line("Prompt", text_tail(last_words(exhibit.shot->then.asked.prompt), 300));
+    text += quoted_line("Expected", exhibit.expected) + quoted_line("Seen", exhibit.seen);
+  }
+  if (text.empty()) return "";
+  return fmt::format("\n## Expected against seen, in the {}\n{}", again ? "replay" : "run", text);
+}
+
+std::string trait_lines(const PlatformResult& platform) {
+  std::string text;
+  for (const Trait& trait : platform.background.traits) {
+    text += fmt::format("    {}: {}{}\n", printable(trait.name),
+                        printable(masked_setting(trait.name, trait.value)),
+                        trait.stated ? " (stated)" : "");
+  }
+  return text;
+}
+
+std::string setup_part(const BugReport& report) {
+  const Reproducer& reproducer = report.reproducer;
+  std::string text =
+      "\n## Versions and launch\n\nThe server in the run:\n\n" + trait_lines(reproducer.judged);
+  if (const Profile* profile = report.profile) {
+    text += "\nThe server in the replay:\n\n" + quoted_line("Model", profile->model) +
+            quoted_line("Engine", trim(profile->engine + " " + profile->version));
+  }
+  if (const auto& reference = reproducer.run().reference().profile) {
+    text += "\nThe run's reference:\n\n" + quoted_line("Model", reference->model) +
+            quoted_line("Engine", trim(reference->engine + " " + reference->version));
+  }
+  return text + "\nshakedown:\n\n" + quoted_line("Run", reproducer.run().run.program_version) +
+         quoted_line("Replay", report.program_version);
+}
+
+// A run may come from anyone, and its log may be a link to one of the reader's own files.
+std::string launched_log(const StoredPlatform& stored) {
+  const std::filesystem::path logs = stored.folder / "logs";
+  const std::filesystem::path file = logs / (stored.platform.name + ".log");
+  std::error_code ignored;
+  if (contains(stored.platform.name, "/") || std::filesystem::is_symlink(logs, ignored) ||
+      !std::filesystem::is_regular_file(std::filesystem::symlink_status(file, ignored)) ||
+      std::filesystem::file_size(file, ignored) > (256U << 20U))
+    return "";
+  return read_file(file, 256U << 20U);
+}
+
+std::string log_part(const Reproducer& reproducer) {
+  std::string events;
+  for (const LogEvent& event : reproducer.stored.own().log_events) events += event.line + "\n";
+  const std::string tail =
+      reproducer.finding.log.empty() ? launched_log(reproducer.stored) : reproducer.finding.log;
+  std::string text;
+  for (const auto& [title, log] :
+       {std::pair<const char*, std::string_view>{"Log lines that the run noted", events},
+        {"The end of the server's log", tail}}) {
+    const std::vector<std::string> lines = last_lines(log, log_lines_in_report);
+    if (!lines.empty()) text += fmt::format("\n## {}\n\n", title);
+    for (const std::string& line : lines) text += "    " + printable(masked(line)) + "\n";
+  }
+  return text.empty() ? "\n## Log\n\nThe run holds no log of this server.\n" : text;
+}
+
+}  // namespace
+
+ReportFiles bug_report_files(const BugReport& report) {
+  const Reproducer& reproducer = report.reproducer;
+  Volleys history;
+  const bool needs_history = report.attempted != nullptr && report.attempted->history > 0 &&
+                             report.attempted->ruling.showing == Showing::shows;
+  for (std::size_t i = 0; needs_history && i < reproducer.history.size(); ++i)
+    history.push_back(volley_of(reproducer.stored, reproducer.history[i]));
+  std::vector<const Volley*> volleys;
+  for (const Volley& volley : history) volleys.push_back(&volley);
+  for (const Volley& volley : report.volleys) volleys.push_back(&volley);
+  CurlScript script =
+      curl_script(volleys, reproducer.stored.platform,
+                  report.profile != nullptr ? *report.profile
+                                            : reproducer.stored.own().profile.value_or(Profile{}));
+  ReportFiles files;
+  if (!script.names.empty()) files = std::move(script.files);
+  files["README.md"] = finding_part(report) + script_part(script) + exhibit_part(report, script) +
+                       setup_part(report) + log_part(reproducer);
+  for (auto& [name, text] : files) {
+    // The script has nothing to mask, and a run must not rewrite it by naming a part as a secret.
+    if (name != "replay.sh") text = redacted(std::move(text));
+  }
+  return files;
+}
+
+void write_bug_report(const std::filesystem::path& folder, const ReportFiles& files) {
+  std::error_code error;
+  if (!std::filesystem::create_directory(folder, error)) {
+    throw UsageError("--out", folder.string() + ": " + (error ? error.message() : "it exists"),
+                     "Name a new folder.");
+  }
+  try {
+    for (const auto& [name, text] : files) {
+      std::filesystem::create_directories((folder / name).parent_path());
+      write_file(folder / name, text);
+    }
+  } catch (...) {
+    std::filesystem::remove_all(folder, error);
+    throw;
+  }
+}
+
+}  // namespace shakedown

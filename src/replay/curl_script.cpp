@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "replay/bug_report.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t most_scripted_requests = 20000;
+
+constexpr std::string_view script_head = R"sh(#!/bin/sh
+# Sends the files in requests/ in their original order, and at their original concurrency or times.
+# Usage: [API_KEY=...] sh replay.sh http://HOST:PORT
+# Each reply goes to replies/, and its status and times to the terminal.
+set -eu
+cd "$(dirname "$0")"
+
+if [ "${1:-}" = --send ]; then # NAME ROUTE SECONDS
+  headers=requests/$2.headers
+  [ -f "$headers" ] || headers=/dev/null
+  # The key goes through a pipe, so that no list of processes shows it.
+  { [ -z "${API_KEY:-}" ] || printf 'Authorization: Bearer %s\n' "$API_KEY"; } |
+    curl --silent --show-error --no-buffer --globoff --max-time "$4" \
+      --header @- --header @headers.txt --header "@$headers" \
+      --data-binary "@requests/$2.json" --output "replies/$2.txt" \
+      --write-out "$2 HTTP %{http_code} first byte %{time_starttransfer}s end %{time_total}s\n" \
+      --url "$URL$3" || true
+  exit
+fi
+
+URL=${1:?"give the server's address, as in: sh replay.sh http://localhost:8000"}
+URL=${URL%/}
+export URL="${URL%/v1}"
+mkdir -p replies
+)sh";
+
+std::string send_words(const Shot& shot, const std::string& name, const Profile& profile) {
+  const Route route = shot.request.route;
+  const double seconds = shot.request.abandon ? std::max(0.05, to_seconds(shot.lasted)) : 600;
+  return fmt::format("{} {}{} {:.4g}", name,
+                     route <= Route::completions && !profile.unversioned ? "/v1" : "",
+                     name_of(route), seconds);
+}
+
+std::string closed_loop(const std::vector<std::string>& lines, int streams) {
+  return fmt::format("\n# {} at a time\nxargs -L 1 -P {} sh ./replay.sh --send <<'END'\n{}\nEND\n",
+                     streams, streams, join(lines, "\n"));
+}
+
+std::string timed_loop(const std::vector<std::string>& lines, const Volley& volley) {
+  std::string text = "\n# Each at its own time\n";
+  Duration clock = volley.shots.front().at;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (const Duration gap = volley.shots[i].at - clock; gap >= 5ms) {
+      text += fmt::format("sleep {:.3f}\n", to_seconds(gap));
+      clock += gap;
+    }
+    text += fmt::format("sh ./replay.sh --send {} &\n", lines[i]);
+  }
+  return text + "wait\n";
+}
+
+std::string for_curl(std::string_view headers) { return replace_all(headers, "\r", ""); }
+
+}  // namespace
+
+CurlScript curl_script(const std::vector<const Volley*>& volleys, const Platform& platform,
+                       const Profile& profile) {
+  CurlScript script;
+  std::string text(script_head);
+  for (const Volley* volley : volleys) {
+    std::vector<std::string> lines;
+    for (const Shot& shot : volley->shots) {
+      if (script.names.size() == most_scripted_requests) {
+        ++script.left_out;
+        continue;
+      }
+      const std::string name = fmt::format("{:05}", script.names.size() + 1);
+      script.names[&shot] = name;
+      script.files["requests/" + name + ".json"] = retargeted(shot, profile).body;
+      if (!shot.request.headers.empty())
+        script.files["requests/" + name + ".headers"] = for_curl(shot.request.headers);
+      lines.push_back(send_words(shot, name, profile));
+    }
+    if (lines.empty()) continue;
+    text += volley->shape.closed() ? closed_loop(lines, volley->shape.streams)
+                                   : timed_loop(lines, *volley);
+  }
+  std::string headers = "Content-Type: application/json\n";
+  for (const auto& [name, value] : platform.headers)
+    headers += for_curl(plain_headers(fmt::format("{}: {}", name, value)));
+  script.files["headers.txt"] = headers;
+  script.files["replay.sh"] = text;
+  return script;
+}
+
+}  // namespace shakedown

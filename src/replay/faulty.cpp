@@ -1,0 +1,90 @@
+// Whether one answer shows a fault, for the findings that count answers.
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "measure/degeneration.hpp"
+#include "measure/drift.hpp"
+#include "measure/tasks.hpp"
+#include "replay/reproducer.hpp"
+
+namespace shakedown {
+namespace {
+
+// The flaws that all of the finding's own answers have.
+bool is_the_flaw(const Reproducer& reproducer, Flaw flaw) {
+  return std::ranges::all_of(reproducer.stored.own().answers, [&](const Answer& answer) {
+    return std::ranges::count(reproducer.finding.answers, answer.number) == 0 ||
+           has_flaw(answer, flaw);
+  });
+}
+
+// If the reference does the same, or would have chosen every token, the flaw is the model's.
+bool shows_flaw(const Reproducer& reproducer, const Answer& answer) {
+  const bool vouched = answer.score && !answer.reply.picks.empty() && summed_margin(answer) == 0 &&
+                       answer.score->positions.size() >= answer.reply.picks.size();
+  return std::ranges::any_of(all_of_enum<Flaw>(), [&](Flaw flaw) {
+    if (!has_flaw(answer, flaw) || !is_the_flaw(reproducer, flaw)) return false;
+    const Answer* control = control_of(reproducer.run(), answer.asked);
+    return (control == nullptr || !has_flaw(*control, flaw)) &&
+           (!vouched || flaw == Flaw::cut_short);
+  });
+}
+
+bool shows_leak(const Reproducer& reproducer, const Answer& answer) {
+  const std::string said = lowercase(answer.reply.reasoning + answer.reply.text);
+  return std::ranges::any_of(reproducer.stored.own().answers, [&](const Answer& other) {
+    const std::string& word = other.asked.code_word;
+    return !word.empty() && contains(said, word) &&
+           !contains(lowercase(answer.asked.prompt.messages), word);
+  });
+}
+
+std::optional<bool> loses_task(const Reproducer& reproducer, const Answer& answer) {
+  const Answer* control = control_of(reproducer.run(), answer.asked);
+  if (answer.asked.condition != Condition::task || control == nullptr) return std::nullopt;
+  const std::string& check = reproducer.finding.check;
+  std::optional<bool> right;
+  if (check == "task_decisions") {
+    right = decides_alike(answer, *control);
+  } else {
+    auto* succeeds = check == "task_json" ? gives_valid_json : gives_expected;
+    if (check == "task_tools") succeeds = calls_tool;
+    Answer there = *control;
+    there.asked = answer.asked;
+    if (succeeds(there).value_or(false)) right = succeeds(answer);
+  }
+  return right ? std::optional(!*right) : std::nullopt;
+}
+
+std::optional<bool> goes_unanswered(const Reproducer& reproducer, const Shot& shot,
+                                    const Outcome& outcome) {
+  if (outcome.ending == Ending::client_fault) return std::nullopt;
+  if (shot.is_case() ? outcome.completed() : outcome.ok()) return false;
+  if (!shot.is_case()) {
+    const auto& rows = reproducer.run().reference().row_controls;
+    const auto control = rows.find(shot.row);
+    const bool bad_row = control != rows.end() &&
+                         (control->second.refused() || control->second.ending == Ending::empty);
+    return bad_row ? std::nullopt : std::optional(true);
+  }
+  const Answer* control = control_of(reproducer.run(), shot.then.asked);
+  const bool busy = outcome.shed() && shot.then.asked.streams > shared_streams &&
+                    shot.then.asked.condition != Condition::task;
+  return busy || (control != nullptr && control->outcome.refused()) ? std::nullopt
+                                                                    : std::optional(true);
+}
+
+}  // namespace
+
+std::optional<bool> is_faulty(const Reproducer& reproducer, const Shot& shot,
+                              const Answer& answer) {
+  if (reproducer.mishap == Mishap::failure)
+    return goes_unanswered(reproducer, shot, answer.outcome);
+  if (reproducer.mishap == Mishap::task) return loses_task(reproducer, answer);
+  if (!answer.outcome.completed()) return std::nullopt;
+  if (reproducer.mishap == Mishap::leak) return shows_leak(reproducer, answer);
+  if (answer.asked.condition == Condition::sampled) return std::nullopt;
+  return reproducer.mishap == Mishap::flaw ? shows_flaw(reproducer, answer) : is_wild(answer);
+}
+
+}  // namespace shakedown

@@ -1,0 +1,100 @@
+#include "replay/rescore.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/units.hpp"
+#include "measure/drift.hpp"
+#include "probe/cases.hpp"
+#include "probe/scoring.hpp"
+#include "probe/walk.hpp"
+#include "run/work.hpp"
+
+namespace shakedown {
+namespace {
+
+Score score_along(const Answer& answer, const Score& old) {
+  std::vector<Pick> path;
+  for (const Position& position : old.positions) path.push_back({position.token, position.top});
+  Score score = score_from_memory(answer, path);
+  // The run knows the logprob of a token that is not among the reference's likeliest.
+  for (std::size_t i = 0; i < std::min(score.positions.size(), path.size()); ++i) {
+    Position& position = score.positions[i];
+    if (position.token.text != path[i].token.text) break;
+    if (!position.token.logprob) position.token.logprob = path[i].token.logprob;
+  }
+  return score;
+}
+
+}  // namespace
+
+std::optional<Score> score_from_run(const Answer& answer, const Answer& then,
+                                    const Answer* control) {
+  std::optional<Score> score;
+  if (is_steered(answer.asked)) {
+    const bool same = answer.reply.text == then.reply.text && answer.reply.tool_calls.empty();
+    return same ? then.score : std::nullopt;
+  }
+  if (then.score) score = score_along(answer, *then.score);
+  if (control != nullptr && control->outcome.completed() && !control->reply.picks.empty() &&
+      answer.asked.condition != Condition::sampled) {
+    Score other =
+        score_from_memory(answer, choices_of(control->reply, control->asked.max_tokens, true));
+    if (!score || other.positions.size() > score->positions.size()) score = std::move(other);
+  }
+  if (score && then.score) score->prompt_tokens = then.score->prompt_tokens;
+  return score;
+}
+
+Score score_by_itself(const Answer& answer) {
+  Score score;
+  for (const Pick& pick : answer.reply.picks) score.positions.push_back({pick.token, pick.top});
+  return score;
+}
+
+LiveReference::LiveReference(std::unique_ptr<Server> server, const Reproducer& reproducer)
+    : server_(std::move(server)), methods_(find_methods(patient(open_link(*server_, {})), true)) {
+  if (methods_.usable.empty())
+    throw UsageError("--reference", "it offers no way to score an answer", "Name another server.");
+  check_that_it_objects(reproducer);
+}
+
+// One that shares the fault would call it gone.
+void LiveReference::check_that_it_objects(const Reproducer& reproducer) {
+  if (reproducer.mishap != Mishap::drift && reproducer.mishap != Mishap::wild_tokens) return;
+  double then = 0;
+  double again = 0;
+  for (Answer answer : reproducer.stored.own().answers) {
+    if (std::ranges::count(reproducer.finding.answers, answer.number) == 0) continue;
+    then += summed_margin(answer);
+    answer.score = score(answer);
+    again += summed_margin(answer);
+  }
+  if (again >= then / 3) return;
+  throw UsageError("--reference",
+                   fmt::format("it finds the run's worst answers {} nats off, and the run's "
+                               "reference found {}, so it would miss this fault",
+                               format_number(again), format_number(then)),
+                   "Name a server that is known to be right, or leave the flag out.");
+}
+
+Score LiveReference::score(const Answer& answer) {
+  std::string key = identity(answer.asked) + answer.reply.reasoning + '\0' + answer.reply.text;
+  for (const ToolCall& call : answer.reply.tool_calls) key += call.name + call.arguments;
+  if (const auto found = known_.find(key); found != known_.end()) {
+    // The logprobs of this answer are its own, though its text is not.
+    Score again = found->second;
+    const Score followed = score_along(answer, again);
+    for (std::size_t i = 0; i < again.positions.size(); ++i) {
+      again.positions[i].own_top =
+          i < followed.positions.size() ? followed.positions[i].own_top : std::vector<Token>{};
+    }
+    return again;
+  }
+  Score fresh = score_answer(patient(open_link(*server_, {})), methods_, answer);
+  if (!fresh.reference_failed) known_[key] = fresh;
+  return fresh;
+}
+
+}  // namespace shakedown
