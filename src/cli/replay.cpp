@@ -152,10 +152,9 @@ void print_ruling(const Reproducer& reproducer, const Attempted& attempted) {
 
 void print_caveats(const ReplayFlags& flags, const Rig& rig, const Ruling& ruling) {
   const Reproducer& reproducer = rig.reproducer;
-  const bool by_memory = is_scored(reproducer.mishap) && rig.reference == nullptr &&
-                         reproducer.mishap < Mishap::flaw;
-  if (ruling.showing == Showing::unknown && !ruling.hopeless &&
-      reproducer.mishap < Mishap::death) {
+  const bool by_memory =
+      is_scored(reproducer.mishap) && rig.reference == nullptr && reproducer.mishap < Mishap::flaw;
+  if (ruling.showing == Showing::unknown && !ruling.hopeless && reproducer.mishap < Mishap::death) {
     print_replay("  Next: ", by_memory ? "Add --reference URL, or go on for longer with --rounds N."
                                        : "--rounds N goes on for longer.");
   }

@@ -16,12 +16,12 @@ constexpr std::int64_t enough_cases = 64;
 
 constexpr auto mishaps_by_check =
     std::to_array<std::pair<std::string_view, Mishap>>({{"wild_tokens", Mishap::wild_tokens},
-                                                         {"logprob_agreement", Mishap::logprobs},
-                                                         {"degeneration", Mishap::flaw},
-                                                         {"sampler", Mishap::sampler},
-                                                         {"prompt_parity", Mishap::parity},
-                                                         {"leaks", Mishap::leak},
-                                                         {"answered", Mishap::failure}});
+                                                        {"logprob_agreement", Mishap::logprobs},
+                                                        {"degeneration", Mishap::flaw},
+                                                        {"sampler", Mishap::sampler},
+                                                        {"prompt_parity", Mishap::parity},
+                                                        {"leaks", Mishap::leak},
+                                                        {"answered", Mishap::failure}});
 
 Mishap correctness_mishap(const std::string& check) {
   if (from_name<Condition>(check)) return Mishap::drift;
