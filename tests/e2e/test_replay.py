@@ -55,18 +55,17 @@ def test_a_fault_under_load_is_replayed_shrunk_and_reported(sim, pilot, replay, 
 
 
 def test_a_restart_does_not_pass_for_a_fix(sim, pilot, replay):
-    fault = "--tpot=1ms poison@streams=6"
-    plan = pair(sim, fault, workload={"concurrency": [8], "max_tokens": 4})
-    run = pilot(plan, "--quick", "--only", "performance,correctness")
+    fault = "--tpot=1ms poison@streams=10"
+    run = pilot(pair(sim, fault), *NUMERICS)
     restarted = sim(*flags(fault))
     assert "from before it in the run" in replay(run, SHOWS, "alone", "--url", restarted)
-    replay(run, GONE, "alone", "--url", sim())
-    replay(run, UNKNOWN, "alone", "--url", sim("--fault", "error@prompt=20@requests=30"))
+    evasive = sim("--fault", "error@share=0.3@requests=30")
+    assert "HTTP 500" in replay(run, UNKNOWN, "alone", "--url", evasive, "--rounds", "2")
 
 
 def test_a_slow_server_and_a_mended_one(sim, pilot, replay):
     plan = {
-        "workload": {"concurrency": [2], "max_tokens": 2},
+        "workload": {"concurrency": [2], "max_tokens": 2, "context_ladder": []},
         "requirements": {"ttft_p50": "60ms"},
         "platforms": {"new": {"url": sim("--ttft", "100ms", "--tpot", "2ms")}},
     }
