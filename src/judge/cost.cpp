@@ -30,9 +30,16 @@ constexpr Metric term_cost_metric{"cost_over_term", "Cost over the term", "",
                                   "All that is counted over economics.years, not discounted."};
 
 // Empty if it can be priced.
-std::string obstacle_to_pricing(const Plan& plan, const Offer& offer) {
+std::string obstacle_to_pricing(const Plan& plan, const PlatformResult& platform,
+                                const Offer& offer) {
   const Prices& prices = offer.prices;
   if (!prices.has_price()) return "the plan gives it no price";
+  // A candidate's cost is then conditional, but the reference's would be trusted.
+  const ImportResult& imported = platform.background.imported;
+  for (const Likeness& row : imported.likeness) {
+    if (imported.capacity && !platform.verdict && row.blocks && row.match == Sameness::differs)
+      return fmt::format("its imported run has another {} ({})", row.aspect, row.imported);
+  }
   if (prices.is_hosted()) return offer.seen.output_tokens ? "" : "no load step counted its tokens";
   if (offer.capacity() <= 0) return "its capacity was neither measured nor given as cost.capacity";
   if (prices.purchase && !prices.life_years && !plan.economics.years)
@@ -165,7 +172,7 @@ void judge_cost(const Evidence& evidence, Result& result) {
     add_replicas_figure(costing, appraisal, platform);
     expected |=
         offer.prices.has_price() && (offer.capacity() > 0 || selected(plan, Stage::performance));
-    if (std::string obstacle = obstacle_to_pricing(plan, offer); !obstacle.empty()) {
+    if (std::string obstacle = obstacle_to_pricing(plan, platform, offer); !obstacle.empty()) {
       cost.unpriced.push_back({platform.name, std::move(obstacle)});
       continue;
     }

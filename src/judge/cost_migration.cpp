@@ -102,8 +102,9 @@ Migration migration_of(const Costing& costing, const Result& result) {
   Migration move;
   move.from = costing.offers.front().name;
   move.to = costing.offers.back().name;
-  move.conditional =
-      std::ranges::find(result.cost.ranking, move.to, &PlatformCost::name)->conditional;
+  const PlatformCost& to = *std::ranges::find(result.cost.ranking, move.to, &PlatformCost::name);
+  move.conditional = to.conditional;
+  move.unlike = to.unlike;
   move.saving = range_of(costing, saving_of);
   if (has_cash_flow(costing)) add_cash_flow(costing, move);
   add_break_even(costing, move);

@@ -1,8 +1,10 @@
 // One platform's cost, its parts, and what it is sensitive to.
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "cost/bill.hpp"
 #include "judge/cost.hpp"
 
@@ -95,6 +97,17 @@ std::vector<CostInput> own_inputs(const Costing& costing, const Result& result) 
   return inputs;
 }
 
+// Ranking by the request would otherwise reward a server that cuts its work short.
+std::string lighter_work(const PlatformResult& platform) {
+  for (const WorkRow& work : platform.performance.work) {
+    if (!work.unequal || work.what == "cached_share" || work.here > work.reference) continue;
+    return fmt::format("its {} are {} shorter than the reference's",
+                       work.what == "output_tokens" ? "answers" : "prompts",
+                       format_share(1 - (work.here / work.reference)));
+  }
+  return "";
+}
+
 }  // namespace
 
 CostInput input_of(const Knob& knob, const Result& result) {
@@ -141,6 +154,7 @@ PlatformCost platform_cost(const Costing& costing, const PlatformResult& platfor
   PlatformCost cost;
   cost.name = platform.name;
   cost.conditional = platform.verdict && platform.verdict != Verdict::qualified;
+  cost.unlike = lighter_work(platform);
   cost.per_thousand_requests = range_of(costing, per_thousand);
   if (has_total(costing)) cost.over_term = range_of(costing, whole_term);
   cost.per_million_output_tokens = per_million(costing, {&Observed::output_tokens});

@@ -59,6 +59,7 @@ struct PlatformCost {
   int rank = 1;  // One more than the number of platforms that are clearly cheaper.
   std::vector<std::string> ties_with;
   bool conditional = false;  // It is a candidate that is not qualified.
+  std::string unlike;        // How its work was lighter than the reference's, if it was.
   Basis basis = Basis::measured;
   Interval per_thousand_requests;
   std::optional<Interval> over_term;  // Needs `economics.years`. With a demand, it gives the rank.
@@ -97,6 +98,7 @@ struct Migration {
   std::string from;
   std::string to;
   bool conditional = false;
+  std::string unlike;
   // With a cash flow it is the present value over the term; without, per thousand requests.
   Interval saving;
   bool discounted = false;

@@ -66,6 +66,8 @@ Finding quoted_errors_finding(const Requirements& needs, const QuotedRung& rung)
   finding.summary =
       fmt::format("{} of {} failed in the imported run, at {}", rung.run->failed.value_or(0),
                   counted(rung.errors.samples, "request"), load_name(*rung.run));
+  if (rung.run->unfinished > 0)
+    finding.summary += fmt::format(", and {} more were unfinished", rung.run->unfinished);
   if (needs.errors) finding.summary += ", limit " + format_share(*needs.errors);
   explain_quoted(finding, rung.errors);
   return finding;

@@ -70,7 +70,7 @@ Likeness length_likeness(std::string aspect, std::optional<double> imported,
   Likeness row = by_text(std::move(aspect), text(imported), text(wanted), by);
   if (imported && wanted && std::abs(std::log(*imported / *wanted)) <= same_length_gap)
     row.match = Sameness::same;
-  row.blocks = row.match != Sameness::same && (wanted || has_workload);
+  row.blocks = row.match != Sameness::same && (!imported || wanted || has_workload);
   return row;
 }
 

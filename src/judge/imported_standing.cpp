@@ -36,6 +36,17 @@ bool is_clearly_broken(const ImportedRun& run, const LatencyLimit& limit) {
          1 - (limit.percentile / 100.0);
 }
 
+// What a run that ends by the clock may rightly cut off.
+double most_in_flight(const ImportedRun& run) {
+  double slowest = 0;
+  if (const QuotedLatency* whole = quoted(run, Latency::e2e)) {
+    slowest = 2 * whole->mean.value_or(0);
+    if (!whole->percentiles.empty()) slowest = std::max(slowest, whole->percentiles.back().seconds);
+  }
+  const double rate = std::max(run.rate.value_or(0), run.requests_per_s.value_or(0));
+  return std::max<double>(run.concurrency.value_or(0), 2 * rate * slowest) + 3;
+}
+
 }  // namespace
 
 Standing quoted_standing(const ImportedRun& run, const LatencyLimit& limit) {
@@ -91,7 +102,9 @@ QuotedRung rung_of(const ImportedRun& run, const Requirements& needs) {
   rung.errors =
       error_standing(failed, run.failed ? run.completed + failed : 0, needs.errors, false);
   // A run that ends by the clock cuts off what is in flight. Those may be its slowest requests.
-  if (rung.flaw.empty() && 4L * run.unfinished > run.completed + failed) {
+  const bool too_many =
+      4L * run.unfinished > run.completed + failed || run.unfinished > most_in_flight(run);
+  if (rung.flaw.empty() && too_many) {
     rung.flaw = fmt::format("it ended with {} of its {} requests unfinished", run.unfinished,
                             run.unfinished + run.completed + failed);
   }

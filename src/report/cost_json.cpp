@@ -44,6 +44,7 @@ json::value platform_cost_json(const PlatformCost& cost) {
                       {"rank", cost.rank},
                       {"ties_with", list_json(cost.ties_with)},
                       {"conditional", cost.conditional},
+                      {"lighter_work", !cost.unlike.empty()},
                       {"basis", name_of(cost.basis)},
                       {"over_term", amount_json(cost.over_term)},
                       {"per_thousand_requests", interval_json(cost.per_thousand_requests)},

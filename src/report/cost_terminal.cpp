@@ -14,6 +14,7 @@ std::string ranked_line(const PlatformCost& platform) {
   parts.push_back(money(platform.per_thousand_requests) + " per thousand requests");
   if (platform.basis != Basis::measured) parts.emplace_back(name_of(platform.basis));
   if (platform.conditional) parts.emplace_back("only if it qualifies");
+  if (!platform.unlike.empty()) parts.push_back("but " + platform.unlike);
   if (!platform.ties_with.empty())
     parts.push_back("a tie with " + join(platform.ties_with, " and "));
   return fmt::format("{}  {}", platform.name, join(parts));

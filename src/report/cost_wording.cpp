@@ -14,6 +14,7 @@ namespace {
 // " (3 to 5)", where the ends say more than the value.
 std::string spread_of(const Interval& interval, std::string (*spell)(double)) {
   if (spell(interval.low) == spell(interval.high)) return "";
+  if (std::isinf(interval.high) && interval.low <= 0) return " (very uncertain)";
   if (std::isinf(interval.high)) return fmt::format(" ({} or more)", spell(interval.low));
   return fmt::format(" ({} to {})", spell(interval.low), spell(interval.high));
 }
@@ -78,12 +79,13 @@ std::string saving_sentence(const Migration& move) {
   const std::string spread = size.low < 0 ? fmt::format(" (from saving {} to costing {} more)",
                                                         money(saving.high), money(-saving.low))
                                           : spread_of(size, money);
-  return fmt::format("{} from {} to {} {} {}{} {}{}{}{}.",
+  return fmt::format("{} from {} to {} {} {}{} {}{}{}{}{}.",
                      move.conditional ? "If it qualifies, moving" : "Moving", move.from, move.to,
                      saves ? "saves" : "costs", money(size.value), saves ? "" : " more",
                      move.cash_flow.empty() ? "per thousand requests" : "over the term",
                      move.discounted ? " at present value" : "", spread,
-                     move.payback_months ? payback_clause(*move.payback_months) : "");
+                     move.payback_months ? payback_clause(*move.payback_months) : "",
+                     move.unlike.empty() ? "" : "; but " + move.unlike);
 }
 
 std::string break_even_sentence(const Migration& move) {
@@ -98,7 +100,9 @@ std::string break_even_sentence(const Migration& move) {
   std::string sentence =
       fmt::format("Moving is cheaper {} a peak of {} requests/s{}", above ? "above" : "up to",
                   format_number(point.value), spread_of(point, format_number));
-  if (move.furthest_win) {
+  if (move.furthest_win == 0) {
+    sentence += ", and at some lower demands";
+  } else if (move.furthest_win) {
     sentence += fmt::format(", and at some demands {} {}", above ? "from" : "up to",
                             format_number(*move.furthest_win));
   }

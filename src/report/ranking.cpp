@@ -15,6 +15,7 @@ std::vector<std::string> rank_remarks(const PlatformCost& priced, const Interval
   if (money(cost.low) != money(cost.high))
     remarks.push_back(money(cost.low) + " to " + money(cost.high));
   remarks.emplace_back(name_of(priced.basis));
+  if (!priced.unlike.empty()) remarks.push_back("not like for like: " + priced.unlike);
   if (!priced.ties_with.empty()) remarks.push_back("ties with " + join(priced.ties_with));
   const std::string uncounted = uncounted_names(uncounted_only_by(priced, all));
   if (!uncounted.empty()) remarks.push_back("without " + uncounted);
@@ -25,7 +26,7 @@ std::vector<std::string> rank_remarks(const PlatformCost& priced, const Interval
 std::string cheapest_usable(const CostResult& all) {
   std::vector<const PlatformCost*> usable;
   for (const PlatformCost& priced : all.ranking) {
-    if (!priced.conditional) usable.push_back(&priced);
+    if (!priced.conditional && priced.unlike.empty()) usable.push_back(&priced);
   }
   if (usable.size() < 2) return "";
   std::vector<std::string> tied = usable.front()->ties_with;

@@ -98,7 +98,8 @@ TEST_F(ImportedPlatform, WhatTheFileLacksNeverPasses) {
   for (const auto& spoil : std::vector<std::function<void()>>{
            [&] { runs[0].completed = 100; }, [&] { runs[0].failed.reset(); },
            [&] { runs[0].latencies.clear(); }, [&] { runs[0].flaw = "it was cancelled"; },
-           [&] { runs[0].unfinished = 500; }, [&] { runs[0].model = "org/model-70b"; },
+           [&] { runs[0].unfinished = 500; }, [&] { runs[0].unfinished = 100; },
+           [&] { runs[0].mean_output_tokens.reset(); }, [&] { runs[0].model = "org/model-70b"; },
            [&] { runs[0].model.clear(); }, [&] { runs.clear(); },
            [&] { plan.stages.push_back(Stage::correctness); },
            [&] { plan.requirements.regression = 0.1; },
@@ -123,6 +124,17 @@ TEST_F(ImportedPlatform, EachUnlikeRespectIsNamed) {
   EXPECT_EQ(verdict(), Verdict::inconclusive);
   EXPECT_THAT(finding("like_for_like").summary,
               testing::HasSubstr("answer length: 2048 tokens, where live has 11 tokens"));
+}
+
+TEST_F(ImportedPlatform, AReferenceOfAnotherModelIsNotPriced) {
+  plan.reference = "old";
+  plan.platforms.push_back(plan.platforms[0]);
+  plan.platforms[1].name = "old";
+  plan.platforms[1].cost.rental_per_hour = Interval{10, 10, 10};
+  evidence.platforms["old"].imported = runs;
+  EXPECT_EQ(judge(evidence).cost.ranking.size(), 1);
+  evidence.platforms["old"].imported[0].model = "org/model-70b";
+  EXPECT_EQ(judge(evidence).cost.ranking.size(), 0);
 }
 
 TEST_F(ImportedPlatform, OfASweepTheWorkloadsLengthsCount) {
