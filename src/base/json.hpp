@@ -14,7 +14,8 @@ namespace shakedown {
 namespace json = boost::json;
 
 // Nothing if it is not JSON, or nests deeper than 100 levels; `error` then says why.
-std::optional<json::value> parse_json(std::string_view text, std::string* error = nullptr);
+std::optional<json::value> parse_json(std::string_view text, std::string* error = nullptr,
+                                      json::storage_ptr memory = {});
 // An empty object for anything but a JSON object.
 json::object parse_object(std::string_view text);
 // Indented, with numbers in their shortest exact form and only valid UTF-8.

@@ -20,7 +20,7 @@ struct ExactBuilder {
 
   // NOLINTBEGIN(readability-named-parameter): the signatures are Boost's.
   // clang-format off
-  bool on_document_begin(Error&) { stack.reset(); return true; }
+  bool on_document_begin(Error&) { stack.reset(memory); return true; }
   bool on_object_end(std::size_t size, Error&) { stack.push_object(size); return true; }
   bool on_array_end(std::size_t size, Error&) { stack.push_array(size); return true; }
   bool on_key_part(Text part, std::size_t, Error&) { stack.push_chars(part); return true; }
@@ -47,15 +47,18 @@ struct ExactBuilder {
   // NOLINTEND(readability-named-parameter)
 
   json::value_stack stack;
+  json::storage_ptr memory;
 };
 
 }  // namespace
 
-std::optional<json::value> parse_json(std::string_view text, std::string* error) {
+std::optional<json::value> parse_json(std::string_view text, std::string* error,
+                                      json::storage_ptr memory) {
   json::parse_options options;
   options.max_depth = 100;
   options.allow_invalid_utf8 = true;
   json::basic_parser<ExactBuilder> parser(options);
+  parser.handler().memory = std::move(memory);
   json::error_code code;
   const std::size_t used = parser.write_some(false, text.data(), text.size(), code);
   if (!code && used < text.size()) code = json::error::extra_data;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <boost/describe/class.hpp>
 #include <boost/describe/members.hpp>
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/mp11/algorithm.hpp>
 #include <cmath>
 #include <cstring>
@@ -165,7 +166,10 @@ template <class Value>
 Value decode(std::string_view text) {
   try {
     Value value;
-    const json::value source = parse_json(text).value();
+    // Logprobs make thousands of small objects, and freeing them one by one took a third of the
+    // time.
+    json::monotonic_resource memory(4 * text.size());
+    const json::value source = parse_json(text, nullptr, &memory).value();
     if (!source.is_object()) throw std::invalid_argument("not an object");
     unpack(source, value);
     return value;
