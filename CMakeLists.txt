@@ -58,7 +58,7 @@ set_source_files_properties(src/cli/version.cpp PROPERTIES
 # The program carries the plans' schema, as a string literal.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema/plan.schema.json)
 file(READ schema/plan.schema.json plan_schema)
-file(CONFIGURE OUTPUT generated/plan_schema.inc CONTENT "R\"json(@plan_schema@)json\"" @ONLY)
+file(CONFIGURE OUTPUT generated/cli/plan_schema.inc CONTENT "R\"json(@plan_schema@)json\"" @ONLY)
 target_include_directories(shakedown PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 # Other build types compile each file apart, which makes small changes quick to try.

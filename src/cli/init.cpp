@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* schema_file = "plan.schema.json";
 constexpr std::string_view plan_schema =
-#include "plan_schema.inc"
+#include "cli/plan_schema.inc"
     ;
 
 struct InitFlags {

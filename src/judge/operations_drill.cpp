@@ -77,6 +77,8 @@ void note_relaunches(const DrillInquiry& inquiry, const Drill& drill, const Dril
                      DrillNotes& notes) {
   const auto first = std::ranges::find(drill.relaunches, false, &Relaunch::planned);
   if (first == drill.relaunches.end()) return;
+  if (const Relaunch& last = drill.relaunches.back(); &last != &*first && last.at > drill.ended)
+    notes.faults.push_back(last.outage.cause);
   const bool again = first != drill.relaunches.begin() || first->at > drill.ended;
   const bool expected =
       !again &&
@@ -121,9 +123,13 @@ void note_answers(const DrillInquiry& inquiry, const Drill& drill, DrillRow& row
   const SpotGrade spots =
       grade_spots(drill.spots, inquiry.evidence.plan().requirements.errors.value_or(0.01));
   const std::string when = drill.kind == DrillKind::soak ? "" : "afterwards ";
-  if (!spots.fault.empty() && !spoiled) {
+  // An exit meanwhile is a failure of its own, and accounts for these.
+  const bool exited = !drill.relaunches.empty() && drill.relaunches.back().at > drill.ended;
+  if (!spots.fault.empty() && !spoiled && !exited) {
     notes.faults.push_back(when + spots.fault);
-    add_incident(inquiry, drill, notes.faults.back());
+    inquiry.result.operations.incidents.push_back({drill.name, notes.faults.back(),
+                                                   drill.spots.bad.front().sent,
+                                                   drill.spots.bad.back().ended});
   }
   if (grade.rightness == Rightness::wrong) {
     notes.faults.push_back("its answers are wrong afterwards: " + grade.reason);

@@ -265,11 +265,12 @@ def test_a_real_llama_server_shows_its_queue(pilot, llama_server, tiny_model):
 
 def test_a_crash_counts_until_its_log_explains_it(pilot, shakedown):
     faults = "--fault 'log=ERROR pump dry@uptime=2.7s' --fault crash@uptime=3s"
+    sound = f"shakedown sim {shlex.join(SIM)} --port {{port}}"
     plan = {
         "operations": {"drills": ["soak"], "soak": "4s"},
         "requirements": {"unexplained_failures": 0},
         "platforms": {
-            "box": {"launch": f"shakedown sim {shlex.join(SIM)} {faults} --port {{port}}"}
+            "box": {"launch": f"test -e once && exec {sound}; touch once; exec {sound} {faults}"}
         },
     }
     run = pilot(plan | {"stages": ["operations"]}, "--quick")
