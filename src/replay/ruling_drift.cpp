@@ -167,6 +167,13 @@ Ruling rule_on_drift(const Hearing& hearing) {
     ruling.showing = Showing::unknown;
     ruling.seen += "; but some answers loop, are empty or hold wild tokens";
   }
+  // Every token adds to this, not only the splits, so it shows a fault that has only shrunk.
+  const double divergence = divergence_of(answers).value();
+  if (ruling.showing == Showing::gone && hearing.reference == nullptr && divergence > limit) {
+    ruling.showing = Showing::unknown;
+    ruling.seen += fmt::format("; but its logprobs are {} nats/token from the reference's (KL)",
+                               format_number(divergence));
+  }
   return ruling;
 }
 

@@ -73,7 +73,7 @@ std::string describe(const Volleys& volleys) {
     timed |= !volley.shape.closed();
     streams.insert(volley.shape.streams);
   }
-  const std::string requests = counted(requests_in(volleys), "request");
+  std::string requests = counted(requests_in(volleys), "request");
   if (volleys.empty()) return requests;
   if (timed) return requests + " at their original times";
   return fmt::format("{} at {}{}", requests, streams.size() > 1 ? "up to " : "",
