@@ -2,13 +2,16 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <random>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
 #include "io/descriptor.hpp"
 #include "io/progress.hpp"
+#include "sim/options.hpp"
 #include "sim/server.hpp"
 
 namespace shakedown {
@@ -35,7 +38,8 @@ struct SimFlags {
   std::string context = "8192";
   std::string seed = "1";
   std::string api_key_env;
-  std::vector<std::string> faults;
+  std::string jitter = "0";
+  std::vector<std::string> faults, options, speedups;
 };
 
 int sim_count(const char* flag, const std::string& text, int least, int most) {
@@ -67,9 +71,9 @@ double sim_prefill(const std::string& text) {
                    "Give tokens per second, like 10000.");
 }
 
-double sim_batch_cost(const std::string& text) {
+double sim_share(const char* flag, const std::string& text) {
   if (const auto share = parse_share(text)) return *share;
-  throw UsageError("--batch-cost", fmt::format("\"{}\" is not a share", printable(text)),
+  throw UsageError(flag, fmt::format("\"{}\" is not a share", printable(text)),
                    "Write it like 5% or 0.05, up to 100%.");
 }
 
@@ -114,7 +118,7 @@ sim::Settings sim_settings(const SimFlags& flags) {
   settings.ttft = sim_wait("--ttft", flags.ttft);
   settings.tpot = sim_wait("--tpot", flags.tpot);
   settings.prefill = sim_prefill(flags.prefill);
-  settings.batch_cost = sim_batch_cost(flags.batch_cost);
+  settings.batch_cost = sim_share("--batch-cost", flags.batch_cost);
   settings.cache_tokens = sim_count("--cache-tokens", flags.cache_tokens, 0, 1 << 28);
   settings.chunk_tokens = sim_count("--chunk-tokens", flags.chunk_tokens, 1, 1 << 20);
   settings.queue = sim_count_if_given("--queue", flags.queue, 0);
@@ -126,14 +130,42 @@ sim::Settings sim_settings(const SimFlags& flags) {
   settings.honest_health = sim_honest_health(flags.health);
   settings.workers = sim_count("--workers", flags.workers, 0, 64);
   settings.api_key = sim_key(flags.api_key_env);
-  for (const std::string& fault : flags.faults) {
-    settings.faults.push_back(sim_fault(fault, settings));
-  }
   return settings;
 }
 
+// Adds this launch's speed and faults. Returns whether it starts at all.
+bool take_sim_options(const SimFlags& flags, sim::Settings& settings) {
+  Random random(std::random_device{}());  // Launches with the same flags must differ.
+  const auto applying = [&](const std::string& text) {
+    return sim::in_this_launch(text, flags.options, [&] { return random.uniform(); });
+  };
+  double speed = std::exp(sim_share("--jitter", flags.jitter) * random.normal());
+  for (const std::string& text : flags.speedups) {
+    const std::optional<double> factor = parse_number(applying(text).value_or("1"));
+    if (!factor || *factor < 0.01 || *factor > 100)
+      throw UsageError("--speedup", fmt::format("\"{}\" is not a factor", printable(text)),
+                       "Write it like 1.2@with=graph, from 0.01 to 100.");
+    speed *= *factor;
+  }
+  settings.ttft = from_seconds(to_seconds(settings.ttft) / speed);
+  settings.tpot = from_seconds(to_seconds(settings.tpot) / speed);
+  settings.prefill *= speed;
+  bool starts = true;
+  for (const std::string& text : flags.faults) {
+    const std::optional<std::string> fault = applying(text);
+    starts = starts && fault != "no_start";
+    if (fault && fault != "no_start") settings.faults.push_back(sim_fault(*fault, settings));
+  }
+  return starts;
+}
+
 int run_sim(const SimFlags& flags) {
-  const sim::Exit exit = sim::serve(sim_settings(flags), [](const std::string& url) {
+  sim::Settings settings = sim_settings(flags);
+  if (!take_sim_options(flags, settings)) {
+    say("The simulated engine failed to start.");
+    return EXIT_FAILURE;
+  }
+  const sim::Exit exit = sim::serve(settings, [](const std::string& url) {
     fmt::print("listening on {}\n", url);
     checked(std::fflush(stdout), "fflush");
   });
@@ -169,6 +201,9 @@ std::vector<Flag> sim_flags(SimFlags& flags) {
           {"--startup", "TIME", "Answer 503 for this long at first (0)", &flags.startup},
           {"--health", "KIND", "always (200, the default) or honest", &flags.health},
           {"--workers", "N", "Child processes whose death ends the server (0)", &flags.workers},
+          {"--option", "NAME", "A name for @with= and @without= to look for", &flags.options},
+          {"--speedup", "FACTOR", "Divides every time; takes @with=NAME", &flags.speedups},
+          {"--jitter", "SHARE", "How much the speed varies between launches (0)", &flags.jitter},
           {"--fault", "FAULT", "EFFECT[=VALUE][@TRIGGER[=N]]...; see docs/simulator.md",
            &flags.faults}};
 }

@@ -35,6 +35,9 @@ struct Adder {
   void operator()(EarlierRun& run) const { to.earlier = std::move(run); }
   void operator()(KeptAnswer& kept) const { to.kept.push_back(std::move(kept.answer)); }
   void operator()(Round& round) const { to.rounds.push_back(std::move(round)); }
+  void operator()(ToggleLaunch& launch) const { to.toggles.launches.push_back(std::move(launch)); }
+  void operator()(ScreenKey& key) const { to.toggles.key = std::move(key); }
+  void operator()(ToggleChoice& choice) const { to.toggles.chosen = choice.combination; }
 };
 
 }  // namespace
@@ -58,5 +61,9 @@ const PlatformEvidence& Evidence::of(const std::string& platform) const {
 }
 
 void add(PlatformEvidence& evidence, Record record) { std::visit(Adder{evidence}, record); }
+
+Platform as_run(const Platform& platform, const PlatformEvidence& own) {
+  return own.toggles.chosen ? with_toggles(platform, *own.toggles.chosen) : platform;
+}
 
 }  // namespace shakedown

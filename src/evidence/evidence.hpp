@@ -17,6 +17,7 @@
 #include "evidence/profile.hpp"
 #include "evidence/provenance.hpp"
 #include "evidence/telemetry.hpp"
+#include "evidence/toggles.hpp"
 #include "plan/plan.hpp"
 #include "workload/facts.hpp"
 
@@ -52,9 +53,10 @@ struct StageDone {
 };
 
 // The order names the kinds in the evidence file; see store/codec.cpp.
-using Record = std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl,
-                            FeatureTrial, StageDone, BenchRun, Drill, Repair, TelemetrySample,
-                            LogEvent, ImportedRun, Provenance, EarlierRun, KeptAnswer, Round>;
+using Record =
+    std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl, FeatureTrial,
+                 StageDone, BenchRun, Drill, Repair, TelemetrySample, LogEvent, ImportedRun,
+                 Provenance, EarlierRun, KeptAnswer, Round, ToggleLaunch, ScreenKey, ToggleChoice>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;
@@ -75,6 +77,7 @@ struct PlatformEvidence {
   std::optional<EarlierRun> earlier;  // Only of a stored reference.
   std::vector<Answer> kept;
   std::vector<LoadStep> rounds;
+  ToggleEvidence toggles;
 };
 
 struct RunHeader {
@@ -95,5 +98,8 @@ struct Evidence {
 };
 
 void add(PlatformEvidence& evidence, Record record);
+
+// With the toggles that its stages ran with.
+Platform as_run(const Platform& platform, const PlatformEvidence& own);
 
 }  // namespace shakedown

@@ -99,9 +99,9 @@ void mask_headers(NamedValues& headers) {
 std::vector<std::string*> typed_texts(Platform& platform) {
   Deployment& deployment = platform.deployment;
   Background& background = platform.background;
-  std::vector<std::string*> texts{
-      &platform.launch, &platform.url,     &platform.extra_body, &platform.args_with_toggles_off,
-      &deployment.exec, &deployment.apply, &deployment.restore};
+  std::vector<std::string*> texts{&platform.launch,      &platform.url,    &platform.extra_body,
+                                  &platform.toggle_args, &deployment.exec, &deployment.apply,
+                                  &deployment.restore};
   for (OwnDrill& drill : deployment.drills)
     texts.insert(texts.end(), {&drill.inject, &drill.repair, &drill.launch});
   for (auto* sources : {&platform.sources.telemetry, &platform.sources.logs}) {
@@ -122,6 +122,12 @@ void mask_platform(Platform& platform) {
   mask_headers(platform.headers);
   mask_settings(platform.env);
   for (OwnDrill& drill : platform.deployment.drills) mask_settings(drill.env);
+  for (Toggle& toggle : platform.toggles.toggles) {
+    for (ToggleValue& value : toggle.values) {
+      mask_settings(value.env);
+      value.args = masked(value.args);
+    }
+  }
   for (std::string* text : typed_texts(platform)) *text = masked(*text);
 }
 

@@ -12,6 +12,7 @@
 #include "judge/monitoring_result.hpp"
 #include "judge/operations_result.hpp"
 #include "judge/performance_result.hpp"
+#include "judge/toggles_result.hpp"
 #include "measure/load.hpp"
 
 namespace shakedown {
@@ -64,6 +65,7 @@ struct PlatformResult {
   MonitoringResult monitoring;
   BackgroundResult background;
   std::vector<DisabledFeature> disabled_features;  // The toggles stage's; cost prices them.
+  std::optional<TogglesResult> toggles;
 };
 
 struct Result {
@@ -84,6 +86,7 @@ void judge_capability(const Evidence& evidence, const Platform& platform, Platfo
 void judge_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_performance(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_operations(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+void judge_toggles(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Once every platform is judged.
 void judge_scaling(const Plan& plan, Result& result);
 void judge_cost(const Evidence& evidence, Result& result);

@@ -13,7 +13,8 @@ struct StageJudge {
   void (*judge)(const Evidence&, const Platform&, PlatformResult&);
 };
 
-constexpr std::array stage_judges{StageJudge{Stage::correctness, judge_correctness},
+constexpr std::array stage_judges{StageJudge{Stage::toggles, judge_toggles},
+                                  StageJudge{Stage::correctness, judge_correctness},
                                   StageJudge{Stage::performance, judge_performance},
                                   StageJudge{Stage::capability, judge_capability},
                                   StageJudge{Stage::operations, judge_operations}};
@@ -50,10 +51,12 @@ void judge_completeness(const Evidence& evidence, PlatformResult& result) {
 }
 
 // What a pass would vouch for.
-std::vector<std::string> claims_of(const Plan& plan) {
+std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& result) {
   const Requirements& needs = plan.requirements;
   std::vector<std::string> claims;
   if (selected(plan, Stage::correctness)) claims.emplace_back("numerics");
+  if (claims.empty() && result.toggles)
+    claims.emplace_back("numerics with the recommended toggles");
   if (selected(plan, Stage::performance) && !needs.latencies.empty())
     claims.emplace_back("latency");
   if (selected(plan, Stage::performance) && needs.errors) claims.emplace_back("the error rate");
@@ -71,7 +74,7 @@ std::vector<std::string> claims_of(const Plan& plan) {
 std::string scope_of(const Evidence& evidence, const Platform& platform,
                      const PlatformResult& result) {
   const Plan& plan = evidence.plan();
-  std::vector<std::string> claims = claims_of(plan);
+  std::vector<std::string> claims = claims_of(plan, result);
   const WorkloadFacts& workload = evidence.run.workload;
   std::string scope = workload.name.empty() ? "on built-in prompts" : "on " + workload.name;
   if (workload.lengths_only && selected(plan, Stage::correctness))
@@ -98,7 +101,7 @@ Verdict verdict_of(const Plan& plan, PlatformResult& result) {
     return std::ranges::count(result.findings, status, &Finding::status) > 0;
   };
   if (any(Status::fail)) return Verdict::not_qualified;
-  if (!any(Status::inconclusive) && (claims_of(plan).empty() || !any(Status::pass))) {
+  if (!any(Status::inconclusive) && (claims_of(plan, result).empty() || !any(Status::pass))) {
     result.findings.push_back(
         {plan.stages.empty() ? Stage::correctness : plan.stages.front(), "requirements",
          Status::inconclusive, Area::observability,
@@ -116,7 +119,8 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
   for (const auto& [stage, judge_stage] : stage_judges) {
     // Drills that may not run are reported without a visit.
     const bool seen = own.profile || own.finished.contains(Stage::operations);
-    if (selected(plan, stage) && (stage == Stage::operations ? seen : own.profile.has_value()))
+    const bool has_evidence = stage == Stage::operations ? seen : own.profile.has_value();
+    if (selected(plan, stage) && (has_evidence || stage == Stage::toggles))
       judge_stage(evidence, platform, result);
   }
   judge_monitoring(evidence, platform, result);

@@ -95,7 +95,7 @@ std::vector<Trait> traits_of(const Platform& platform, const PlatformEvidence& o
   add(Facet::setting, "precision", platform.precision, true);
   if (platform.devices) add(Facet::setting, "devices", std::to_string(*platform.devices), true);
   add(Facet::setting, "extra_body", platform.extra_body, false);
-  add(Facet::launch, "launch line", launch_line(platform, "{port}"), false);
+  add(Facet::launch, "launch line", launch_line(as_run(platform, own), "{port}"), false);
   add(Facet::launch, "apply", platform.deployment.apply, false);
   if (own.provenance) {
     for (const Trait& trait : own.provenance->traits) {

@@ -108,6 +108,8 @@ std::vector<Field> Field::list() const {
   return fields;
 }
 
+bool Field::is_empty() const { return node_->IsNull(); }
+
 std::string Field::text() const {
   if (node_->IsNull() || (node_->IsScalar() && trim(node_->Scalar()).empty())) {
     refuse("the value is missing", "Give one, or take the key out.");

@@ -35,6 +35,7 @@ class Field {
   void read(const std::vector<Key>& keys) const;
   [[nodiscard]] std::vector<Field> entries() const;
   [[nodiscard]] bool has_keys() const;
+  [[nodiscard]] bool is_empty() const;
   // A single value counts as a list of one.
   [[nodiscard]] std::vector<Field> list() const;
 

@@ -22,6 +22,10 @@ Keys monitoring_keys(const PlanSource& source, Plan& plan);  // At the top.
 Keys monitoring_keys(MonitoringNeeds& needs);
 Keys monitoring_keys(const Plan& plan, Platform& platform);
 
+// Once the platform's commands are known. `left_out` is its `never_together`.
+void read_toggles(const Field& field, const std::optional<Field>& left_out, Platform& platform);
+Field::Key toggle_search_key(ToggleSearchSettings& search);  // At the top.
+
 Keys cost_keys(Platform& platform);
 double read_request_rate(const Field& field);  // A demand or a capacity.
 void read_economics(const Field& field, const std::vector<Platform>& platforms,

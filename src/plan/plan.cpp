@@ -78,7 +78,7 @@ std::string key_variable(const Platform& platform) {
 
 std::string launch_line(const Platform& platform, std::string_view port) {
   std::string line = replace_all(platform.launch, "{port}", port);
-  line = replace_all(line, "{toggles}", platform.args_with_toggles_off);
+  line = replace_all(line, "{toggles}", platform.toggle_args);
   return std::string(trim(replace_all(line, "{model}", shell_word(platform.model))));
 }
 

@@ -13,6 +13,7 @@
 #include "plan/monitoring.hpp"
 #include "plan/operations.hpp"
 #include "plan/shape.hpp"
+#include "plan/toggles.hpp"
 #include "plan/traffic.hpp"
 
 namespace shakedown {
@@ -157,7 +158,7 @@ struct Platform {
   std::string ca_file;
   std::string launch;
   std::map<std::string, std::string> env;
-  std::string args_with_toggles_off;
+  std::string toggle_args;  // What stands for {toggles}. In a plan, all are off.
   std::optional<bool> dedicated;
   std::optional<Level> scoring;
   std::optional<int> devices;
@@ -167,6 +168,7 @@ struct Platform {
   Deployment deployment;
   Sources sources;
   Background background;
+  ToggleSpace toggles;
 };
 
 struct Plan {
@@ -189,6 +191,7 @@ struct Plan {
   MonitoringSettings monitoring;
   std::string reference_platform;  // Which of `reference_run`'s; empty for the usual one.
   Checklist checklist;             // For every candidate.
+  ToggleSearchSettings toggle_search;
 };
 
 const Platform* find_platform(const Plan& plan, std::string_view name);
@@ -201,6 +204,11 @@ bool is_shared(const Plan& plan, const Platform& platform);
 constexpr int shared_streams = 2;
 // Whether it is the reference again under another name.
 bool is_reference_again(const Plan& plan, const Platform& platform);
+
+// Whether the toggles stage has anything to try on it.
+bool searches_toggles(const Plan& plan, const Platform& platform);
+// The plan's platform, with that combination in its commands and environment.
+Platform with_toggles(Platform platform, const Combination& combination);
 
 // "ttft_p99".
 std::string name_of(const LatencyLimit& limit);

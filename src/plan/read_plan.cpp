@@ -125,13 +125,14 @@ Plan read_plan(const PlanSource& source) {
   std::optional<Field> reference;
   std::optional<Field> baseline;
   std::optional<Field> economics;
+  std::optional<std::vector<Stage>> stages;
   const Field root = Field::parse(source.text, source.file);
   root.read(operations_keys(plan) + monitoring_keys(source, plan) +
             Keys{
                 {"name", [&](const Field& f) { plan.name = f.text(); }},
                 {"model", [&](const Field& f) { model = f.text(); }},
                 {"seed", [&](const Field& f) { plan.seed = f.count(0, 1000000000); }},
-                {"stages", [&](const Field& f) { plan.stages = read_choices<Stage>(f); }},
+                {"stages", [&](const Field& f) { stages = read_choices<Stage>(f); }},
                 {"workload",
                  [&](const Field& f) {
                    f.read(traffic_keys(source, plan.workload) + load_keys(plan.workload));
@@ -142,6 +143,7 @@ Plan read_plan(const PlanSource& source) {
                 {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
                 {"reference", [&](const Field& f) { reference = f; }},
                 checklist_key(plan.checklist),
+                toggle_search_key(plan.toggle_search),
                 {"baseline", [&](const Field& f) { baseline = f; }},
                 {"platforms", [&](const Field& f) { platforms = f; }},
             });
@@ -166,6 +168,9 @@ Plan read_plan(const PlanSource& source) {
   if (std::ranges::none_of(plan.platforms, candidate)) {
     platforms->refuse("there is no candidate", "Add a platform beside the reference.");
   }
+  const auto searched = [&](const Platform& each) { return searches_toggles(plan, each); };
+  if (std::ranges::any_of(plan.platforms, searched)) plan.stages.push_back(Stage::toggles);
+  if (stages) plan.stages = *stages;
   if (needs_drills(plan.requirements) && !selected(plan, Stage::operations)) {
     plan.stages.push_back(Stage::operations);
   }

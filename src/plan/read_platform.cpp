@@ -44,21 +44,6 @@ std::string read_extra_body(const Field& field) {
   return body;
 }
 
-// Without the toggles stage every toggle is off, so only what switches one off is kept.
-void read_toggles(const Field& field, Platform& platform) {
-  std::vector<std::string> args;
-  std::map<std::string, std::string> when_on;
-  for (const Field& toggle : field.entries()) {
-    toggle.read({
-        {"args", [](const Field& f) { std::ignore = f.text(); }},
-        {"env", [&](const Field& f) { read_env(f, when_on); }},
-        {"args_when_off", [&](const Field& f) { args.push_back(f.text()); }},
-        {"env_when_off", [&](const Field& f) { read_env(f, platform.env); }},
-    });
-  }
-  platform.args_with_toggles_off = join(args, " ");
-}
-
 void check_address(const Field& field, const Platform& platform) {
   const bool picks_port = contains(platform.launch, "{port}");
   if (platform.url.empty() && platform.launch.empty()) {
@@ -76,12 +61,6 @@ void check_address(const Field& field, const Platform& platform) {
   const std::string commands = platform.launch + join(commands_of(platform.deployment));
   if (contains(commands, "{model}") && platform.model.empty()) {
     field.refuse("a command has {model}, but no `model` is set", "Add `model` to the plan.");
-  }
-  if (!platform.args_with_toggles_off.empty() && is_started(platform) &&
-      !contains(platform.launch + platform.deployment.apply, "{toggles}")) {
-    field.refuse(
-        fmt::format("`{}` has no {{toggles}}", platform.launch.empty() ? "apply" : "launch"),
-        "Write {toggles} where their arguments belong.");
   }
 }
 
@@ -108,6 +87,8 @@ Platform read_platform(const Field& field, const std::string& default_model, con
                  "Use up to 64 letters, digits and - _ . +");
   }
   Platform platform{.name = field.key(), .where = field.where(), .model = default_model};
+  std::optional<Field> toggles;
+  std::optional<Field> left_out;
   field.read(
       monitoring_keys(plan, platform) + deployment_keys(platform.deployment) + cost_keys(platform) +
       background_keys(platform.background) +
@@ -131,9 +112,13 @@ Platform read_platform(const Field& field, const std::string& default_model, con
           {"dedicated", [&](const Field& f) { platform.dedicated = f.flag(); }},
           {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
           {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
-          {"toggles", [&](const Field& f) { read_toggles(f, platform); }},
+          {"toggles", [&](const Field& f) { toggles = f; }},
+          {"never_together", [&](const Field& f) { left_out = f; }},
           {"family", [&](const Field& f) { platform.family = f.text(); }},
       });
+  if (toggles) read_toggles(*toggles, left_out, platform);
+  if (left_out && !toggles)
+    left_out->refuse("there are no `toggles`", "Add them, or take this out.");
   check_background(field, platform);
   if (!is_imported(platform)) check_address(field, platform);
   check_deployment(field, platform);

@@ -17,6 +17,7 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"figures", "Side by side", figures_section},
     {"findings", "Findings", findings_section},
     {"changes", "Against the reference", changes_section},
+    {"toggles", "Toggles", toggles_section},
     {"correctness", "Correctness", correctness_section},
     {"answers", "Worst answers", answers_section},
     {"capability", "Capability", capability_section},

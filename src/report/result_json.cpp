@@ -152,6 +152,9 @@ std::string result_json(const Evidence& evidence, const Result& result) {
   for (const PlatformResult& platform : result.platforms) {
     platforms[platform.name] = platform_json(evidence, platform);
     add_background_json(evidence, platform, platforms[platform.name].as_object());
+    if (!platform.toggles) continue;
+    platforms[platform.name].as_object()["toggles"] =
+        toggles_json(find_platform(evidence.plan(), platform.name)->toggles, *platform.toggles);
   }
   return pretty_json(json::object{{"format", result_format},
                                   {"verdict", name_of(result.verdict)},

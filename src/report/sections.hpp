@@ -17,6 +17,7 @@ Html findings_section(const Evidence& evidence, const Result& result);
 Html correctness_section(const Evidence& evidence, const Result& result);
 Html answers_section(const Evidence& evidence, const Result& result);
 Html capability_section(const Evidence& evidence, const Result& result);
+Html toggles_section(const Evidence& evidence, const Result& result);
 Html performance_section(const Evidence& evidence, const Result& result);
 Html operations_section(const Evidence& evidence, const Result& result);
 Html monitoring_section(const Evidence& evidence, const Result& result);

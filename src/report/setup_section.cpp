@@ -122,8 +122,9 @@ Html platform_table(const Evidence& evidence, const Result& result) {
   std::vector<std::vector<PlatformSetting>> columns;
   for (const PlatformResult* platform : reference_first(result)) {
     const Platform* planned = find_platform(evidence.plan(), platform->name);
-    columns.push_back(settings_of(evidence.plan(), planned != nullptr ? *planned : Platform{},
-                                  evidence.of(platform->name).profile));
+    const PlatformEvidence& own = evidence.of(platform->name);
+    columns.push_back(settings_of(
+        evidence.plan(), planned != nullptr ? as_run(*planned, own) : Platform{}, own.profile));
   }
   if (columns.empty()) return {};
   std::vector<ComparisonRow> rows;

@@ -42,6 +42,14 @@ void cut_operations(const Quotations& quotations, OperationsResult& operations) 
   for (TrendRow& row : operations.soak->trends) quotations.cut(row.remark);
 }
 
+void cut_toggles(const Quotations& quotations, TogglesResult& toggles) {
+  for (Outing& outing : toggles.outings) quotations.cut(outing.detail);
+  for (FailingSet& set : toggles.failing) {
+    quotations.cut(set.detail);
+    set.log.clear();
+  }
+}
+
 void cut_platform(const Quotations& quotations, PlatformResult& platform) {
   for (Finding& finding : platform.findings) {
     quotations.cut(finding.summary);
@@ -52,6 +60,7 @@ void cut_platform(const Quotations& quotations, PlatformResult& platform) {
   for (std::string& item : platform.not_examined) quotations.cut(item);
   for (Figure& figure : platform.figures) quotations.cut(figure.note);
   for (ContextRow& row : platform.performance.context) quotations.cut(row.failure);
+  if (platform.toggles) cut_toggles(quotations, *platform.toggles);
   cut_operations(quotations, platform.operations);
   cut_monitoring(quotations, platform.monitoring);
 }
@@ -131,6 +140,7 @@ void leave_text_out(Evidence& evidence, Result& result) {
   for (Platform& platform : evidence.run.plan.platforms) cut_prose(platform.extra_body);
   for (auto& [name, seen] : evidence.platforms) {
     seen.answers.clear();
+    seen.toggles.launches.clear();
     for (ImportedRun& run : seen.imported) run.failure.clear();
     for (auto& [feature, trial] : seen.features) quotations.cut(trial.detail);
   }

@@ -7,6 +7,7 @@
 #include "report/cost_terminal.hpp"
 #include "report/replay_line.hpp"
 #include "report/report.hpp"
+#include "report/toggles_wording.hpp"
 #include "report/wording.hpp"
 
 namespace shakedown {
@@ -126,6 +127,11 @@ void say_details(Screen& screen, const PlatformResult& platform) {
   if (platform.verdict && !drift.empty()) screen.say("  Drift ", drift);
   const std::string figures = figure_sentence(platform);
   if (!figures.empty()) screen.say("  Load  ", figures);
+  if (!platform.toggles) return;
+  screen.text += "  Toggles\n";
+  for (const auto& [lead, body] : toggle_lines(*platform.toggles)) screen.say(lead, body);
+  for (const std::string& row : toggle_table(*platform.toggles))
+    screen.text += "    " + harmless(row) + "\n";
 }
 
 void say_yardstick(Screen& screen, const PlatformResult& platform) {

@@ -159,6 +159,29 @@ void gather(Journal& journal, const Server& server, const std::vector<Batch>& ba
   }
 }
 
+std::vector<Answer> ask_cases(const Work& work, const Server& server, const Batch& batch,
+                              bool is_reference) {
+  double effort = 0;
+  for (const Case& asked : batch) effort += asked.max_tokens + (asked.length / 8.0);
+  Progress progress(
+      fmt::format("{}: answering {} {}", server.platform.name, counted(std::ssize(batch), "prompt"),
+                  label_of(batch.front().condition)),
+      effort);
+  std::vector<Record> records = ask_batch(work, server, batch, is_reference, progress);
+  ask_shed_again(work, server, is_reference, records);
+  std::vector<Answer> answers;
+  for (Record& record : records) answers.push_back(std::get<Answer>(std::move(record)));
+  return answers;
+}
+
+std::vector<Score> score_answers(const Work& work, const Server& reference, const Methods& methods,
+                                 const std::vector<const Answer*>& answers) {
+  Progress progress(fmt::format("{}: scoring {}", reference.platform.name,
+                                counted(std::ssize(answers), "answer")),
+                    static_cast<double>(answers.size()));
+  return score_in_parallel(work, reference, methods, answers, progress);
+}
+
 void keep_answers(Journal& journal, const Server& server, const Batch& cases) {
   Progress progress(fmt::format("{}: answering {} again, for a later run to be scored by",
                                 server.platform.name, counted(std::ssize(cases), "prompt")),

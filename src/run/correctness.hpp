@@ -7,11 +7,18 @@
 #include "run/journal.hpp"
 #include "run/sampling.hpp"
 #include "run/server.hpp"
+#include "run/work.hpp"
 
 namespace shakedown {
 
 // Puts the cases to a platform, one unit of work a batch. Throws Down.
 void gather(Journal& journal, const Server& server, const std::vector<Batch>& batches);
+
+// For a caller that keeps the results itself. The second throws Down.
+std::vector<Answer> ask_cases(const Work& work, const Server& server, const Batch& batch,
+                              bool is_reference);
+std::vector<Score> score_answers(const Work& work, const Server& reference, const Methods& methods,
+                                 const std::vector<const Answer*>& answers);
 
 // Asks them for a later run's sake; see stored_choices.hpp.
 void keep_answers(Journal& journal, const Server& server, const Batch& cases);

@@ -15,6 +15,7 @@
 #include "run/stages.hpp"
 #include "run/stored_choices.hpp"
 #include "run/stored_reference.hpp"
+#include "run/toggles.hpp"
 
 namespace shakedown {
 namespace {
@@ -94,7 +95,12 @@ double describe_server(const Pilot& pilot, const Platform& platform,
   lines.push_back("  contacts: " +
                   (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
   for (const std::string& line : check_sources(platform)) lines.push_back("  " + line);
+  if (selected(plan, Stage::toggles)) {
+    for (const std::string& line : describe_toggles(plan, platform, seconds))
+      lines.push_back("  " + line);
+  }
   for (const Stage stage : plan.stages) {
+    if (stage == Stage::toggles) continue;
     const std::optional<Forecast> forecast = forecast_stage(pilot, platform, stage);
     seconds += forecast ? forecast->seconds : 0;
     lines.push_back(

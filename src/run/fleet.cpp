@@ -116,6 +116,11 @@ void Fleet::visit(const std::string& name, Stage stage, const std::function<void
   }
 }
 
+void Fleet::set_toggles(const std::string& name, const Combination& combination) {
+  Platform& platform = *std::ranges::find(plan_.platforms, name, &Platform::name);
+  platform = with_toggles(platform, combination);
+}
+
 bool Fleet::launches_slowly() const {
   const auto launches = [&](const std::string& name) {
     return is_started(*find_platform(plan_, name));

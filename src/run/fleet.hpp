@@ -29,6 +29,10 @@ class Fleet {
   void visit(const std::string& name, Stage stage, const std::function<void(Server&)>& work,
              bool alone = false);
 
+  // From now on the platform is launched with that combination.
+  void set_toggles(const std::string& name, const Combination& combination);
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] bool is_down(const std::string& name) const { return outages_.contains(name); }
   // Whether going back and forth between the platforms would be mostly waiting for launches.

@@ -15,6 +15,7 @@
 #include "run/stages.hpp"
 #include "run/stored_choices.hpp"
 #include "run/stored_reference.hpp"
+#include "run/toggles.hpp"
 #include "store/codec.hpp"
 #include "store/format.hpp"
 #include "store/load.hpp"
@@ -126,7 +127,23 @@ void drill(Run& run, const std::string& name) {
   if (!run.fleet.is_down(name)) mark_done(run, name, Stage::operations);
 }
 
+// Returns false if a search was cut short. The later stages would then measure the wrong server.
+bool choose_toggles(Run& run) {
+  bool finished = true;
+  for (const std::string& name : run.fleet.names()) {
+    if (run.is_due(name, Stage::toggles)) {
+      const bool done = run_toggles({run.journal, run.fleet, run.pool, run.stored}, name);
+      if (done) mark_done(run, name, Stage::toggles);
+      finished = finished && done;
+    }
+    if (const auto& chosen = run.journal.evidence.of(name).toggles.chosen)
+      run.fleet.set_toggles(name, *chosen);
+  }
+  return finished;
+}
+
 void run_stages(Run& run) {
+  if (!choose_toggles(run)) return;
   const Plan& plan = run.plan();
   const std::vector<std::string>& names = run.fleet.names();
   const bool scores = selected(plan, Stage::correctness);

@@ -78,12 +78,12 @@ void refuse_if_faulty(const Plan& plan, const Evidence& earlier, const std::stri
   }
 }
 
-Platform settings_for(const Plan& plan, const Plan& earlier, const std::string& name) {
-  const Platform& original = *find_platform(earlier, name);
-  Platform settings = original;
+Platform settings_for(const Plan& plan, const Evidence& earlier, const std::string& name) {
+  const Platform& original = *find_platform(earlier.plan(), name);
+  Platform settings = as_run(original, earlier.of(name));
   settings.name = plan.reference;
   settings.where = find_platform(plan, plan.reference)->where;
-  settings.dedicated = !is_shared(earlier, original);
+  settings.dedicated = !is_shared(earlier.plan(), original);
   settings.url.clear();
   settings.family.clear();
   settings.sources = {};
@@ -91,13 +91,6 @@ Platform settings_for(const Plan& plan, const Plan& earlier, const std::string& 
   settings.deployment.drills.clear();
   settings.deployment.drilled = false;
   return settings;
-}
-
-Score stored_score(const Answer& answer, const StoredReference& stored) {
-  static const std::vector<Pick> nothing;
-  const auto known = stored.choices.find(identity(answer.asked.prompt));
-  const bool usable = known != stored.choices.end() && !is_steered(answer.asked);
-  return score_from_memory(answer, usable ? known->second : nothing);
 }
 
 // Another reference's scores say nothing of this one's noise.
@@ -129,7 +122,7 @@ StoredReference load_stored_reference(const Plan& plan, const WorkloadFacts& wor
   stored.origin = {earlier.plan().name, name, earlier.run.began, earlier.plan().quick,
                    measured_platforms(earlier)};
   std::erase(stored.origin.others, name);
-  stored.settings = settings_for(plan, earlier.plan(), name);
+  stored.settings = settings_for(plan, earlier, name);
   const bool scored = name == earlier.plan().reference;
   stored.choices = scored ? choices_by_scores(earlier) : choices_by_answers(earlier.of(name));
   stored.evidence = std::move(earlier.platforms[name]);
@@ -162,6 +155,13 @@ void adopt(Journal& journal, const std::string& folder, const StoredReference& s
   for (const auto& [row, outcome] : theirs.row_controls)
     entries.push_back({name, RowControl{row, outcome}});
   journal.finish(journal.recorder.begin_unit(name, "stored run"), std::move(entries));
+}
+
+Score stored_score(const Answer& answer, const StoredReference& stored) {
+  static const std::vector<Pick> nothing;
+  const auto known = stored.choices.find(identity(answer.asked.prompt));
+  const bool usable = known != stored.choices.end() && !is_steered(answer.asked);
+  return score_from_memory(answer, usable ? known->second : nothing);
 }
 
 void score_from_stored(Journal& journal, const StoredReference& stored) {

@@ -23,6 +23,7 @@ StoredReference load_stored_reference(const Plan& plan, const WorkloadFacts& wor
 // Copies in its evidence, once, so that the new run is whole by itself.
 void adopt(Journal& journal, const std::string& folder, const StoredReference& stored);
 
+Score stored_score(const Answer& answer, const StoredReference& stored);
 void score_from_stored(Journal& journal, const StoredReference& stored);
 
 }  // namespace shakedown

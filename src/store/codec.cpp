@@ -18,6 +18,7 @@
 #include "store/fields_load.hpp"
 #include "store/fields_monitoring.hpp"
 #include "store/fields_operations.hpp"
+#include "store/fields_toggles.hpp"
 #include "store/fields_workload.hpp"
 #include "store/sqlite.hpp"
 
@@ -33,11 +34,11 @@ BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, conc
     load))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, url, model, precision, api_key_env, headers,
-    extra_body, ca_file, launch, env, args_with_toggles_off, dedicated, scoring, devices,
-    cost, engineering, family, deployment, sources, background))
+    extra_body, ca_file, launch, env, toggle_args, dedicated, scoring, devices,
+    cost, engineering, family, deployment, sources, background, toggles))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,
     economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
-    monitoring, reference_platform, checklist))
+    monitoring, reference_platform, checklist, toggle_search))
 BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))
 BOOST_DESCRIBE_STRUCT(Token, (), (text, id, logprob))
 BOOST_DESCRIBE_STRUCT(Pick, (), (token, top))
@@ -67,9 +68,10 @@ BOOST_DESCRIBE_STRUCT(StageDone, (), (stage))
 namespace {
 
 constexpr auto record_kinds = std::to_array<std::string_view>(
-    {"profile", "methods", "outage", "answer", "score", "load_step", "row_control", "feature",
-     "stage_done", "bench", "drill", "repair", "sample", "log_event", "imported", "provenance",
-     "earlier_run", "kept_answer", "round"});
+    {"profile",     "methods",       "outage",     "answer",       "score",       "load_step",
+     "row_control", "feature",       "stage_done", "bench",        "drill",       "repair",
+     "sample",      "log_event",     "imported",   "provenance",   "earlier_run", "kept_answer",
+     "round",       "toggle_launch", "screen_key", "toggle_choice"});
 static_assert(record_kinds.size() == std::variant_size_v<Record>);
 
 static_assert(std::endian::native == std::endian::little);
@@ -206,6 +208,9 @@ RunHeader decode_header(std::string_view text) {
   for (std::size_t at = 0; at < platforms.size(); ++at) {
     if (const auto rental = number_of(member(platforms[at], "rental_per_hour")))
       header.plan.platforms.at(at).cost.rental_per_hour = exact(*rental);
+    // They also have another name for `toggle_args`.
+    header.plan.platforms.at(at).toggle_args +=
+        text_of(member(platforms[at], "args_with_toggles_off"));
   }
   return header;
 }

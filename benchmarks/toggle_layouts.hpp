@@ -1,0 +1,128 @@
+// Made-up platforms for the toggle search: known speeds and faults, and no clock.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/random.hpp"
+#include "measure/toggle_options.hpp"
+#include "run/toggles_order.hpp"
+
+namespace shakedown {
+
+struct PlantedFault {
+  Combination set;
+  Trouble trouble = Trouble::crashes;
+  double chance = 1;
+  bool needs_full = false;
+  Combination unless;  // Empty if nothing helps.
+};
+
+struct Layout {
+  ToggleSpace space;
+  std::vector<std::pair<Combination, double>> gains;  // A factor on the speed, for each set.
+  std::vector<PlantedFault> faults;
+  double noise = 0.02;
+
+  [[nodiscard]] Combination set_of(const std::vector<std::size_t>& toggles) const {
+    Combination set = all_off(space);
+    for (const std::size_t toggle : toggles) set[toggle] = 1;
+    return set;
+  }
+  [[nodiscard]] double speed(const Combination& combination) const {
+    double product = 1000;
+    for (const auto& [set, gain] : gains) product *= includes(combination, set) ? gain : 1;
+    return product;
+  }
+  [[nodiscard]] static bool strikes(const PlantedFault& fault, const Combination& combination) {
+    return includes(combination, fault.set) && !includes(combination, fault.unless);
+  }
+  [[nodiscard]] bool is_sound(const Combination& combination) const {
+    return std::ranges::none_of(faults,
+                                [&](const auto& each) { return strikes(each, combination); });
+  }
+  [[nodiscard]] double best_speed() const {
+    const auto merit = [&](const Combination& each) { return is_sound(each) ? speed(each) : 0; };
+    double best = 0;
+    for (const Combination& each : viable_combinations(space, {}, {}, merit))
+      best = std::max(best, merit(each));
+    return best;
+  }
+};
+
+// Switches that each change the speed by -10% to +30%.
+inline Layout plain_layout(std::size_t toggles, Random& random) {
+  Layout layout;
+  for (std::size_t i = 0; i < toggles; ++i)
+    layout.space.toggles.push_back({"t" + std::to_string(i), {{"off"}, {"on"}}});
+  for (std::size_t i = 0; i < toggles; ++i)
+    layout.gains.emplace_back(layout.set_of({i}), 0.9 + (0.4 * random.uniform()));
+  return layout;
+}
+
+inline std::vector<std::size_t> shuffled_toggles(const Layout& layout, Random& random) {
+  std::vector<std::size_t> order(layout.space.toggles.size());
+  std::iota(order.begin(), order.end(), 0);
+  random.shuffle(order);
+  return order;
+}
+
+// One toggle crashes at the start, and one pair corrupts under load.
+inline Layout usual_layout(std::size_t toggles, Random& random) {
+  Layout layout = plain_layout(toggles, random);
+  const std::vector<std::size_t> order = shuffled_toggles(layout, random);
+  layout.faults.push_back({layout.set_of({order[0]}), Trouble::fails_to_start});
+  layout.faults.push_back({layout.set_of({order[1], order[2]}), Trouble::wrong_under_load});
+  return layout;
+}
+
+inline Outing launch_in(const Layout& layout, const LaunchOrder& order, Random& random) {
+  Outing outing{order.combination, order.errand, Trouble::none, order.full};
+  outing.seconds = order.full ? 240 : 60;
+  for (const bool in_full : {true, false}) {
+    for (const PlantedFault& fault : layout.faults) {
+      if (fault.needs_full != in_full || (in_full && !order.full) ||
+          !Layout::strikes(fault, order.combination) || !random.chance(fault.chance))
+        continue;
+      outing.full = in_full;
+      if (outing.trouble != Trouble::fails_to_start) outing.trouble = fault.trouble;
+    }
+  }
+  if (outing.passed() || outing.trouble >= Trouble::wrong_output)
+    outing.rate = layout.speed(order.combination) * (1 + (layout.noise * random.normal()));
+  return outing;
+}
+
+struct SearchOutcome {
+  std::vector<Outing> outings;
+  std::vector<ToggleFault> faults;
+  std::optional<Combination> recommended;
+  bool exact = false;  // It found the planted sets, and no others.
+  bool sound = false;  // The recommendation has none of them.
+  double loss = 1;     // Against the true best.
+};
+
+inline SearchOutcome search_in(const Layout& layout, Random& random,
+                               const ToggleBudget& budget = {.launches = 200}) {
+  SearchOutcome outcome;
+  while (const auto order = next_launch(layout.space, outcome.outings, budget))
+    outcome.outings.push_back(launch_in(layout, *order, random));
+  outcome.faults = faults_in(layout.space, outcome.outings);
+  outcome.recommended = recommendation(layout.space, outcome.outings);
+  std::set<Combination> found;
+  std::set<Combination> planted;
+  for (const ToggleFault& fault : outcome.faults) {
+    if (!fault.next && !fault.is_one_off()) found.insert(fault.set);
+  }
+  for (const PlantedFault& fault : layout.faults) planted.insert(fault.set);
+  outcome.exact = found == planted;
+  outcome.sound = outcome.recommended && layout.is_sound(*outcome.recommended);
+  if (outcome.sound) outcome.loss = 1 - (layout.speed(*outcome.recommended) / layout.best_speed());
+  return outcome;
+}
+
+}  // namespace shakedown

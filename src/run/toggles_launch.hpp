@@ -1,0 +1,25 @@
+// One launch of one combination: the screen, a timing, and if it is ordered the full check.
+#pragma once
+
+#include <optional>
+
+#include "measure/toggle_outing.hpp"
+#include "run/stored_choices.hpp"
+#include "run/toggles.hpp"
+
+namespace shakedown {
+
+struct Screening {
+  std::vector<Batch> batches;
+  Choices key;  // What the reference chose for those prompts.
+  int streams = 0;
+};
+
+// Stores the launch. Returns false, and stores nothing, if the reference was lost meanwhile.
+bool try_combination(const ToggleBench& bench, const Screening& screening, const std::string& name,
+                     const LaunchOrder& order);
+
+// In a timing.
+int toggle_requests(const Plan& plan, int streams);
+
+}  // namespace shakedown
