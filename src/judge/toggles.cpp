@@ -13,7 +13,7 @@
 namespace shakedown {
 namespace {
 
-std::string signed_share(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
+std::string ratio_as_gain(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
 
 // With the variables that the toggles set, as a shell would take it.
 std::string recommended_line(const Platform& platform, const Combination& combination) {
@@ -102,9 +102,9 @@ std::string words_for(const FailingSet& set) {
 
 std::string gain_in_words(const Interval& gain) {
   if (!std::isfinite(gain.high))
-    return signed_share(gain.value) + " (too few launches for an interval)";
-  return fmt::format("{} ({} to {})", signed_share(gain.value), signed_share(gain.low),
-                     signed_share(gain.high));
+    return ratio_as_gain(gain.value) + " (too few launches for an interval)";
+  return fmt::format("{} ({} to {})", ratio_as_gain(gain.value), ratio_as_gain(gain.low),
+                     ratio_as_gain(gain.high));
 }
 
 void judge_toggles(const Evidence& evidence, const Platform& platform, PlatformResult& result) {

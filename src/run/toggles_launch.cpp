@@ -59,6 +59,8 @@ class Tryout {
         platform_(with_toggles(*find_platform(plan_, name), order.combination)),
         key_(fmt::format("toggles/{}", earlier().size() + 1)) {
     plan_.timeouts = timeouts_after(plan_, earlier());
+    if (const auto& profile = bench.journal.evidence.reference().profile)
+      plan_.workload.api = profile->api;
     launch_.combination = order.combination;
     launch_.errand = order.errand;
   }

@@ -16,6 +16,8 @@ constexpr double spare_timings = 4;
 // The choice stands once nothing is likely to beat it by more than this.
 constexpr double tolerated_loss = 0.015;
 constexpr int fresh_timings = 2;
+// Where anything has been flaky, the choice may have passed by luck too.
+constexpr int wary_repeats = 6;
 // A full check, in screens, until one has been seen.
 constexpr double full_check_screens = 4;
 
@@ -103,7 +105,8 @@ std::optional<LaunchOrder> next_fresh(const ToggleSearch& search, const Combinat
   // In turn, so that a drift of the machine falls on both.
   if (contrasts && search.count(Errand::contrast) < std::min<std::ptrdiff_t>(own, fresh_timings))
     return LaunchOrder{off, Errand::contrast};
-  if (own < fresh_timings) return LaunchOrder{choice, Errand::fresh};
+  const bool wary = std::ranges::any_of(search.faults, &ToggleFault::flaky);
+  if (own < (wary ? wary_repeats : fresh_timings)) return LaunchOrder{choice, Errand::fresh};
   return std::nullopt;
 }
 

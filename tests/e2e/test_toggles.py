@@ -1,0 +1,102 @@
+"""The toggles stage on launched simulators."""
+
+import json
+import shlex
+import signal
+import subprocess
+
+import pytest
+
+from conftest import started
+
+
+@pytest.fixture
+def plan_of(binary, sim):
+    def plan(faults, toggles, tpot="1ms", **more):
+        launch = f"{shlex.quote(str(binary))} sim --port {{port}} --tpot {tpot} {{toggles}} {faults}"
+        young = {"launch": launch, "toggles": toggles, "cost": {"rental_per_hour": 3}}
+        return {
+            "workload": {"max_tokens": 8, "concurrency": [1, 8]},
+            "requirements": {"correctness": "lenient"},
+            "platforms": {"reference": {"url": sim()}, "young": young},
+        } | more
+
+    return plan
+
+
+def switches(*names):
+    return {name: {"args": f"--option {name}"} for name in names}
+
+
+def test_a_resumed_search_finds_the_sets_and_later_stages_use_its_choice(
+    plan_of, binary, shakedown, tmp_path
+):
+    faults = (
+        "--fault no_start@with=compile --fault corrupt@streams=3@with=graph@with=fused "
+        "--speedup 2@with=graph --speedup 1.4@with=fused"
+    )
+    toggles = switches("graph", "compile") | {"fused": {"env": {"FUSED": "fused"}}}
+    plan = plan_of(faults + ' --option "${FUSED:-plain}"', toggles, tpot="3ms")
+    (tmp_path / "plan.yaml").write_text(json.dumps(plan))
+    command = ["run", "plan.yaml", "--quick", "--out", "run", "--only", "toggles,performance"]
+    with started([binary, *command], cwd=tmp_path, stderr=subprocess.PIPE) as first:
+        assert any("launch 4," in line for line in first.stderr)
+        first.send_signal(signal.SIGINT)
+        first.communicate(timeout=30)
+        assert first.returncode == 130
+
+    run = shakedown(*command, "--resume", timeout=120)
+
+    assert run.code == 0, run.output
+    assert "launch 3," not in run.stderr
+    text = (tmp_path / "run/result.json").read_text()
+    result = json.loads(text)
+    found = result["platforms"]["young"]["toggles"]
+    assert found["recommended"] == ["graph"]
+    assert found["failing"] == [["compile"], ["graph", "fused"]]
+    assert [each["kind"] for each in found["failures"]] == ["fails_to_start", "wrong_under_load"]
+    assert found["features"]["graph"]["with"]["fused"] == "fails"
+    assert found["features"]["compile"]["gain"] is None
+    assert found["gain_over_all_off"]["value"] > 1.3
+    assert "--option graph" in found["launch_line"]
+    later = result["platforms"]["young"]["metrics"]["output_tokens_per_s_at_slo"]["value"]
+    assert later > 1.2 * found["history"][0]["rate"]
+    assert "graph + fused: wrong output under load" in run.stdout
+    assert 'id="toggles"' in (tmp_path / "run/report.html").read_text()
+    assert shakedown("judge", "run").code == 0
+    assert (tmp_path / "run/result.json").read_text() == text
+
+
+def test_crashes_hangs_and_what_only_the_full_check_sees_are_told_apart(plan_of, pilot):
+    faults = (
+        "--fault crash@streams=4@with=a --fault hang@streams=4@with=b "
+        "--fault corrupt@prompt=500@with=c --speedup 2@with=c"
+    )
+    mode = {"args": "--option {value}", "values": ["safe", "a", "b", "c"]}
+    plan = plan_of(faults, {"mode": mode}, timeouts={"first_token": "500ms", "gap": "500ms"})
+    run = pilot(plan, "--quick", "--only", "toggles", timeout=120)
+
+    assert run.code == 0, run.output
+    found = run.result["platforms"]["young"]["toggles"]
+    assert found["recommended"] == ["mode=safe"]
+    assert {each["toggles"][0]: each["kind"] for each in found["failures"]} == {
+        "mode=a": "crashes",
+        "mode=b": "hangs",
+        "mode=c": "wrong_output",
+    }
+
+
+def test_a_platform_on_which_nothing_works_is_not_qualified(plan_of, pilot):
+    run = pilot(plan_of("--fault no_start", switches("a")), "--quick", "--only", "toggles")
+
+    assert run.code == 1, run.output
+    assert "failed to start" in run.finding("young", "recommendation")["summary"]
+    assert not run.result["platforms"]["young"]["toggles"]["confirmed"]
+
+
+def test_a_dry_run_lists_the_toggles_and_launches_nothing(plan_of, pilot):
+    run = pilot(plan_of("", switches("a", "b")), "--dry-run")
+
+    assert "of 4 combinations" in run.stdout
+    assert "b: --option b" in run.stdout
+    assert not run.directory.exists()
