@@ -13,7 +13,9 @@ from conftest import started
 @pytest.fixture
 def plan_of(binary, sim):
     def plan(faults, toggles, tpot="1ms", **more):
-        launch = f"{shlex.quote(str(binary))} sim --port {{port}} --tpot {tpot} {{toggles}} {faults}"
+        launch = (
+            f"{shlex.quote(str(binary))} sim --port {{port}} --tpot {tpot} {{toggles}} {faults}"
+        )
         young = {"launch": launch, "toggles": toggles, "cost": {"rental_per_hour": 3}}
         return {
             "workload": {"max_tokens": 8, "concurrency": [1, 8]},
