@@ -17,10 +17,9 @@ Html telemetry_table(std::initializer_list<std::string_view> heads, const Html& 
   if (rows.empty()) return {};
   Html head;
   for (const std::string_view name : heads) head += html(R"(<th scope="col">{}</th>)", name);
-  return html(
-      R"(<div class="scroll" tabindex="0"><table class="wordy"><thead><tr>{}</tr></thead>)"
-      "<tbody>{}</tbody></table></div>\n",
-      head, rows);
+  return html(R"(<div class="scroll" tabindex="0"><table class="wordy"><thead><tr>{}</tr></thead>)"
+              "<tbody>{}</tbody></table></div>\n",
+              head, rows);
 }
 
 Html shown_badge(Shown shown) {
@@ -126,10 +125,10 @@ Html failure_table(std::vector<FailureRow> failures) {
   failures.resize(failures.size() - left_out);
   Html rows;
   for (const FailureRow& row : failures) {
-    rows +=
-        html(R"(<tr><th scope="row">{}</th><td class="said">{}</td><td class="said">{} {}{}{}</td></tr>)", row.id,
-             escaped(row.what, 400), account_badge(row.account), row.explanation,
-             html_if("<small>Stated by the user: {}</small>", row.stated), small_lines(row.hints));
+    rows += html(
+        R"(<tr><th scope="row">{}</th><td class="said">{}</td><td class="said">{} {}{}{}</td></tr>)",
+        row.id, escaped(row.what, 400), account_badge(row.account), row.explanation,
+        html_if("<small>Stated by the user: {}</small>", row.stated), small_lines(row.hints));
   }
   return telemetry_table({"Failure", "What happened", "Explanation"}, rows) +
          (left_out > 0 ? html("<p>result.json lists {} more.</p>", static_cast<int>(left_out))
