@@ -19,8 +19,7 @@ ImportedRun quoted_run(int streams, double rate, double ttft_p99) {
   return run;
 }
 
-class ImportedPlatform : public testing::Test {
- protected:
+struct ImportedPlatform : testing::Test {
   void SetUp() override {
     plan.stages = {Stage::performance};
     plan.requirements.latencies = {{Latency::ttft, 99, 1s}};
