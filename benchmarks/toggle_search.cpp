@@ -1,6 +1,7 @@
 // How often the toggle search is right, over seeded layouts. It prints the table in
 // docs/toggles.md.
 #include <fmt/format.h>
+#include <cstdio>
 #include <functional>
 
 #include "measure/toggle_fit.hpp"
@@ -97,4 +98,7 @@ void report_all() {
 }  // namespace
 }  // namespace shakedown
 
-int main() { shakedown::report_all(); }
+int main() try { shakedown::report_all(); } catch (const std::exception& error) {
+  std::fprintf(stderr, "toggle_search: %s\n", error.what());
+  return 70;
+}

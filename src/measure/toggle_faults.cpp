@@ -83,10 +83,10 @@ void add_suspects(const Narrowing& inquiry, const Combination& part, std::size_t
 // The part of the set whose result is hardest to foresee; nothing if the set is minimal.
 std::optional<Combination> telling_part(const Narrowing& inquiry,
                                         const std::vector<Combination>& suspects) {
-  const auto weight_in = [&](const Combination& part) {
+  const auto weight_in = [&](const Combination& whole) {
     double weight = 0;
     for (const Combination& suspect : suspects)
-      weight += includes(part, suspect) ? suspect_weights.at(count_on(suspect)) : 0;
+      weight += includes(whole, suspect) ? suspect_weights.at(count_on(suspect)) : 0;
     return weight;
   };
   // A little over half, so that a last suspect is launched itself.

@@ -86,9 +86,9 @@ std::optional<LaunchOrder> next_timing(const ToggleSearch& search, const SpeedFi
 // Once made, the choice stands until it fails. To choose again by its fresh timings would bias
 // them.
 std::optional<Combination> standing_choice(const ToggleSearch& search) {
-  const auto last = std::find_if(search.outings.rbegin(), search.outings.rend(), [](const auto& a) {
-    return a.errand == Errand::confirm || a.errand == Errand::fresh;
-  });
+  const auto last = std::ranges::find_if(
+      search.outings.rbegin(), search.outings.rend(),
+      [](const auto& a) { return a.errand == Errand::confirm || a.errand == Errand::fresh; });
   if (last == search.outings.rend() || !search.has_passed(last->combination, true) ||
       !is_viable(search.space, search.faults, last->combination))
     return std::nullopt;
