@@ -89,7 +89,8 @@ inline Outing launch_in(const Layout& layout, const LaunchOrder& order, Random& 
           !Layout::strikes(fault, order.combination) || !random.chance(fault.chance))
         continue;
       outing.full = in_full;
-      if (outing.trouble != Trouble::fails_to_start) outing.trouble = fault.trouble;
+      // What stops a server hides its wrong output.
+      if (outing.passed() || fault.trouble < outing.trouble) outing.trouble = fault.trouble;
     }
   }
   if (outing.passed() || outing.trouble >= Trouble::wrong_output)

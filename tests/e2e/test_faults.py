@@ -31,7 +31,7 @@ def test_a_fault_in_every_answer_fails_alone_and_soon(sim, pilot, fault):
 
 TRIGGERED = {
     "from_8_streams": ("--tpot=1ms noise=1@streams=8", "under_load", r"from (7|8|9) streams up"),
-    "at_3_streams": ("--tpot=1ms noise=1@streams_exactly=3", "under_load", "at 3 streams:"),
+    "at_3_streams": ("--tpot=1ms noise=1@streams_exactly=3", "under_load", "at 3 streams[:,]"),
     "long_prompts": ("noise=1@prompt=400", "long_prompts", r"from 4\d\d prompt tokens up"),
     "block_boundary": ("noise=2@boundary=256", "block_boundaries", "at 257 prompt tokens:"),
     "late_in_answer": ("noise=1@after=128", "late_in_answer", "from token 129"),

@@ -6,7 +6,6 @@
 namespace shakedown {
 namespace {
 
-using testing::Contains;
 using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
@@ -95,7 +94,9 @@ TEST_F(ToggleSearchTest, RecommendsNothingWhereNothingWorks) {
 TEST_F(ToggleSearchTest, LabelsAndAvoidsAFlakyToggle) {
   plant({4}, Trouble::crashes).chance = 0.6;
   const TogglesResult result = search();
-  EXPECT_THAT(failing(result), Contains(testing::StartsWith("t4: crashes (flaky: ")));
+  // By luck it may pass alone, and is then named with a companion.
+  EXPECT_THAT(failing(result), testing::Not(IsEmpty()));
+  EXPECT_THAT(failing(result), testing::Each(testing::HasSubstr("t4: crashes (flaky: ")));
   EXPECT_TRUE(outcome.sound);
 }
 
