@@ -20,7 +20,7 @@ ImportedRun quoted_run(int streams, double rate, double ttft_p99) {
 }
 
 struct ImportedPlatform : testing::Test {
-  void SetUp() override {
+  ImportedPlatform() {
     plan.stages = {Stage::performance};
     plan.requirements.latencies = {{Latency::ttft, 99, 1s}};
     plan.platforms.push_back({.name = "quote", .model = "org/model-7b"});
