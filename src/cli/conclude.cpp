@@ -15,6 +15,7 @@
 #include "plan/read_plan.hpp"
 #include "report/report.hpp"
 #include "report/sharing.hpp"
+#include "sizing/devices.hpp"
 
 namespace shakedown {
 namespace {
@@ -56,8 +57,11 @@ Plan load_plan(const std::string& file, bool need_workload) {
     return decode_file(read_file(path, largest_plan, where), path);
   };
   try {
-    return read_plan({read_file(file, largest_plan), file,
-                      std::filesystem::absolute(file).parent_path(), exists, read});
+    Plan plan = read_plan({read_file(file, largest_plan), file,
+                           std::filesystem::absolute(file).parent_path(), exists, read});
+    // A device that the catalog lacks must stop the run now, and not its report.
+    for (const Platform& platform : plan.platforms) accelerator_of(platform);
+    return plan;
   } catch (const UsageError& error) {
     // It may quote a command or a URL.
     throw UsageError("", masked(error.what()), error.fix);

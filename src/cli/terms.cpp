@@ -36,6 +36,7 @@ void take_terms(const std::string& file, RunHeader& run) {
     stored->cost = platform.cost;
     stored->engineering = platform.engineering;
     stored->devices = platform.devices;
+    stored->accelerator = platform.accelerator;
     stored->family = platform.family;
   }
   // A new requirement must not pass because its stage never ran.

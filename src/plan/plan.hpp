@@ -8,6 +8,7 @@
 
 #include "base/names.hpp"
 #include "base/time.hpp"
+#include "plan/accelerator.hpp"
 #include "plan/background.hpp"
 #include "plan/economics.hpp"
 #include "plan/monitoring.hpp"
@@ -162,6 +163,7 @@ struct Platform {
   std::optional<bool> dedicated;
   std::optional<Level> scoring;
   std::optional<int> devices;
+  std::optional<AcceleratorEntry> accelerator;
   Prices cost;
   std::vector<EngineeringItem> engineering;
   std::string family;  // Platforms of one family are sizes of the same system.

@@ -109,6 +109,7 @@ Platform read_platform(const Field& field, const std::string& default_model, con
            }},
           {"launch", [&](const Field& f) { platform.launch = f.text(); }},
           {"env", [&](const Field& f) { read_env(f, platform.env); }},
+          {"accelerator", [&](const Field& f) { platform.accelerator = read_accelerator(f); }},
           {"dedicated", [&](const Field& f) { platform.dedicated = f.flag(); }},
           {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
           {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},

@@ -33,7 +33,8 @@ BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context
 BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency, traffic,
     load))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
-BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, url, model, precision, api_key_env, headers,
+BOOST_DESCRIBE_STRUCT(AcceleratorEntry, (), (name, like, source, where, figures))
+BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, accelerator, url, model, precision, api_key_env, headers,
     extra_body, ca_file, launch, env, toggle_args, dedicated, scoring, devices,
     cost, engineering, family, deployment, sources, background, toggles))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,

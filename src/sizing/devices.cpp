@@ -1,0 +1,141 @@
+#include "sizing/devices.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "plan/field.hpp"
+#include "plan/plan.hpp"
+
+namespace shakedown {
+namespace {
+
+std::string bare_device_name(std::string_view name) {
+  std::string bare = lowercase(name);
+  std::erase_if(bare, [](unsigned char letter) { return letter < 128 && isalnum(letter) == 0; });
+  for (const char* word : {"nvidia", "amd", "instinct", "intel", "huawei", "ascend", "sxm5", "sxm4",
+                           "sxm", "superpod"}) {
+    bare = replace_all(bare, word, "");
+  }
+  return bare;
+}
+
+DeviceCatalog::const_iterator device_named(const DeviceCatalog& catalog, std::string_view name) {
+  const auto exact = std::ranges::find(catalog, name, &DeviceSpec::name);
+  if (exact != catalog.end()) return exact;
+  const std::string bare = bare_device_name(name);
+  return std::ranges::find_if(catalog, [&](const DeviceSpec& device) {
+    const std::string own = bare_device_name(device.name);
+    const auto memory = figure_of(device, Spec::memory_gb);
+    return !bare.empty() &&
+           (bare == own || (memory && bare == fmt::format("{}{}gb", own, *memory)));
+  });
+}
+
+DeviceSpec stated_device(const DeviceCatalog& catalog, const AcceleratorEntry& entry) {
+  DeviceSpec device;
+  const auto known = device_named(catalog, entry.name);
+  if (!entry.like.empty()) {
+    device = find_device(catalog, entry.like, entry.where);
+  } else if (known != catalog.end()) {
+    device = *known;
+  } else if (entry.figures.empty()) {
+    throw UsageError(entry.where, "this device has no figures",
+                     "Add some, such as `memory_gb`, or a catalog's device as `like`.");
+  }
+  if (device.name.empty() || (!entry.name.empty() && !entry.like.empty())) {
+    device.name = device.title = entry.name.empty() ? "accelerator" : entry.name;
+    device.note.clear();
+  }
+  // A report may be shared, so it gets no path.
+  const std::string source = entry.source.empty() ? "stated by the user" : entry.source;
+  for (const auto& [key, value] : entry.figures) {
+    if (const auto spec = from_name<Spec>(key)) device.figures[*spec] = {value, source};
+  }
+  return device;
+}
+
+std::optional<double> scaled_figure(const DeviceSpec& device, Spec spec, double unit) {
+  const auto value = figure_of(device, spec);
+  return value > 0 ? std::optional(*value * unit) : std::nullopt;
+}
+
+}  // namespace
+
+void extend_catalog(DeviceCatalog& catalog, const std::string& yaml, const std::string& file) {
+  const Field top = Field::parse(yaml, file);
+  if (!top.has_keys()) {
+    top.refuse("this is no device catalog",
+               "Write each device as `name: {memory_gb: 96, bf16_tflops: 400}`.");
+  }
+  for (const Field& field : top.entries()) {
+    AcceleratorEntry entry = read_accelerator(field);
+    entry.name = field.key();
+    DeviceSpec device = stated_device(catalog, entry);
+    if (const auto old = device_named(catalog, entry.name); old != catalog.end()) {
+      catalog[static_cast<std::size_t>(old - catalog.begin())] = std::move(device);
+    } else {
+      catalog.push_back(std::move(device));
+    }
+  }
+}
+
+const DeviceSpec& find_device(const DeviceCatalog& catalog, std::string_view name,
+                              const std::string& where) {
+  const auto found = device_named(catalog, name);
+  if (found != catalog.end()) return *found;
+  std::vector<std::string> names;
+  for (const DeviceSpec& device : catalog) names.push_back(device.name);
+  throw UsageError(
+      where, fmt::format("the catalog has no device `{}`", printable(name, 60)),
+      fmt::format("It has {}.\nFor another, state its figures; see docs/sizing.md.", join(names)));
+}
+
+std::optional<DeviceSpec> accelerator_of(const Platform& platform) {
+  if (!platform.accelerator) return std::nullopt;
+  return stated_device(builtin_devices(), *platform.accelerator);
+}
+
+std::optional<double> figure_of(const DeviceSpec& device, Spec spec) {
+  const auto found = device.figures.find(spec);
+  return found == device.figures.end() ? std::nullopt : std::optional(found->second.value);
+}
+
+std::optional<Spec> peak_spec(std::string_view format) {
+  const std::string name = replace_all(replace_all(lowercase(format), "torch.", ""), "float", "fp");
+  if (name == "fp32" || name == "f32") return Spec::fp32_tflops;
+  if (name == "tf32") return Spec::tf32_tflops;
+  if (name == "fp16" || name == "f16" || name == "half") return Spec::fp16_tflops;
+  if (name == "bf16" || name == "bfp16") return Spec::bf16_tflops;
+  if (name.starts_with("fp8") || name == "mxfp8") return Spec::fp8_tflops;
+  if (name == "int8") return Spec::int8_tops;
+  if (name == "fp4" || name == "nvfp4" || name == "mxfp4") return Spec::fp4_tflops;
+  return std::nullopt;
+}
+
+std::optional<double> peak_flops(const DeviceSpec& device, std::string_view format) {
+  const auto spec = peak_spec(format);
+  return spec ? scaled_figure(device, *spec, 1e12) : std::nullopt;
+}
+
+std::optional<double> memory_bytes(const DeviceSpec& device) {
+  return scaled_figure(device, Spec::memory_gb, 0x1p30);
+}
+
+std::optional<double> memory_bandwidth(const DeviceSpec& device) {
+  return scaled_figure(device, Spec::memory_tb_s, 1e12);
+}
+
+std::optional<double> scaleup_bandwidth(const DeviceSpec& device, int group) {
+  const auto all = scaled_figure(device, Spec::scaleup_gb_s, 1e9);
+  const auto peer = scaled_figure(device, Spec::scaleup_peer_gb_s, 1e9);
+  return all && peer ? std::min(*all, *peer * std::max(1, group - 1)) : all;
+}
+
+std::optional<double> network_bandwidth(const DeviceSpec& device) {
+  return scaled_figure(device, Spec::network_gb_s, 1e9);
+}
+
+}  // namespace shakedown

@@ -1,0 +1,54 @@
+// The device catalog. Every figure is stated, has a source, and may be missing.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plan/accelerator.hpp"
+
+namespace shakedown {
+
+struct Platform;
+
+struct SpecFigure {
+  double value = 0;
+  std::string source;
+};
+
+struct DeviceSpec {
+  std::string name;   // "h100".
+  std::string title;  // "NVIDIA H100 SXM".
+  std::string note;
+  std::map<Spec, SpecFigure> figures;
+};
+
+using DeviceCatalog = std::vector<DeviceSpec>;
+
+const DeviceCatalog& builtin_devices();
+// Adds the devices of a user's YAML file. One with a known name changes that device's figures.
+void extend_catalog(DeviceCatalog& catalog, const std::string& yaml, const std::string& file);
+
+// Case, punctuation, the vendor and "SXM" don't matter. Throws UsageError, naming `where`.
+const DeviceSpec& find_device(const DeviceCatalog& catalog, std::string_view name,
+                              const std::string& where);
+// What the platform's `accelerator` key states; nothing without one. Throws UsageError for a name
+// that isn't known, which loading a plan has ruled out.
+std::optional<DeviceSpec> accelerator_of(const Platform& platform);
+
+// In the unit of its name.
+std::optional<double> figure_of(const DeviceSpec& device, Spec spec);
+
+// Which peak a number format runs at: bf16, bfloat16, float8_e4m3fn, nvfp4 and so on.
+std::optional<Spec> peak_spec(std::string_view format);
+// Each is of one device, in FLOPs, bytes or bytes a second, and nothing where it isn't known.
+std::optional<double> peak_flops(const DeviceSpec& device, std::string_view format);
+std::optional<double> memory_bytes(const DeviceSpec& device);
+std::optional<double> memory_bandwidth(const DeviceSpec& device);
+// One way, within a group of that many devices of one scale-up domain.
+std::optional<double> scaleup_bandwidth(const DeviceSpec& device, int group);
+std::optional<double> network_bandwidth(const DeviceSpec& device);
+
+}  // namespace shakedown
