@@ -61,6 +61,19 @@ file(READ schema/plan.schema.json plan_schema)
 file(CONFIGURE OUTPUT generated/cli/plan_schema.inc CONTENT "R\"json(@plan_schema@)json\"" @ONLY)
 target_include_directories(shakedown PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
+# It also carries the agent's sources.
+file(GLOB agent_files CONFIGURE_DEPENDS agent/[a-z]*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${agent_files})
+foreach(file IN LISTS agent_files)
+  cmake_path(GET file STEM name)
+  file(READ ${file} text)
+  string(APPEND agent_sources "AgentSource{\"${name}\", R\"python(${text})python\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/run/agent_sources.inc CONTENT "@agent_sources@" @ONLY)
+target_include_directories(core PRIVATE ${PROJECT_BINARY_DIR}/generated)
+# By itself, so that a change to the agent recompiles little.
+set_source_files_properties(src/run/agent_command.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Other build types compile each file apart, which makes small changes quick to try.
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   compile_by_folder(core)

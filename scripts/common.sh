@@ -85,7 +85,7 @@ from_conda_forge() {
   if [[ ! -e $prefix/complete ]]; then
     conda=$(command -v micromamba || command -v mamba || command -v conda) ||
       fail "no micromamba, mamba or conda is here to get $program" || return
-    say "Installing $program from conda-forge in $prefix (up to 1 GB)"
+    say "Installing $program from conda-forge in $prefix (up to 2 GB)"
     rm -rf "$prefix" && mkdir -p "$cache" &&
       "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "${@:3}" >&2 &&
       "$prefix/bin/$program" --version >/dev/null 2>&1 &&
@@ -101,6 +101,15 @@ get_llama_server() {
     return
   fi
   command -v llama-server || from_conda_forge llama llama-server 'llama.cpp=*=cpu*'
+}
+
+# A Python with PyTorch for the CPU, and transformers.
+get_torch_python() {
+  if [[ -n ${SHAKEDOWN_TORCH_PYTHON:-} ]]; then
+    command -v "$SHAKEDOWN_TORCH_PYTHON" || fail "SHAKEDOWN_TORCH_PYTHON names no program"
+    return
+  fi
+  from_conda_forge torch python 'pytorch=2.13.*=cpu*' transformers=5 python=3.11
 }
 
 # Version 22 leaves system headers alone, which makes it over twice as fast as Debian's.

@@ -51,7 +51,8 @@ Plan load_plan(const std::string& file, bool need_workload) {
   const auto exists = [&](const std::string& path) {
     std::error_code ignored;
     return std::filesystem::exists(path, ignored) ||
-           (!need_workload && !path.ends_with("/evidence.sqlite"));
+           (!need_workload && !path.ends_with("/evidence.sqlite") &&
+            !path.ends_with("/config.json"));
   };
   const auto read = [](const std::string& path, const std::string& where) {
     return decode_file(read_file(path, largest_plan, where), path);

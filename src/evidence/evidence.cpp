@@ -38,6 +38,7 @@ struct Adder {
   void operator()(ToggleLaunch& launch) const { to.toggles.launches.push_back(std::move(launch)); }
   void operator()(ScreenKey& key) const { to.toggles.key = std::move(key); }
   void operator()(ToggleChoice& choice) const { to.toggles.chosen = choice.combination; }
+  void operator()(AgentRun& run) const { to.agent_runs.push_back(std::move(run)); }
 };
 
 }  // namespace

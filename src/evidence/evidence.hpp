@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "evidence/agent.hpp"
 #include "evidence/answer.hpp"
 #include "evidence/bench.hpp"
 #include "evidence/drill.hpp"
@@ -53,10 +54,10 @@ struct StageDone {
 };
 
 // The order names the kinds in the evidence file; see store/codec.cpp.
-using Record =
-    std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl, FeatureTrial,
-                 StageDone, BenchRun, Drill, Repair, TelemetrySample, LogEvent, ImportedRun,
-                 Provenance, EarlierRun, KeptAnswer, Round, ToggleLaunch, ScreenKey, ToggleChoice>;
+using Record = std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl,
+                            FeatureTrial, StageDone, BenchRun, Drill, Repair, TelemetrySample,
+                            LogEvent, ImportedRun, Provenance, EarlierRun, KeptAnswer, Round,
+                            ToggleLaunch, ScreenKey, ToggleChoice, AgentRun>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;
@@ -78,6 +79,7 @@ struct PlatformEvidence {
   std::vector<Answer> kept;
   std::vector<LoadStep> rounds;
   ToggleEvidence toggles;
+  std::vector<AgentRun> agent_runs;
 };
 
 struct RunHeader {

@@ -36,7 +36,8 @@ Command on_this_host(const Command& command, const std::string& mark) {
 
 }  // namespace
 
-Process::Process(const Command& command) : command_(command), mark_(new_mark()) {
+Process::Process(const Command& command, std::function<bool(std::string_view)> intercept)
+    : command_(command), intercept_(std::move(intercept)), mark_(new_mark()) {
   std::filesystem::create_directories(command.log.parent_path());
   auto [input, lifeline] = make_pipe();
   auto [output, written] = make_pipe();
@@ -55,6 +56,7 @@ Process::~Process() { stop(); }
 void Process::copy_log(const std::filesystem::path& path, const std::stop_token& stop) {
   std::ofstream log(path, std::ios::app);
   const auto keep = [&](std::string& line) {
+    if (intercept_ && intercept_(line)) return line.clear();
     const std::string clean = redacted(std::exchange(line, {}));
     log << clean << '\n';
     const std::scoped_lock lock(tail_mutex_);

@@ -18,7 +18,8 @@ namespace shakedown {
 // A shell command and all that it starts, which end when this object does.
 class Process {
  public:
-  explicit Process(const Command& command);
+  // A line for which `intercept` returns true stays out of the log. Another thread calls it.
+  explicit Process(const Command& command, std::function<bool(std::string_view)> intercept = {});
   ~Process();
 
   // Nothing while it runs.
@@ -38,6 +39,7 @@ class Process {
   [[nodiscard]] CommandResult run_beside(const std::string& line) const;
 
   Command command_;
+  std::function<bool(std::string_view)> intercept_;
   std::string mark_;  // In the environment of its processes on another host.
   pid_t supervisor_ = 0;
   std::optional<int> status_;

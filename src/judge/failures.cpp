@@ -69,7 +69,7 @@ void check_failures(Inquiry& inquiry) {
   const std::vector<Answer>& answers = inquiry.own().answers;
   double chance = 1;
   const Tries worst =
-      worst_tries(inquiry, inquiry.evidence.plan().requirements.errors.value_or(0.01), chance);
+      worst_tries(inquiry, inquiry.evidence.plan().requirements.error_limit(), chance);
   const auto answered = std::ranges::count_if(
       answers, [](const Answer& answer) { return answer.outcome.completed(); });
   Finding& finding = inquiry.add(

@@ -98,7 +98,7 @@ void note_requests(const DrillInquiry& inquiry, const Drill& drill, const DrillR
   std::string text = fmt::format("{} lost and {} hung of {}", requests.lost, requests.hung,
                                  counted(requests.sent, "request"));
   if (requests.shed > 0) text += fmt::format(", and {} turned away", requests.shed);
-  const double allowed = inquiry.evidence.plan().requirements.errors.value_or(0.01);
+  const double allowed = inquiry.evidence.plan().requirements.error_limit();
   const int failed = requests.lost + requests.hung;
   const bool explained = touches_processes(drill.kind) || !drill.relaunches.empty() ||
                          std::ranges::any_of(row.downtimes, &Downtime::serious);
@@ -121,7 +121,7 @@ void note_answers(const DrillInquiry& inquiry, const Drill& drill, DrillRow& row
   const bool spoiled = !drill.relaunches.empty() && !drill.relaunches.back().planned &&
                        std::ranges::count(row.downtimes, Sight::wrong, &Downtime::sight) > 0;
   const SpotGrade spots =
-      grade_spots(drill.spots, inquiry.evidence.plan().requirements.errors.value_or(0.01));
+      grade_spots(drill.spots, inquiry.evidence.plan().requirements.error_limit());
   const std::string when = drill.kind == DrillKind::soak ? "" : "afterwards ";
   // An exit meanwhile is a failure of its own, and accounts for these.
   const bool exited = !drill.relaunches.empty() && drill.relaunches.back().at > drill.ended;

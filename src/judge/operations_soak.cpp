@@ -221,7 +221,7 @@ void judge_soak(const DrillInquiry& inquiry, const Drill& soak) {
   const Requirements& asked = inquiry.evidence.plan().requirements;
   const Fates& load = soak.background;
   if (load.shed > 0 && !asked.operations.availability &&
-      binomial_tail(load.shed, load.sent, asked.errors.value_or(0.01)) < 1e-3) {
+      binomial_tail(load.shed, load.sent, asked.error_limit()) < 1e-3) {
     notes.doubts.emplace_back("it turned work away far below its capacity");
     notes.next_step = "If that is a rate limit, lift it, or lower `operations.load`.";
   }

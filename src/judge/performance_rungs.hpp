@@ -12,9 +12,6 @@
 
 namespace shakedown {
 
-// Without `requirements.errors`, this share of failures is what clear evidence must exceed.
-constexpr double usual_error_limit = 0.01;
-
 // One requirement at one load.
 struct Standing {
   Status status = Status::inconclusive;

@@ -44,7 +44,7 @@ void count_errors(const Plan& plan, const ToggleLaunch& launch, Outing& outing) 
   }
   const auto asked = static_cast<int>(launch.screen.size() + launch.timings.size());
   if (failed.empty() || binomial_tail(static_cast<int>(failed.size()), asked,
-                                      plan.requirements.errors.value_or(0.01)) >= fail_alpha)
+                                      plan.requirements.error_limit()) >= fail_alpha)
     return;
   outing.trouble = Trouble::errors;
   outing.detail = fmt::format("{} of {} failed, as with: {}", failed.size(),

@@ -32,9 +32,10 @@ void judge_completeness(const Evidence& evidence, PlatformResult& result) {
                             .log = own.outage->log_tail});
   }
   // What such a platform lacks has its own findings, and no `--resume` would mend it.
-  const bool imported =
+  const bool only_imported =
       !own.imported.empty() && is_imported(*find_platform(evidence.plan(), result.name));
   for (const Stage stage : all_of_enum<Stage>()) {
+    const bool imported = only_imported && needs_server(stage);
     const std::string name(name_of(stage));
     const bool done = imported ? stage == Stage::performance : own.finished.contains(stage);
     if (done && selected(evidence.plan(), stage)) continue;
@@ -84,8 +85,10 @@ std::string scope_of(const Evidence& evidence, const Platform& platform,
   if (!claims.empty()) {
     const std::string last = claims.back();
     claims.pop_back();
-    scope = claims.empty() ? fmt::format("for {} only, {}", last, scope)
-                           : fmt::format("for {} and {}, {}", join(claims), last, scope);
+    // Only a server is given the workload.
+    scope = (claims.empty() ? fmt::format("for {} only", last)
+                            : fmt::format("for {} and {}", join(claims), last)) +
+            (std::ranges::any_of(plan.stages, needs_server) ? ", " + scope : "");
   }
   const auto& profile = evidence.of(platform.name).profile;
   if (profile && profile->api == Api::completions) scope += ", through the completions API";
@@ -120,7 +123,7 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
     // Drills that may not run are reported without a visit.
     const bool seen = own.profile || own.finished.contains(Stage::operations);
     const bool has_evidence = stage == Stage::operations ? seen : own.profile.has_value();
-    if (selected(plan, stage) && (has_evidence || stage == Stage::toggles))
+    if (selected(plan, stage) && (has_evidence || stage == Stage::toggles || !needs_server(stage)))
       judge_stage(evidence, platform, result);
   }
   judge_monitoring(evidence, platform, result);

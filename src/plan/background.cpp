@@ -6,7 +6,7 @@
 namespace shakedown {
 
 bool is_imported(const Platform& platform) {
-  return !platform.background.evidence.empty() && platform.url.empty() && platform.launch.empty();
+  return !platform.background.evidence.empty() && !has_server(platform);
 }
 
 bool is_stored(const Plan& plan, const Platform& platform) {

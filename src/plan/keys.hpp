@@ -26,6 +26,8 @@ Keys monitoring_keys(const Plan& plan, Platform& platform);
 void read_toggles(const Field& field, const std::optional<Field>& left_out, Platform& platform);
 Field::Key toggle_search_key(ToggleSearchSettings& search);  // At the top.
 
+Keys agent_keys(AgentSettings& agent);
+
 Keys cost_keys(Platform& platform);
 double read_request_rate(const Field& field);  // A demand or a capacity.
 void read_economics(const Field& field, const std::vector<Platform>& platforms,

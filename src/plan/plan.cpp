@@ -43,6 +43,15 @@ Role role_of(const Plan& plan, const Platform& platform) {
 
 bool selected(const Plan& plan, Stage stage) { return std::ranges::count(plan.stages, stage) > 0; }
 
+bool needs_server(Stage stage) {
+  return stage != Stage::operators && stage != Stage::training && stage != Stage::fabric &&
+         stage != Stage::storage;
+}
+
+bool has_server(const Platform& platform) {
+  return !platform.url.empty() || !platform.launch.empty();
+}
+
 bool is_required(const Plan& plan, Feature feature) {
   return std::ranges::count(plan.requirements.features, feature) > 0 ||
          (feature == Feature::context && plan.requirements.context);

@@ -9,6 +9,7 @@
 #include "base/names.hpp"
 #include "base/time.hpp"
 #include "plan/accelerator.hpp"
+#include "plan/agent.hpp"
 #include "plan/background.hpp"
 #include "plan/economics.hpp"
 #include "plan/monitoring.hpp"
@@ -103,6 +104,9 @@ struct LatencyLimit {
   Duration limit{};
 };
 
+// Without `requirements.errors`, this share of failures is what clear evidence must exceed.
+constexpr double usual_error_limit = 0.01;
+
 struct Requirements {
   Tolerance correctness;
   std::vector<LatencyLimit> latencies;
@@ -113,6 +117,8 @@ struct Requirements {
   OperationsNeeds operations;
   MonitoringNeeds monitoring;
   std::optional<double> regression;  // How much slower than the reference a candidate may be.
+
+  [[nodiscard]] double error_limit() const { return errors.value_or(usual_error_limit); }
 };
 
 // How the performance stage loads a platform.
@@ -171,6 +177,7 @@ struct Platform {
   Sources sources;
   Background background;
   ToggleSpace toggles;
+  AgentSettings agent;
 };
 
 struct Plan {
@@ -194,12 +201,16 @@ struct Plan {
   std::string reference_platform;  // Which of `reference_run`'s; empty for the usual one.
   Checklist checklist;             // For every candidate.
   ToggleSearchSettings toggle_search;
+  std::string model_config;       // The text of the model's config.json; empty if there is none.
+  std::string model_config_file;  // Where it was read, for messages.
 };
 
 const Platform* find_platform(const Plan& plan, std::string_view name);
 Role role_of(const Plan& plan, const Platform& platform);
 bool selected(const Plan& plan, Stage stage);
 bool is_required(const Plan& plan, Feature feature);
+bool needs_server(Stage stage);
+bool has_server(const Platform& platform);
 
 // Whether others may be using it, so that it gets little load and no risky probe.
 bool is_shared(const Plan& plan, const Platform& platform);

@@ -116,6 +116,28 @@ void choose_reference(const std::optional<Field>& field, const PlanSource& sourc
   }
 }
 
+// `named` is the key `model_config`. Without it, `model` may be a folder that holds one.
+void read_model_config(const std::optional<Field>& named, const std::string& model,
+                       const PlanSource& source, Plan& plan) {
+  if (!named && model.empty()) return;
+  std::string path =
+      (std::filesystem::path(source.folder) / (named ? named->text() : model)).lexically_normal();
+  if (!named || !lowercase(path).ends_with(".json"))
+    path = std::filesystem::path(path) / "config.json";
+  if (!named && !source.exists(path)) return;
+  plan.model_config = source.read(path, named ? named->where() : source.file);
+  plan.model_config_file = path;
+}
+
+// A plan of devices alone has nothing for the usual stages to talk to.
+void drop_serving_stages(Plan& plan) {
+  if (std::ranges::any_of(plan.platforms, has_server) ||
+      std::ranges::any_of(plan.platforms, is_imported))
+    return;
+  std::erase_if(plan.stages, needs_server);
+  if (plan.stages.empty()) plan.stages.push_back(Stage::operators);
+}
+
 }  // namespace
 
 Plan read_plan(const PlanSource& source) {
@@ -125,12 +147,14 @@ Plan read_plan(const PlanSource& source) {
   std::optional<Field> reference;
   std::optional<Field> baseline;
   std::optional<Field> economics;
+  std::optional<Field> model_config;
   std::optional<std::vector<Stage>> stages;
   const Field root = Field::parse(source.text, source.file);
   root.read(operations_keys(plan) + monitoring_keys(source, plan) +
             Keys{
                 {"name", [&](const Field& f) { plan.name = f.text(); }},
                 {"model", [&](const Field& f) { model = f.text(); }},
+                {"model_config", [&](const Field& f) { model_config = f; }},
                 {"seed", [&](const Field& f) { plan.seed = f.count(0, 1000000000); }},
                 {"stages", [&](const Field& f) { stages = read_choices<Stage>(f); }},
                 {"workload",
@@ -154,6 +178,7 @@ Plan read_plan(const PlanSource& source) {
   for (const Field& entry : platforms->entries()) {
     plan.platforms.push_back(read_platform(entry, model, plan));
   }
+  read_model_config(model_config, model, source, plan);
   choose_reference(reference, source, plan);
   if (economics) read_economics(*economics, plan.platforms, plan.economics);
   if (baseline) {
@@ -174,6 +199,7 @@ Plan read_plan(const PlanSource& source) {
   if (needs_drills(plan.requirements) && !selected(plan, Stage::operations)) {
     plan.stages.push_back(Stage::operations);
   }
+  if (!stages) drop_serving_stages(plan);
   return plan;
 }
 

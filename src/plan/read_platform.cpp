@@ -44,11 +44,16 @@ std::string read_extra_body(const Field& field) {
   return body;
 }
 
+bool is_of_use_without_server(const Platform& platform) {
+  return is_imported(platform) || platform.agent.is_named();
+}
+
 void check_address(const Field& field, const Platform& platform) {
   const bool picks_port = contains(platform.launch, "{port}");
   if (platform.url.empty() && platform.launch.empty()) {
     field.refuse("it has neither `url` nor `launch`",
-                 "Say where the server is or how to start it, or give its results as `evidence`.");
+                 "Say where the server is or how to start it, give its results as `evidence`, or "
+                 "name its `python` and `device`.");
   }
   if (platform.url.empty() && !picks_port) {
     field.refuse(
@@ -91,7 +96,7 @@ Platform read_platform(const Field& field, const std::string& default_model, con
   std::optional<Field> left_out;
   field.read(
       monitoring_keys(plan, platform) + deployment_keys(platform.deployment) + cost_keys(platform) +
-      background_keys(platform.background) +
+      background_keys(platform.background) + agent_keys(platform.agent) +
       Keys{
           {"url",
            [&](const Field& f) {
@@ -121,7 +126,7 @@ Platform read_platform(const Field& field, const std::string& default_model, con
   if (left_out && !toggles)
     left_out->refuse("there are no `toggles`", "Add them, or take this out.");
   check_background(field, platform);
-  if (!is_imported(platform)) check_address(field, platform);
+  if (has_server(platform) || !is_of_use_without_server(platform)) check_address(field, platform);
   check_deployment(field, platform);
   if (!platform.family.empty() && !platform.devices)
     field.refuse("it has a `family` but no `devices`",

@@ -26,8 +26,7 @@ bool counts_tokens(Mishap mishap) {
 double honest_share(const Reproducer& reproducer) {
   if (counts_tokens(reproducer.mishap)) return 1e-5;
   if (reproducer.mishap == Mishap::leak) return 0;
-  if (reproducer.mishap == Mishap::failure)
-    return reproducer.plan().requirements.errors.value_or(0.01);
+  if (reproducer.mishap == Mishap::failure) return reproducer.plan().requirements.error_limit();
   if (reproducer.mishap == Mishap::task)
     return reproducer.finding.check == "task_decisions" ? 0.15 : 0.03;
   const Answers controls = completed(reproducer.run().reference());

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "probe/cases.hpp"
+#include "run/below_server.hpp"
 #include "run/imports.hpp"
 #include "run/launch.hpp"
 #include "run/monitor.hpp"
@@ -56,13 +57,12 @@ Forecast forecast_correctness(const Pilot& pilot, const Platform& platform) {
           32 * others, 4 * forecast.most_requests * others, forecast.seconds * others};
 }
 
-std::optional<Forecast> forecast_stage(const Pilot& pilot, const Platform& platform, Stage stage) {
+Forecast forecast_stage(const Pilot& pilot, const Platform& platform, Stage stage) {
   const Plan& plan = pilot.header.plan;
   if (stage == Stage::capability) return forecast_capability(plan, platform);
   if (stage == Stage::performance) return forecast_performance(plan, platform);
   if (stage == Stage::operations) return forecast_operations(plan, platform);
-  if (stage == Stage::correctness) return forecast_correctness(pilot, platform);
-  return std::nullopt;
+  return forecast_correctness(pilot, platform);
 }
 
 std::string workload_name(const WorkloadFacts& workload) {
@@ -100,14 +100,11 @@ double describe_server(const Pilot& pilot, const Platform& platform,
       lines.push_back("  " + line);
   }
   for (const Stage stage : plan.stages) {
-    if (stage == Stage::toggles) continue;
-    const std::optional<Forecast> forecast = forecast_stage(pilot, platform, stage);
-    seconds += forecast ? forecast->seconds : 0;
-    lines.push_back(
-        forecast
-            ? fmt::format("  {}: about {} to {} requests: {}", name_of(stage),
-                          forecast->fewest_requests, forecast->most_requests, forecast->what)
-            : fmt::format("  {}: can't run, so the verdict would be inconclusive", name_of(stage)));
+    if (stage == Stage::toggles || !needs_server(stage)) continue;
+    const Forecast forecast = forecast_stage(pilot, platform, stage);
+    seconds += forecast.seconds;
+    lines.push_back(fmt::format("  {}: about {} to {} requests: {}", name_of(stage),
+                                forecast.fewest_requests, forecast.most_requests, forecast.what));
     if (stage != Stage::operations) continue;
     for (const std::string& line : describe_drills(plan, platform)) lines.push_back("    " + line);
   }
@@ -138,12 +135,15 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
     check_settings(pilot.plan, *find_platform(pilot.plan, name));
     lines.push_back(fmt::format(
         "{} ({}{})", name, name_of(role_of(plan, platform)),
-        is_shared(plan, platform) && !is_imported(platform)
+        is_shared(plan, platform) && has_server(platform)
             ? fmt::format("; shared, so at most {} streams and no risky probe", shared_streams)
             : ""));
     std::ranges::move(describe_imports(imports, name), std::back_inserter(lines));
     std::ranges::move(check_provenance(plan, platform), std::back_inserter(lines));
-    if (!is_imported(platform)) seconds += describe_server(pilot, platform, lines);
+    check_equipment(plan, platform, false);
+    std::ranges::move(describe_below_server(plan, platform), std::back_inserter(lines));
+    if (has_server(platform) && std::ranges::any_of(plan.stages, needs_server))
+      seconds += describe_server(pilot, platform, lines);
   }
   lines.push_back(fmt::format("Time: roughly {} at {} a token, plus launches",
                               format_seconds(seconds), format_seconds(assumed_token_seconds)));

@@ -6,7 +6,7 @@
 
 #include "evidence/evidence.hpp"
 #include "store/recorder.hpp"
-#include "workload/prompt.hpp"
+#include "workload/workload.hpp"
 
 namespace shakedown {
 

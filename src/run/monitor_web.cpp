@@ -1,11 +1,11 @@
 // Sources that answer over HTTP: exporters, engines, Prometheus servers and Redfish.
 #include <fmt/format.h>
-#include <openssl/evp.h>
 #include <algorithm>
 #include <cstdlib>
 #include <future>
 #include <set>
 
+#include "base/base64.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/client.hpp"
@@ -163,11 +163,7 @@ Platform access_to(const Platform& platform, const Source& source) {
   if (!source.user_env.empty()) {
     const std::string password = credential_in(source.password_env, platform);
     const std::string pair = credential_in(source.user_env, platform) + ":" + password;
-    std::string encoded(pair.size() * 2 + 4, '\0');
-    encoded.resize(static_cast<std::size_t>(EVP_EncodeBlock(
-        reinterpret_cast<unsigned char*>(encoded.data()),
-        reinterpret_cast<const unsigned char*>(pair.data()), static_cast<int>(pair.size()))));
-    access.headers["Authorization"] = "Basic " + encoded;
+    access.headers["Authorization"] = "Basic " + base64(pair);
     access.env["PASSWORD"] = password;
     Plan secrets;
     secrets.platforms.push_back(access);

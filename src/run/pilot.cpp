@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "io/progress.hpp"
 #include "judge/inquiry.hpp"
+#include "run/below_server.hpp"
 #include "run/correctness.hpp"
 #include "run/fleet.hpp"
 #include "run/imports.hpp"
@@ -28,6 +29,7 @@ struct Run {
   Fleet& fleet;
   Pool pool;
   std::optional<StoredReference> stored;
+  std::vector<std::string> platforms;  // Also those without a server.
 
   [[nodiscard]] const Plan& plan() const { return journal.plan(); }
   [[nodiscard]] bool is_due(const std::string& name, Stage stage) const {
@@ -145,6 +147,9 @@ bool choose_toggles(Run& run) {
 void run_stages(Run& run) {
   if (!choose_toggles(run)) return;
   const Plan& plan = run.plan();
+  if (!std::ranges::all_of(plan.stages, needs_server)) run.fleet.leave();
+  for (const std::string& name : run.platforms)
+    run_below_server(run.journal, *find_platform(run.fleet.plan(), name));
   const std::vector<std::string>& names = run.fleet.names();
   const bool scores = selected(plan, Stage::correctness);
   for (const std::string& name : names) {
@@ -175,6 +180,7 @@ std::string essence(RunHeader header) {
   header.plan.folder.clear();
   header.plan.workload.file.clear();
   header.plan.reference_run.clear();
+  header.plan.model_config_file.clear();
   for (TenantSettings& tenant : header.plan.workload.traffic.tenants) tenant.file.clear();
   for (Platform& platform : header.plan.platforms) platform.where.clear();
   return encode(header);
@@ -197,8 +203,8 @@ void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
   const Evidence evidence = load_evidence(folder, Timings::left_out);
   std::error_code ignored;
   for (const auto& [name, own] : evidence.platforms) {
-    const bool measured =
-        (!own.steps.empty() && !own.earlier) || (own.profile && name != evidence.plan().reference);
+    const bool measured = ((!own.steps.empty() || !own.agent_runs.empty()) && !own.earlier) ||
+                          (own.profile && name != evidence.plan().reference);
     if (measured || !pending_repairs(own.repairs).empty()) return;
   }
   for (const Platform& platform : evidence.plan().platforms)
@@ -227,11 +233,12 @@ void run_in_journal(const Pilot& pilot, Fleet& fleet, const Imports& imports,
   if (stored) adopt(journal, pilot.plan.reference_run, *stored);
   fleet.enter(journal);
   record_imports(journal, imports);
-  for (const auto& [name, records] : imports.records) {
-    const Platform& platform = *find_platform(pilot.plan, name);
-    if (is_imported(platform)) record_provenance(journal, pilot.plan, platform, "");
+  for (const std::string& name : pilot.platforms) {
+    if (std::ranges::count(fleet.names(), name) == 0)
+      record_provenance(journal, pilot.plan, *find_platform(pilot.plan, name), "");
   }
-  Run run{journal, fleet, pool_of(journal.workload, pilot.plan.seed), std::move(stored)};
+  Run run{journal, fleet, pool_of(journal.workload, pilot.plan.seed), std::move(stored),
+          pilot.platforms};
   run_stages(run);
   journal.recorder.flush();
 }
@@ -247,10 +254,13 @@ void run_pilot(const Pilot& pilot) {
     stored = load_stored_reference(pilot.plan, pilot.header.workload);
   const RunHeader header = full_header(pilot, imports, stored);
   if (resumes) prepare_resumption(pilot, header);
-  std::vector<std::string> servers = pilot.platforms;
-  std::erase_if(servers, [&](const std::string& name) {
-    return is_imported(*find_platform(pilot.plan, name));
-  });
+  std::vector<std::string> servers;
+  for (const std::string& name : pilot.platforms) {
+    const Platform& platform = *find_platform(pilot.plan, name);
+    check_equipment(pilot.plan, platform, true);
+    if (has_server(platform) && std::ranges::any_of(pilot.plan.stages, needs_server))
+      servers.push_back(name);
+  }
   Fleet fleet(pilot.plan, servers, pilot.header.workload.chat_only);
   const bool makes_folder = !std::filesystem::exists(pilot.folder);
   if (!resumes) Recorder::create(pilot.folder, header);

@@ -149,7 +149,7 @@ bool Scene::check_spots() {
           if (tells && pulse.sight != Sight::right) spots.bad.push_back(std::move(pulse));
           work.keep(std::move(exchange));
         });
-    if (!grade_spots(spots, plan().requirements.errors.value_or(0.01)).fault.empty()) return false;
+    if (!grade_spots(spots, plan().requirements.error_limit()).fault.empty()) return false;
   }
   return true;
 }

@@ -29,7 +29,8 @@ void check_same_requests(const Plan& plan, const WorkloadFacts& workload, const 
 std::vector<std::string> measured_platforms(const Evidence& earlier) {
   std::vector<std::string> names;
   for (const Platform& platform : earlier.plan().platforms) {
-    if (earlier.of(platform.name).profile && !is_stored(earlier.plan(), platform))
+    const PlatformEvidence& own = earlier.of(platform.name);
+    if ((own.profile || !own.agent_runs.empty()) && !is_stored(earlier.plan(), platform))
       names.push_back(platform.name);
   }
   return names;
@@ -142,13 +143,15 @@ void adopt(Journal& journal, const std::string& folder, const StoredReference& s
     throw UsageError(folder, "this is not the run that was the reference at first",
                      "Put that one back, or start a new run.");
   }
-  if (journal.evidence.reference().profile || !theirs.profile) return;
+  if (journal.evidence.reference().earlier) return;
   if (selected(journal.plan(), Stage::performance) && journal.evidence.of(name).steps.empty()) {
     journal.recorder.copy_steps(folder, stored.origin.platform, name);
     journal.evidence.platforms[name].steps = theirs.steps;
     journal.evidence.platforms[name].rounds = theirs.rounds;
   }
-  std::vector<Entry> entries{{name, *theirs.profile}, {name, stored.origin}};
+  std::vector<Entry> entries{{name, stored.origin}};
+  if (theirs.profile) entries.push_back({name, *theirs.profile});
+  for (const AgentRun& run : theirs.agent_runs) entries.push_back({name, run});
   if (theirs.provenance) entries.push_back({name, *theirs.provenance});
   for (const Answer& answer : theirs.answers) entries.push_back({name, answer});
   for (const auto& [feature, trial] : theirs.features) entries.push_back({name, trial});

@@ -36,10 +36,10 @@ BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
 BOOST_DESCRIBE_STRUCT(AcceleratorEntry, (), (name, like, source, where, figures))
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, accelerator, url, model, precision, api_key_env, headers,
     extra_body, ca_file, launch, env, toggle_args, dedicated, scoring, devices,
-    cost, engineering, family, deployment, sources, background, toggles))
+    cost, engineering, family, deployment, sources, background, toggles, agent))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,
     economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
-    monitoring, reference_platform, checklist, toggle_search))
+    monitoring, reference_platform, checklist, toggle_search, model_config, model_config_file))
 BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))
 BOOST_DESCRIBE_STRUCT(Token, (), (text, id, logprob))
 BOOST_DESCRIBE_STRUCT(Pick, (), (token, top))
@@ -64,15 +64,19 @@ BOOST_DESCRIBE_STRUCT(Scored, (), (answer, score))
 BOOST_DESCRIBE_STRUCT(RowControl, (), (row, outcome))
 BOOST_DESCRIBE_STRUCT(FeatureTrial, (), (feature, support, detail, length, log_tail))
 BOOST_DESCRIBE_STRUCT(StageDone, (), (stage))
+BOOST_DESCRIBE_STRUCT(AgentSettings, (), (python, device, launcher))
+BOOST_DESCRIBE_STRUCT(AgentLine, (), (at, text))
+BOOST_DESCRIBE_STRUCT(AgentRun, (), (stage, key, program, request, ranks, began, ended, lines,
+    ending, status, log_tail))
 // clang-format on
 
 namespace {
 
 constexpr auto record_kinds = std::to_array<std::string_view>(
-    {"profile",     "methods",       "outage",     "answer",       "score",       "load_step",
-     "row_control", "feature",       "stage_done", "bench",        "drill",       "repair",
-     "sample",      "log_event",     "imported",   "provenance",   "earlier_run", "kept_answer",
-     "round",       "toggle_launch", "screen_key", "toggle_choice"});
+    {"profile",     "methods",       "outage",     "answer",        "score",       "load_step",
+     "row_control", "feature",       "stage_done", "bench",         "drill",       "repair",
+     "sample",      "log_event",     "imported",   "provenance",    "earlier_run", "kept_answer",
+     "round",       "toggle_launch", "screen_key", "toggle_choice", "agent_run"});
 static_assert(record_kinds.size() == std::variant_size_v<Record>);
 
 static_assert(std::endian::native == std::endian::little);
@@ -201,20 +205,7 @@ Record decode_record(std::string_view kind, std::string_view text) {
 
 std::string encode(const RunHeader& header) { return json::serialize(pack(header)); }
 
-RunHeader decode_header(std::string_view text) {
-  auto header = decode<RunHeader>(text);
-  // Older files have the rental price beside `cost`, not in it.
-  const json::value stored = parse_object(text);
-  const json::array& platforms = items(member(member(stored, "plan"), "platforms"));
-  for (std::size_t at = 0; at < platforms.size(); ++at) {
-    if (const auto rental = number_of(member(platforms[at], "rental_per_hour")))
-      header.plan.platforms.at(at).cost.rental_per_hour = exact(*rental);
-    // They also have another name for `toggle_args`.
-    header.plan.platforms.at(at).toggle_args +=
-        text_of(member(platforms[at], "args_with_toggles_off"));
-  }
-  return header;
-}
+RunHeader decode_header(std::string_view text) { return decode<RunHeader>(text); }
 
 std::string encode(const Reply& reply) { return json::serialize(pack(reply)); }
 

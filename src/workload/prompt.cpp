@@ -1,8 +1,8 @@
 #include "workload/prompt.hpp"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
+#include "base/base64.hpp"
 #include "base/json.hpp"
 
 namespace shakedown {
@@ -51,11 +51,7 @@ std::string image_url(std::string_view bytes) {
   if (bytes.starts_with("\x89PNG")) type = "png";
   if (bytes.starts_with("GIF")) type = "gif";
   if (bytes.starts_with("RIFF")) type = "webp";
-  std::string encoded((4 * ((bytes.size() + 2) / 3)) + 1, '\0');
-  encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                                 reinterpret_cast<const unsigned char*>(bytes.data()),
-                                 static_cast<int>(bytes.size())));
-  return fmt::format("data:image/{};base64,{}", type, encoded);
+  return fmt::format("data:image/{};base64,{}", type, base64(bytes));
 }
 
 }  // namespace shakedown

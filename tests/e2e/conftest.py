@@ -16,6 +16,7 @@ import sys
 import pytest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
+CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"), "shakedown")
 TIMEOUT_S = 240
 
 
@@ -125,15 +126,29 @@ def pilot(shakedown, tmp_path):
     return run
 
 
+def needed(path, reason):
+    """Without the real thing a test skips, but CI must have it."""
+    if path is None or not pathlib.Path(path).exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return pathlib.Path(path).absolute()
+
+
 @pytest.fixture(scope="session")
 def llama_server():
     path = shutil.which(os.environ.get("SHAKEDOWN_LLAMA_SERVER") or "llama-server")
-    if path is None:
-        reason = "no llama-server in SHAKEDOWN_LLAMA_SERVER or on PATH"
-        if os.environ.get("CI"):
-            pytest.fail(f"{reason}, and CI must test against a real server")
-        pytest.skip(reason)
-    return pathlib.Path(path).absolute()
+    return needed(path, "no llama-server in SHAKEDOWN_LLAMA_SERVER or on PATH")
+
+
+@pytest.fixture(scope="session")
+def torch_python():
+    path = os.environ.get("SHAKEDOWN_TORCH_PYTHON", CACHE / "torch/bin/python")
+    return needed(path, "no Python with PyTorch in SHAKEDOWN_TORCH_PYTHON")
+
+
+@pytest.fixture(scope="session")
+def smollm2():
+    folder = pathlib.Path(os.environ.get("SHAKEDOWN_SMOLLM2", CACHE / "smollm2"))
+    return needed(folder / "model.safetensors", "no checkpoint in SHAKEDOWN_SMOLLM2").parent
 
 
 @pytest.fixture(scope="session")

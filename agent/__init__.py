@@ -1,0 +1,1 @@
+"""The programs that run under a platform's own PyTorch. They execute and print; C++ judges."""

@@ -1,0 +1,26 @@
+// Picks the agent's messages out of all else that its processes print. See agent/wire.py.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shakedown {
+
+struct WireMessage {
+  std::string
+      kind;  // "line", "beat", "refusal" or "end"; "more" for a part that gives no text yet.
+  std::string text;
+};
+
+class WireReader {
+ public:
+  // Nothing for a line that is not the agent's.
+  std::optional<WireMessage> read(std::string_view line);
+
+ private:
+  std::map<std::string, std::string> unfinished_;  // By sender.
+};
+
+}  // namespace shakedown
