@@ -56,6 +56,7 @@ void take_terms(const std::string& file, RunHeader& run) {
   plan.economics = terms.economics;
   plan.workload.demand = terms.workload.demand;
   take_background_terms(terms, plan);
+  take_training_terms(terms, plan);
 }
 
 }  // namespace shakedown

@@ -36,6 +36,7 @@ struct Adder {
   void operator()(KeptAnswer& kept) const { to.kept.push_back(std::move(kept.answer)); }
   void operator()(Round& round) const { to.rounds.push_back(std::move(round)); }
   void operator()(ToggleLaunch& launch) const { to.toggles.launches.push_back(std::move(launch)); }
+  void operator()(TrainingLog& log) const { to.training_logs.push_back(std::move(log)); }
   void operator()(ScreenKey& key) const { to.toggles.key = std::move(key); }
   void operator()(ToggleChoice& choice) const { to.toggles.chosen = choice.combination; }
   void operator()(AgentRun& run) const { to.agent_runs.push_back(std::move(run)); }

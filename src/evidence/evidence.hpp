@@ -19,6 +19,7 @@
 #include "evidence/provenance.hpp"
 #include "evidence/telemetry.hpp"
 #include "evidence/toggles.hpp"
+#include "evidence/training.hpp"
 #include "plan/plan.hpp"
 #include "workload/facts.hpp"
 
@@ -57,7 +58,7 @@ struct StageDone {
 using Record = std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl,
                             FeatureTrial, StageDone, BenchRun, Drill, Repair, TelemetrySample,
                             LogEvent, ImportedRun, Provenance, EarlierRun, KeptAnswer, Round,
-                            ToggleLaunch, ScreenKey, ToggleChoice, AgentRun>;
+                            ToggleLaunch, ScreenKey, ToggleChoice, AgentRun, TrainingLog>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;
@@ -80,6 +81,7 @@ struct PlatformEvidence {
   std::vector<LoadStep> rounds;
   ToggleEvidence toggles;
   std::vector<AgentRun> agent_runs;
+  std::vector<TrainingLog> training_logs;
 };
 
 struct RunHeader {

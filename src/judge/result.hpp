@@ -13,6 +13,7 @@
 #include "judge/operations_result.hpp"
 #include "judge/performance_result.hpp"
 #include "judge/toggles_result.hpp"
+#include "judge/training_result.hpp"
 #include "measure/load.hpp"
 
 namespace shakedown {
@@ -66,6 +67,7 @@ struct PlatformResult {
   BackgroundResult background;
   std::vector<DisabledFeature> disabled_features;  // The toggles stage's; cost prices them.
   std::optional<TogglesResult> toggles;
+  std::optional<TrainingResult> training;
 };
 
 struct Result {
@@ -87,6 +89,8 @@ void judge_correctness(const Evidence& evidence, const Platform& platform, Platf
 void judge_performance(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_operations(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_toggles(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// Also where the stage was not selected, for the figures of imported logs.
+void judge_training(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Once every platform is judged.
 void judge_scaling(const Plan& plan, Result& result);
 void judge_cost(const Evidence& evidence, Result& result);

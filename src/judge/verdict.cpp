@@ -17,7 +17,8 @@ constexpr std::array stage_judges{StageJudge{Stage::toggles, judge_toggles},
                                   StageJudge{Stage::correctness, judge_correctness},
                                   StageJudge{Stage::performance, judge_performance},
                                   StageJudge{Stage::capability, judge_capability},
-                                  StageJudge{Stage::operations, judge_operations}};
+                                  StageJudge{Stage::operations, judge_operations},
+                                  StageJudge{Stage::training, judge_training}};
 
 void judge_completeness(const Evidence& evidence, PlatformResult& result) {
   const PlatformEvidence& own = evidence.of(result.name);
@@ -68,6 +69,8 @@ std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& resul
   if (selected(plan, Stage::capability) && needs.context)
     claims.emplace_back("the required context");
   if (selected(plan, Stage::operations)) claims.emplace_back("operations");
+  if (selected(plan, Stage::training))
+    claims.push_back(result.training ? result.training->claim : "training");
   for (std::string& claim : monitoring_claims(plan)) claims.push_back(std::move(claim));
   return claims;
 }
@@ -126,6 +129,7 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
     if (selected(plan, stage) && (has_evidence || stage == Stage::toggles || !needs_server(stage)))
       judge_stage(evidence, platform, result);
   }
+  if (!selected(plan, Stage::training)) judge_training(evidence, platform, result);
   judge_monitoring(evidence, platform, result);
   judge_background(evidence, platform, reference, result);
   if (own.profile && !own.profile->listed_models.empty() &&

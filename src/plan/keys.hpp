@@ -28,6 +28,10 @@ Field::Key toggle_search_key(ToggleSearchSettings& search);  // At the top.
 
 Keys agent_keys(AgentSettings& agent);
 
+void read_training(const Field& field, Plan& plan);  // At the top, once the platforms are known.
+Field::Key training_key(TrainingSetup& setup);
+Field::Key training_key(TrainingNeeds& needs);
+
 Keys cost_keys(Platform& platform);
 double read_request_rate(const Field& field);  // A demand or a capacity.
 void read_economics(const Field& field, const std::vector<Platform>& platforms,

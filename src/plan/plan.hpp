@@ -17,6 +17,7 @@
 #include "plan/shape.hpp"
 #include "plan/toggles.hpp"
 #include "plan/traffic.hpp"
+#include "plan/training.hpp"
 
 namespace shakedown {
 
@@ -117,6 +118,7 @@ struct Requirements {
   OperationsNeeds operations;
   MonitoringNeeds monitoring;
   std::optional<double> regression;  // How much slower than the reference a candidate may be.
+  TrainingNeeds training;
 
   [[nodiscard]] double error_limit() const { return errors.value_or(usual_error_limit); }
 };
@@ -177,6 +179,7 @@ struct Platform {
   Sources sources;
   Background background;
   ToggleSpace toggles;
+  TrainingSetup training;
   AgentSettings agent;
 };
 
@@ -201,6 +204,7 @@ struct Plan {
   std::string reference_platform;  // Which of `reference_run`'s; empty for the usual one.
   Checklist checklist;             // For every candidate.
   ToggleSearchSettings toggle_search;
+  TrainingSettings training;
   std::string model_config;       // The text of the model's config.json; empty if there is none.
   std::string model_config_file;  // Where it was read, for messages.
 };

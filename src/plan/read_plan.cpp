@@ -49,6 +49,7 @@ void read_requirements(const Field& field, Requirements& needs) {
       {"features", [&](const Field& f) { needs.features = read_choices<Feature>(f); }},
       {"recovery", [&](const Field& f) { needs.recovery = f.duration(); }},
       regression_key(needs),
+      training_key(needs.training),
   };
   for (const Latency latency : all_of_enum<Latency>()) {
     for (const int percentile : {50, 90, 95, 99}) {
@@ -147,6 +148,7 @@ Plan read_plan(const PlanSource& source) {
   std::optional<Field> reference;
   std::optional<Field> baseline;
   std::optional<Field> economics;
+  std::optional<Field> training;
   std::optional<Field> model_config;
   std::optional<std::vector<Stage>> stages;
   const Field root = Field::parse(source.text, source.file);
@@ -164,6 +166,7 @@ Plan read_plan(const PlanSource& source) {
                  }},
                 {"requirements", [&](const Field& f) { read_requirements(f, plan.requirements); }},
                 {"economics", [&](const Field& f) { economics = f; }},
+                {"training", [&](const Field& f) { training = f; }},
                 {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
                 {"reference", [&](const Field& f) { reference = f; }},
                 checklist_key(plan.checklist),
@@ -180,6 +183,7 @@ Plan read_plan(const PlanSource& source) {
   }
   read_model_config(model_config, model, source, plan);
   choose_reference(reference, source, plan);
+  if (training) read_training(*training, plan);
   if (economics) read_economics(*economics, plan.platforms, plan.economics);
   if (baseline) {
     plan.baseline = named_platform(*baseline, plan);
@@ -196,6 +200,7 @@ Plan read_plan(const PlanSource& source) {
   const auto searched = [&](const Platform& each) { return searches_toggles(plan, each); };
   if (std::ranges::any_of(plan.platforms, searched)) plan.stages.push_back(Stage::toggles);
   if (stages) plan.stages = *stages;
+  select_training(plan, stages.has_value());
   if (needs_drills(plan.requirements) && !selected(plan, Stage::operations)) {
     plan.stages.push_back(Stage::operations);
   }

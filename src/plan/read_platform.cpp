@@ -45,7 +45,7 @@ std::string read_extra_body(const Field& field) {
 }
 
 bool is_of_use_without_server(const Platform& platform) {
-  return is_imported(platform) || platform.agent.is_named();
+  return is_imported(platform) || platform.agent.is_named() || !platform.training.command.empty();
 }
 
 void check_address(const Field& field, const Platform& platform) {
@@ -118,6 +118,7 @@ Platform read_platform(const Field& field, const std::string& default_model, con
           {"dedicated", [&](const Field& f) { platform.dedicated = f.flag(); }},
           {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
           {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
+          training_key(platform.training),
           {"toggles", [&](const Field& f) { toggles = f; }},
           {"never_together", [&](const Field& f) { left_out = f; }},
           {"family", [&](const Field& f) { platform.family = f.text(); }},

@@ -154,7 +154,10 @@ std::vector<Ground> grounds_of(const Plan& plan, const PlatformResult& platform)
   }
   // A requirement that has no sentence above speaks for itself.
   for (const Finding* finding : findings_with(platform, Status::pass)) {
-    if (contains(" regression availability observability ", " " + finding->check + " "))
+    if (contains(" regression availability observability ", " " + finding->check + " ") ||
+        (finding->stage == Stage::training &&
+         contains(" ran loss_curve tokens_per_s speed mfu scaling_efficiency ",
+                  " " + finding->check + " ")))
       grounds.push_back({Status::pass, finding->summary});
   }
   return grounds;

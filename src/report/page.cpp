@@ -24,6 +24,7 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"performance", "Performance", performance_section},
     {"imported", "Imported results", imported_section},
     {"operations", "Operations", operations_section},
+    {"training", "Training", training_section},
     {"telemetry", "Telemetry and power", monitoring_section},
     {"cost", "Cost", cost_section},
     {"checklist", "Checklist", checklist_section},

@@ -152,6 +152,8 @@ std::string result_json(const Evidence& evidence, const Result& result) {
   for (const PlatformResult& platform : result.platforms) {
     platforms[platform.name] = platform_json(evidence, platform);
     add_background_json(evidence, platform, platforms[platform.name].as_object());
+    if (platform.training)
+      platforms[platform.name].as_object()["training"] = training_json(*platform.training);
     if (!platform.toggles) continue;
     platforms[platform.name].as_object()["toggles"] =
         toggles_json(find_platform(evidence.plan(), platform.name)->toggles, *platform.toggles);

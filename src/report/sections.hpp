@@ -20,6 +20,7 @@ Html capability_section(const Evidence& evidence, const Result& result);
 Html toggles_section(const Evidence& evidence, const Result& result);
 Html performance_section(const Evidence& evidence, const Result& result);
 Html operations_section(const Evidence& evidence, const Result& result);
+Html training_section(const Evidence& evidence, const Result& result);
 Html monitoring_section(const Evidence& evidence, const Result& result);
 Html cost_section(const Evidence& evidence, const Result& result);
 Html changes_section(const Evidence& evidence, const Result& result);

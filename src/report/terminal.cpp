@@ -8,6 +8,7 @@
 #include "report/replay_line.hpp"
 #include "report/report.hpp"
 #include "report/toggles_wording.hpp"
+#include "report/training_wording.hpp"
 #include "report/wording.hpp"
 
 namespace shakedown {
@@ -127,6 +128,8 @@ void say_details(Screen& screen, const PlatformResult& platform) {
   if (platform.verdict && !drift.empty()) screen.say("  Drift ", drift);
   const std::string figures = figure_sentence(platform);
   if (!figures.empty()) screen.say("  Load  ", figures);
+  if (const std::string training = training_sentence(platform); !training.empty())
+    screen.say("  Train ", training);
   if (!platform.toggles) return;
   screen.text += "  Toggles\n";
   for (const auto& [lead, body] : toggle_lines(*platform.toggles)) screen.say(lead, body);

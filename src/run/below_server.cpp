@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "run/agent.hpp"
 #include "run/monitor.hpp"
+#include "run/training.hpp"
 
 namespace shakedown {
 namespace {
@@ -18,6 +19,7 @@ struct BelowServer {
 
 const std::vector<BelowServer> stages_below_server{
     // In the order in which they run.
+    {Stage::training, run_training, describe_training},
 };
 
 }  // namespace
@@ -33,7 +35,8 @@ void check_equipment(const Plan& plan, const Platform& platform, bool contact) {
   }
   // Training may be the user's own command, which needs no agent.
   const bool uses_agent = selected(plan, Stage::operators) || selected(plan, Stage::fabric) ||
-                          (selected(plan, Stage::training) && platform.agent.is_named());
+                          (selected(plan, Stage::training) && platform.agent.is_named() &&
+                           training_setup(plan, platform).command.empty());
   if (contact && uses_agent && runs_agent(plan, platform)) check_agent(plan, platform);
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "io/files.hpp"
 #include "readers/results.hpp"
+#include "readers/training.hpp"
 #include "workload/saved_text.hpp"
 
 namespace shakedown {
@@ -21,8 +22,21 @@ std::vector<Record> load_results_in(std::string_view text, const std::string& fi
   return {std::make_move_iterator(runs.begin()), std::make_move_iterator(runs.end())};
 }
 
+std::vector<Record> training_logs_in(std::string_view text, const std::string& file) {
+  std::vector<TrainingLog> logs = read_training_logs(text, file);
+  return {std::make_move_iterator(logs.begin()), std::make_move_iterator(logs.end())};
+}
+
 // One for each family of files. Each gives nothing for a file that is not its own.
-constexpr std::array evidence_readers{load_results_in};
+constexpr std::array evidence_readers{load_results_in, training_logs_in};
+
+template <class Kind>
+bool imports_any(const Imports& imports) {
+  const auto is_kind = [](const Record& record) { return std::holds_alternative<Kind>(record); };
+  return std::ranges::any_of(imports.records, [&](const auto& entry) {
+    return std::ranges::any_of(entry.second, is_kind);
+  });
+}
 
 struct Importer {
   const Plan& plan;
@@ -34,7 +48,14 @@ struct Importer {
   std::optional<std::string> take(const std::filesystem::path& typed) {
     const std::string bytes =
         read_file(std::filesystem::path(plan.folder) / typed, largest_result, platform.where);
-    std::string text = saved_text(bytes, typed).text;
+    std::string text;
+    try {
+      text = saved_text(bytes, typed).text;
+    } catch (const UsageError&) {
+      // A log may hold stray bytes.
+      text = valid_utf8(bytes);
+      if (lowercase(typed.extension().string()).starts_with(".json")) throw;
+    }
     for (const auto reader : evidence_readers) {
       std::vector<Record> records = reader(text, typed);
       if (records.empty()) continue;
@@ -46,8 +67,9 @@ struct Importer {
   }
 
   [[noreturn]] void refuse(const std::string& cause) const {
-    throw UsageError(platform.where, fmt::format("{}: evidence: {}", platform.name, cause),
-                     fmt::format("`evidence` takes {}.", known_results()));
+    throw UsageError(
+        platform.where, fmt::format("{}: evidence: {}", platform.name, cause),
+        fmt::format("`evidence` takes {}; a log of {}.", known_results(), known_training_logs));
   }
 
   void take_file(const std::string& typed) {
@@ -66,13 +88,14 @@ struct Importer {
     std::error_code error;
     for (std::filesystem::recursive_directory_iterator entry(folder, error), end;
          !error && entry != end; entry.increment(error)) {
-      if (lowercase(entry->path().extension().string()) == ".json" &&
+      const std::string extension = lowercase(entry->path().extension().string());
+      if ((extension == ".json" || extension == ".txt" || extension == ".log") &&
           entry->is_regular_file(error) && !entry->path().filename().string().starts_with('.'))
         files.insert(typed / entry->path().lexically_relative(folder));
     }
     if (error) refuse(fmt::format("{} can't be read: {}", typed, error.message()));
     if (std::ranges::count_if(files, [&](const auto& file) { return !take(file); }) == 0)
-      refuse(fmt::format("the folder {} holds no .json result that shakedown reads", typed));
+      refuse(fmt::format("the folder {} holds no .json result or log that shakedown reads", typed));
   }
 };
 
@@ -96,9 +119,21 @@ Imports read_imports(const Plan& plan, const std::vector<std::string>& platforms
   return imports;
 }
 
+void settle_imported_stages(const Imports& imports, Plan& plan) {
+  const auto is_selected = [&](Stage stage) { return selected(plan, stage); };
+  if (std::ranges::any_of(plan.platforms, has_server) ||
+      !std::ranges::all_of(Plan{}.stages, is_selected) || imports_any<ImportedRun>(imports) ||
+      !imports_any<TrainingLog>(imports))
+    return;
+  std::erase_if(plan.stages, needs_server);
+  if (!is_selected(Stage::training)) plan.stages.push_back(Stage::training);
+}
+
 void record_imports(Journal& journal, const Imports& imports) {
   for (const auto& [name, records] : imports.records) {
-    if (!journal.evidence.of(name).imported.empty()) continue;
+    if (!journal.evidence.of(name).imported.empty() ||
+        !journal.evidence.of(name).training_logs.empty())
+      continue;
     std::vector<Entry> entries;
     for (const Record& record : records) entries.push_back({name, record});
     journal.finish(journal.recorder.begin_unit(name, "imported"), std::move(entries));
@@ -112,6 +147,9 @@ std::vector<std::string> describe_imports(const Imports& imports, const std::str
     if (const auto* run = std::get_if<ImportedRun>(&record))
       lines.push_back(
           fmt::format("  imports {}: {}, at {}", run->file, run->tool, load_name(*run)));
+    if (const auto* log = std::get_if<TrainingLog>(&record))
+      lines.push_back(
+          fmt::format("  imports {}: {}, {}", log->file, log->kind, counted(log->steps, "step")));
   }
   return lines;
 }

@@ -203,8 +203,12 @@ void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
   const Evidence evidence = load_evidence(folder, Timings::left_out);
   std::error_code ignored;
   for (const auto& [name, own] : evidence.platforms) {
-    const bool measured = ((!own.steps.empty() || !own.agent_runs.empty()) && !own.earlier) ||
-                          (own.profile && name != evidence.plan().reference);
+    const bool measured =
+        ((!own.steps.empty() || !own.agent_runs.empty() ||
+          std::ranges::any_of(own.training_logs,
+                              [](const auto& log) { return log.exit.has_value(); })) &&
+         !own.earlier) ||
+        (own.profile && name != evidence.plan().reference);
     if (measured || !pending_repairs(own.repairs).empty()) return;
   }
   for (const Platform& platform : evidence.plan().platforms)
@@ -221,6 +225,7 @@ RunHeader full_header(const Pilot& pilot, const Imports& imports,
   RunHeader header = pilot.header;
   Plan& plan = header.plan;
   plan.unused_keys.insert(plan.unused_keys.end(), imports.unread.begin(), imports.unread.end());
+  settle_imported_stages(imports, plan);
   if (stored)
     *std::ranges::find(plan.platforms, plan.reference, &Platform::name) = stored->settings;
   return header;

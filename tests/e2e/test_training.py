@@ -1,0 +1,198 @@
+"""The training stage: real ranks under torchrun, the user's own command, and imported logs."""
+
+import json
+import os
+import pathlib
+import shlex
+import shutil
+import sys
+
+import pytest
+
+FAULTS = pathlib.Path(__file__).with_name("training_faults.py")
+
+# Prints Megatron's lines. Arguments: the first step, what to add to the loss, a pause, a status.
+TRAINER = """
+import sys, time
+first, off, pause, status = map(float, sys.argv[1:])
+print("using world size: 4, data-parallel size: 4")
+for step in range(int(first), 21):
+    loss = 2 + 8 / step + (off if step > first else 0)
+    print(f" iteration {step}/ 20 | consumed tokens: {4000 * step} |",
+          f"elapsed time per iteration (ms): 500.0 | throughput per GPU (TFLOP/s/GPU): 494.5 |",
+          f"global batch size: 4 | lm loss: {loss:E} |")
+    time.sleep(pause)
+    if status and step == 7:
+        sys.exit(int(status))
+"""
+
+
+def statuses(run, platform):
+    return {f["check"]: f["status"] for f in run.result["platforms"][platform]["findings"]}
+
+
+def metrics(run, platform):
+    return {name: m["value"] for name, m in run.result["platforms"][platform]["metrics"].items()}
+
+
+def test_planted_faults_are_named_and_honest_platforms_pass(
+    pilot, shakedown, torch_python, tmp_path
+):
+    (tmp_path / "site").mkdir()
+    shutil.copy(FAULTS, tmp_path / "site/sitecustomize.py")
+
+    def cpu(faults="", **keys):
+        env = {"PYTHONPATH": tmp_path / "site", "FAULTS": faults, "OMP_NUM_THREADS": 1}
+        return {"python": torch_python, "device": "cpu", "env": env, **keys}
+
+    plan = {
+        "training": {"experts": 4, "steps": 12},
+        "platforms": {
+            "reference": cpu(),
+            "same": cpu(),
+            "bf16": cpu(precision="bf16", devices=1),
+            "unreduced": cpu("no_reduction"),
+            "forgetful": cpu("no_optimizer_state", devices=1),
+            "backward": cpu("wrong_backward", devices=1),
+        },
+    }
+    run = pilot(plan, "--quick", timeout=900)
+
+    assert run.code == 1, run.output
+    assert "same: QUALIFIED for training only" in run.stdout
+    assert set(statuses(run, "same").values()) == {"pass"}
+    assert "all 2 ranks" in run.finding("same", "gradient_reduction")["summary"]
+    assert run.finding("same", "loss_curve")["figure"]["value"] < 1e-5
+    assert "bf16: QUALIFIED" in run.stdout
+    assert run.finding("bf16", "gradients")["figure"]["value"] > 1e-3
+    assert "reduction is missing" in run.finding("unreduced", "gradient_reduction")["summary"]
+    assert statuses(run, "unreduced")["gradients"] == "pass"
+    assert "not restore the optimizer state" in run.finding("forgetful", "resume")["summary"]
+    assert "wrong at layers.1.gate" in run.finding("backward", "gradients")["summary"]
+    for name, check in [("forgetful", "resume"), ("backward", "gradients")]:
+        found = statuses(run, name)
+        assert [each for each in found if found[each] == "fail" and each != "loss_curve"] == [check]
+
+    seen = metrics(run, "same")
+    shares = [seen[f"training_{part}_share"] for part in ("compute", "communication", "input")]
+    assert min(shares) > 0
+    assert sum(shares) == pytest.approx(1)
+    one, two = run.result["platforms"]["same"]["training"]["scaling"]
+    assert seen["training_scaling_efficiency"] == pytest.approx(
+        two["tokens_per_s"]["value"] / one["tokens_per_s"]["value"] / 2
+    )
+    page = (run.directory / "report.html").read_text("utf-8")
+    assert "Scaling efficiency against ranks" in page
+    assert "Loss against step" in page
+
+    plan["requirements"] = {"training": {"tokens_per_s": "1T", "checkpoint": "1h"}}
+    run.plan.write_text(json.dumps(plan, default=str), "utf-8")
+    assert shakedown("judge", run.directory, "--plan", run.plan).code == 1
+    assert statuses(run, "same")["checkpoint"] == "pass"
+    assert statuses(run, "same")["tokens_per_s"] != "pass"
+
+
+@pytest.fixture
+def trainer(tmp_path):
+    (tmp_path / "train.py").write_text(TRAINER, "utf-8")
+
+    def command(first=1, off=0, pause=0, status=0):
+        return f"{shlex.quote(sys.executable)} train.py {first} {off} {pause} {status}"
+
+    return command
+
+
+def test_own_commands_are_measured_priced_and_compared(pilot, trainer):
+    meter = "printf 'index, power.draw [W]\\n0, 300.00 W\\n1, 200.00 W\\n'"
+    plan = {
+        "training": {"target_loss": 3, "token_budget": "28.8M", "silence": "1min"},
+        "requirements": {"training": {"mfu": "45%", "speed": "90%"}},
+        "platforms": {
+            "reference": {"training": {"command": trainer()}},
+            "good": {
+                "training": {"command": trainer(pause=0.35), "resume": trainer(first=11)},
+                "accelerator": "h100",
+                "telemetry": [{"command": meter}],
+                "cost": {"rental_per_hour": 12},
+            },
+            "apart": {"training": {"command": trainer(off=1), "resume": trainer(11, off=2)}},
+            "crash": {"training": {"command": trainer(status=3)}},
+            "mute": {"training": {"command": "echo done"}},
+        },
+    }
+    run = pilot(plan)
+
+    assert "good: QUALIFIED" in run.stdout, run.output
+    seen = metrics(run, "good")
+    assert seen["training_tokens_per_s"] == pytest.approx(8000)
+    assert seen["training_mfu"] == pytest.approx(0.5, rel=0.01)
+    assert seen["training_time_to_target_s"] == pytest.approx(5)
+    assert seen["training_energy_to_target_j"] == pytest.approx(2500)
+    assert seen["cost_of_token_budget"] == pytest.approx(12)
+    assert statuses(run, "good")["resume"] == "pass"
+    assert statuses(run, "apart")["loss_curve"] == statuses(run, "apart")["resume"] == "fail"
+    assert "status 3 after step 7" in run.finding("crash", "ran")["summary"]
+    assert "crash: NOT QUALIFIED" in run.stdout
+    assert "mute: INCONCLUSIVE" in run.stdout
+
+
+def test_an_earlier_run_is_the_reference_and_a_resumed_one_trains_no_more(
+    pilot, shakedown, trainer, tmp_path
+):
+    command = {"training": {"command": trainer() + " && echo x >> trained"}}
+    first = pilot({"platforms": {"box": command}})
+    assert first.code == 2, first.output
+    assert "runs: " + trainer() in shakedown("run", first.plan, "--dry-run").stdout
+    assert shakedown("run", first.plan, "--out", first.directory, "--resume").code == 2
+    assert (tmp_path / "trained").read_text("utf-8") == "x\n"
+
+    second = pilot({"reference": str(first.directory), "platforms": {"box": command}})
+    assert second.code == 0, second.output
+    assert statuses(second, "box")["loss_curve"] == "pass"
+
+
+def test_a_command_that_falls_silent_is_ended(pilot):
+    run = pilot(
+        {"training": {"silence": "1s"}, "platforms": {"a": {"training": {"command": "sleep 600"}}}}
+    )
+    assert "fell silent" in run.finding("a", "ran")["summary"]
+
+
+def test_a_plan_of_logs_alone_judges_their_training(pilot, tmp_path):
+    for name, steps in [("whole", 40), ("again", 40), ("cut", 9)]:
+        lines = (f"{step} {2 + 8 / step:.4f}\n" for step in range(1, steps + 1))
+        (tmp_path / f"{name}.txt").write_text("".join(lines), "utf-8")
+    run = pilot({"platforms": {n: {"evidence": [f"{n}.txt"]} for n in ("whole", "again", "cut")}})
+    assert "again: QUALIFIED for training by imported logs only" in run.stdout, run.output
+    assert "cut: INCONCLUSIVE" in run.stdout
+
+
+@pytest.fixture
+def samples():
+    folder = os.environ.get("SHAKEDOWN_SAMPLE_DATA")
+    if not folder:
+        pytest.skip("SHAKEDOWN_SAMPLE_DATA is not set")
+    return pathlib.Path(folder, "training")
+
+
+@pytest.mark.parametrize(
+    ("name", "steps", "key", "value"),
+    [
+        ("hf_trainer_state.json", 12030, "first_loss", 1.1074),
+        ("megatron_deepspeed_iterations.log", 5, "samples_per_s", 27.29),
+        ("mindspeed_iterations.log", 6, "runs", 2),
+        ("mllog_llama405b_512xh100.txt", 240, "tokens_per_s", 334.3 * 512),
+        ("mllog_lora70b_8xmi300x.txt", 384, "samples_per_s", 2.027),
+        ("mllog_lora70b_8xb200_node_power.txt", 0, "power_w", 9580),
+    ],
+)
+def test_real_logs_are_read(shakedown, samples, name, steps, key, value):
+    facts = json.loads(shakedown("inspect", samples / name, "--json").stdout)
+    assert facts["steps"] == steps
+    assert facts[key] == pytest.approx(value, rel=0.002)
+
+
+@pytest.mark.parametrize(("model", "code"), [("llama3", 0), ("qwen3_moe", 2)])
+def test_real_curves_of_two_vendors(pilot, samples, model, code):
+    logs = {n: samples / f"torchtitan_loss_{model}_{n}.txt" for n in ("cuda", "rocm_mi350x")}
+    assert pilot({"platforms": {n: {"evidence": [log]} for n, log in logs.items()}}).code == code
