@@ -22,6 +22,18 @@ TrainingSubject built_in_subject(const AgentRun& run) {
   return subject;
 }
 
+// A file that begins within another's run, and not at its start, went on from its checkpoint.
+void mark_resumed_logs(std::vector<TrainingLog>& logs) {
+  for (TrainingLog& log : logs) {
+    if (log.points.empty() || starts_at_the_start(log)) continue;
+    log.resumed = log.resumed || std::ranges::any_of(logs, [&](const TrainingLog& other) {
+                    return starts_at_the_start(other) && other.kind == log.kind &&
+                           other.devices == log.devices &&
+                           other.last_step() >= log.points.front().step;
+                  });
+  }
+}
+
 std::string training_in_words(const TrainingSubject& subject) {
   if (subject.source == TrainingSource::built_in) {
     const TrainingPasses& passes = subject.passes;
@@ -115,7 +127,7 @@ void note_no_training(const Evidence& evidence, const Platform& platform, Platfo
 }  // namespace
 
 Finding& TrainingInquiry::add(std::string check, Area area, Status status, std::string summary,
-                              std::string next_step) const {
+                              std::string next_step) {
   if (status == Status::pass) next_step.clear();
   result.findings.push_back(
       {Stage::training, std::move(check), status, area, std::move(summary), std::move(next_step)});
@@ -134,12 +146,15 @@ std::optional<TrainingSubject> training_subject(const Evidence& evidence,
     if (!log.is_meter() && log.exit.has_value() == ran) subject.logs.push_back(log);
   }
   if (subject.logs.empty()) return std::nullopt;
+  mark_resumed_logs(subject.logs);
   subject.main = *std::ranges::max_element(subject.logs, {}, [](const TrainingLog& log) {
     return std::tuple(!log.resumed, log.devices, log.steps);
   });
   const auto& counts = evidence.plan().training.counts;
+  std::optional<int> devices = platform.training.ranks;
+  if (!devices && ran) devices = evidence.plan().training.setup.ranks;
   subject.pace =
-      pace_of(subject.main, platform.training.ranks ? platform.training.ranks : platform.devices,
+      pace_of(subject.main, devices ? devices : platform.devices,
               counts.contains("sequence") ? std::optional(counts.at("sequence")) : std::nullopt);
   return subject;
 }

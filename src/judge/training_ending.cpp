@@ -68,7 +68,12 @@ std::optional<BrokenStep> first_broken_step(const TrainingPasses& passes) {
 bool check_training_ended(TrainingInquiry& inquiry) {
   const AgentRun& run = *inquiry.own.run;
   const TrainingPasses& passes = inquiry.own.passes;
-  if (run.ending == AgentEnding::finished && passes.is_whole()) {
+  if (passes.is_whole()) {
+    // Collective libraries are known to abort while the interpreter shuts down.
+    if (run.ending != AgentEnding::finished) {
+      inquiry.result.notes.push_back(
+          fmt::format("After its last training step, the process {}.", describe_ending(run)));
+    }
     inquiry.add("ran", Area::operator_support, Status::pass, "it trained " + inquiry.seen.what);
     return true;
   }

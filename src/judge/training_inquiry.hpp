@@ -34,7 +34,7 @@ struct TrainingInquiry {
 
   [[nodiscard]] const Plan& plan() const { return evidence.plan(); }
   Finding& add(std::string check, Area area, Status status, std::string summary,
-               std::string next_step = "") const;
+               std::string next_step = "");
 };
 
 // The built-in run against itself. Each returns whether nothing was found.

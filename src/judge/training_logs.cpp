@@ -213,7 +213,7 @@ void compare_training_logs(TrainingInquiry& inquiry) {
   CurveRuling ruling = rule_on_log(inquiry, here, lines);
   // Of several runs the worst counts, so that trying again gains nothing.
   for (const TrainingLog& log : inquiry.own.logs) {
-    if (log.resumed || ruling.status == Status::fail || !logs_unlike(log, there).empty()) continue;
+    if (ruling.status == Status::fail || !logs_unlike(log, there).empty()) continue;
     if (CurveRuling other = rule_on_log(inquiry, log, lines); other.status == Status::fail)
       ruling = std::move(other);
   }

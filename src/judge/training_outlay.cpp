@@ -118,7 +118,8 @@ void add_budget_cost(TrainingInquiry& inquiry, double budget,
                      const std::optional<TrainingDraw>& draw) {
   const Interval rate = inquiry.own.pace.tokens_per_s.value_or(Interval{});
   const Prices& prices = inquiry.platform.cost;
-  const std::string basis = fmt::format("{:g} tokens of the model that was trained", budget);
+  const std::string basis =
+      fmt::format("{} billion tokens of the model that was trained", format_number(budget / 1e9));
   inquiry.result.figures.push_back(
       {training_budget_time, budget / rate.value, Basis::projected, basis});
   if (!prices.rental_per_hour && !prices.purchase) return;

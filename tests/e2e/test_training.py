@@ -162,7 +162,10 @@ def test_a_plan_of_logs_alone_judges_their_training(pilot, tmp_path):
     for name, steps in [("whole", 40), ("again", 40), ("cut", 9)]:
         lines = (f"{step} {2 + 8 / step:.4f}\n" for step in range(1, steps + 1))
         (tmp_path / f"{name}.txt").write_text("".join(lines), "utf-8")
-    run = pilot({"platforms": {n: {"evidence": [f"{n}.txt"]} for n in ("whole", "again", "cut")}})
+    (tmp_path / "later.txt").write_text("31 2.26\n32 2.6\n33 2.6\n34 2.6\n", "utf-8")
+    platforms = {name: {"evidence": [f"{name}.txt"]} for name in ("whole", "again", "cut")}
+    run = pilot({"platforms": platforms | {"jumps": {"evidence": ["whole.txt", "later.txt"]}}})
+    assert statuses(run, "jumps")["resume"] == "fail"
     assert "again: QUALIFIED for training by imported logs only" in run.stdout, run.output
     assert "cut: INCONCLUSIVE" in run.stdout
 

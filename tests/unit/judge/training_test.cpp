@@ -13,7 +13,9 @@ namespace {
 using TrainingTamper = std::function<void(json::object&)>;
 
 Plan two_trainers() {
-  Plan plan{.stages = {Stage::training}, .reference = "reference"};
+  Plan plan;
+  plan.stages = {Stage::training};
+  plan.reference = "reference";
   plan.training.counts = {{"steps", 16}};
   for (const char* name : {"reference", "candidate"}) {
     plan.platforms.push_back({.name = name});
@@ -150,9 +152,10 @@ TEST(JudgeTraining, EachFaultIsNamedByItsCheck) {
 
 TEST(JudgeTraining, ARankThatDiesFailsItButTooLargeAModelDoesNot) {
   AgentRun run = scripted_training();
-  run.lines.resize(7);
   run.ending = AgentEnding::crashed;
   run.status = 1;
+  EXPECT_THAT(judged_training(run).notes, testing::Contains(testing::HasSubstr("After its last")));
+  run.lines.resize(7);
   run.log_tail = "Root Cause (first observed failure):\n  rank      : 1 (local_rank: 1)";
   EXPECT_THAT(training_finding(judged_training(run), "ran"),
               testing::ContainsRegex("fail: .*after step 4; rank 1 failed first"));

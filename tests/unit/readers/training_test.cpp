@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "measure/training_pace.hpp"
 #include "refusal.hpp"
 
@@ -46,6 +47,11 @@ TEST(TrainingLogs, AStepThatComesAgainIsACopyAResumptionOrANewRun) {
   EXPECT_TRUE(std::isnan(only_training_run(start).points.at(2).loss.value()));
   EXPECT_TRUE(read_training_logs(start + line(3, "7.0"), "log").at(1).resumed);
   EXPECT_FALSE(read_training_logs(start + line(1, "7.0"), "log").at(1).resumed);
+}
+
+TEST(TrainingLogs, MayBeginWithJsonAndHoldHardSpaces) {
+  const std::string pasted = replace_all(megatron_line(1, 1, "9.0"), " ", "\u00a0");
+  EXPECT_EQ(only_training_run("{\"lr\": 1}\n" + pasted).points.at(0).loss, 9);
 }
 
 TEST(TrainingLogs, TorchtitanHasColorsThousandsAndRatesPerDevice) {
