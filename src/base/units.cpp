@@ -61,6 +61,19 @@ std::optional<double> parse_rate(std::string_view text) {
   return parse_scaled(text, scales);
 }
 
+std::optional<double> parse_bytes(std::string_view text) {
+  // "2G" may be decimal or binary, and "2Gb" is bits to some.
+  if (const std::string_view typed = trim(text); typed.ends_with('b') && lowercase(typed) != typed)
+    return std::nullopt;
+  Scales scales{{"", 1}, {"b", 1}};
+  int power = 0;
+  for (const std::string prefix : {"k", "m", "g", "t", "p"}) {
+    scales[prefix + "b"] = std::pow(1000.0, ++power);
+    scales[prefix + "ib"] = std::pow(1024.0, power);
+  }
+  return parse_scaled(text, scales);
+}
+
 std::string format_number(double value) {
   if (!std::isfinite(value)) return "unbounded";
   const int magnitude = value == 0 ? 2 : static_cast<int>(std::floor(std::log10(std::abs(value))));
@@ -79,6 +92,14 @@ std::string format_seconds(double seconds) {
 }
 
 std::string format_share(double share) { return format_number(share * 100) + "%"; }
+
+std::string format_bytes(double bytes) {
+  for (const char* unit : {" B", " kB", " MB", " GB", " TB"}) {
+    if (bytes < 999.5) return format_number(bytes) + unit;
+    bytes /= 1000;
+  }
+  return format_number(bytes) + " PB";
+}
 
 std::string format_date(Instant when) {
   const auto since = std::chrono::floor<std::chrono::seconds>(when).time_since_epoch();

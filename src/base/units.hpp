@@ -14,11 +14,13 @@ std::optional<int> parse_count(std::string_view text);          // 256, 32k (32,
 std::optional<Duration> parse_duration(std::string_view text);  // 2s, 50 ms, 5min
 std::optional<double> parse_share(std::string_view text);       // 60%, 0.6
 std::optional<double> parse_rate(std::string_view text);        // 40/s, 90/min; per second
+std::optional<double> parse_bytes(std::string_view text);       // 4096, 500MB, 2 GiB
 
 // Three significant digits, never an exponent.
 std::string format_number(double value);
 std::string format_seconds(double seconds);
 std::string format_share(double share);
+std::string format_bytes(double bytes);  // In decimal units.
 std::string format_date(Instant when);
 
 }  // namespace shakedown

@@ -43,6 +43,7 @@ Subcommand score_command();
 Subcommand replay_command();
 Subcommand merge_command();
 Subcommand bench_command();
+Subcommand storage_command();
 Subcommand inspect_command();
 Subcommand export_command();
 Subcommand init_command();

@@ -10,6 +10,7 @@
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
 #include "cli/inspect_training.hpp"
+#include "cli/storage_output.hpp"
 #include "cli/workload_file.hpp"
 #include "io/files.hpp"
 #include "readers/inspect_workload.hpp"
@@ -54,8 +55,8 @@ std::optional<Inspection> inspect_plan(std::string_view text, const std::string&
 }
 
 // The first that knows the text has it. Any text is prompts, so workloads come after all these.
-constexpr std::array inspectors{inspect_results, inspect_training, inspect_telemetry,
-                                inspect_result, inspect_plan};
+constexpr std::array inspectors{inspect_storage,   inspect_results, inspect_training,
+                                inspect_telemetry, inspect_result,  inspect_plan};
 
 Inspection inspect_path(const std::filesystem::path& path) {
   std::error_code ignored;

@@ -7,6 +7,7 @@
 #include "cli/bench_stored.hpp"
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
+#include "cli/storage_output.hpp"
 #include "store/load.hpp"
 
 namespace shakedown {
@@ -15,7 +16,7 @@ Subcommand merge_command() {
   const auto folders = std::make_shared<std::vector<std::string>>();
   const auto out = std::make_shared<std::string>();
   return {"merge",
-          "Join runs of one workload on different platforms, or the ranks of one bench",
+          "Join runs of one workload on different platforms, or the ranks of `bench` or `storage`",
           "  shakedown merge runs/h100 runs/ascend --out runs/both\n"
           "  shakedown merge host-a/rank-0 host-b/rank-1 --out load.json",
           {{"DIR", "", "The runs' or the shards' directories", folders.get(), true},
@@ -23,6 +24,7 @@ Subcommand merge_command() {
             out.get()}},
           [folders, out] {
             if (std::ranges::any_of(*folders, holds_bench)) return merge_bench(*folders, *out);
+            if (std::ranges::any_of(*folders, holds_storage)) return merge_storage(*folders, *out);
             if (out->empty()) {
               load_evidence(folders->front(), Timings::left_out);
               throw UsageError("--out", "it is required to join runs", "Name a new directory.");

@@ -47,12 +47,14 @@ void take_terms(const std::string& file, RunHeader& run) {
         {Stage::performance, needs.latencies.size() > old.latencies.size() ||
                                  (needs.errors && !old.errors) ||
                                  (needs.regression && !old.regression)},
+        {Stage::storage, needs.storage.any() && needs.storage != old.storage},
         {Stage::capability,
          needs.features.size() > old.features.size() || (needs.context && !old.context)}}) {
     if (is_new && !selected(plan, stage)) plan.stages.push_back(stage);
   }
   plan.requirements = terms.requirements;
   take_monitoring_terms(terms, plan);
+  plan.storage = terms.storage;
   plan.economics = terms.economics;
   plan.workload.demand = terms.workload.demand;
   take_background_terms(terms, plan);

@@ -34,6 +34,7 @@ struct Adder {
   void operator()(Provenance& provenance) const { to.provenance = std::move(provenance); }
   void operator()(EarlierRun& run) const { to.earlier = std::move(run); }
   void operator()(KeptAnswer& kept) const { to.kept.push_back(std::move(kept.answer)); }
+  void operator()(StorageRun& run) const { to.storage.push_back(std::move(run)); }
   void operator()(Round& round) const { to.rounds.push_back(std::move(round)); }
   void operator()(ToggleLaunch& launch) const { to.toggles.launches.push_back(std::move(launch)); }
   void operator()(TrainingLog& log) const { to.training_logs.push_back(std::move(log)); }

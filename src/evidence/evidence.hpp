@@ -17,6 +17,7 @@
 #include "evidence/load.hpp"
 #include "evidence/profile.hpp"
 #include "evidence/provenance.hpp"
+#include "evidence/storage.hpp"
 #include "evidence/telemetry.hpp"
 #include "evidence/toggles.hpp"
 #include "evidence/training.hpp"
@@ -55,10 +56,11 @@ struct StageDone {
 };
 
 // The order names the kinds in the evidence file; see store/codec.cpp.
-using Record = std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl,
-                            FeatureTrial, StageDone, BenchRun, Drill, Repair, TelemetrySample,
-                            LogEvent, ImportedRun, Provenance, EarlierRun, KeptAnswer, Round,
-                            ToggleLaunch, ScreenKey, ToggleChoice, AgentRun, TrainingLog>;
+using Record =
+    std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl, FeatureTrial,
+                 StageDone, BenchRun, Drill, Repair, TelemetrySample, LogEvent, ImportedRun,
+                 Provenance, EarlierRun, KeptAnswer, Round, ToggleLaunch, ScreenKey, ToggleChoice,
+                 AgentRun, TrainingLog, StorageRun>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;
@@ -78,6 +80,7 @@ struct PlatformEvidence {
   std::optional<Provenance> provenance;
   std::optional<EarlierRun> earlier;  // Only of a stored reference.
   std::vector<Answer> kept;
+  std::vector<StorageRun> storage;
   std::vector<LoadStep> rounds;
   ToggleEvidence toggles;
   std::vector<AgentRun> agent_runs;

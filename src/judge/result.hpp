@@ -15,6 +15,7 @@
 #include "judge/toggles_result.hpp"
 #include "judge/training_result.hpp"
 #include "measure/load.hpp"
+#include "measure/storage.hpp"
 
 namespace shakedown {
 
@@ -65,6 +66,7 @@ struct PlatformResult {
   OperationsResult operations;
   MonitoringResult monitoring;
   BackgroundResult background;
+  std::vector<StorageSummary> storage;
   std::vector<DisabledFeature> disabled_features;  // The toggles stage's; cost prices them.
   std::optional<TogglesResult> toggles;
   std::optional<TrainingResult> training;
@@ -91,6 +93,8 @@ void judge_operations(const Evidence& evidence, const Platform& platform, Platfo
 void judge_toggles(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Also where the stage was not selected, for the figures of imported logs.
 void judge_training(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// Also shows imported results if the stage was left out.
+void judge_storage(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Once every platform is judged.
 void judge_scaling(const Plan& plan, Result& result);
 void judge_cost(const Evidence& evidence, Result& result);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "judge/result.hpp"
+#include "judge/storage.hpp"
 
 namespace shakedown {
 namespace {
@@ -16,6 +17,7 @@ struct StageJudge {
 constexpr std::array stage_judges{StageJudge{Stage::toggles, judge_toggles},
                                   StageJudge{Stage::correctness, judge_correctness},
                                   StageJudge{Stage::performance, judge_performance},
+                                  StageJudge{Stage::storage, judge_storage},
                                   StageJudge{Stage::capability, judge_capability},
                                   StageJudge{Stage::operations, judge_operations},
                                   StageJudge{Stage::training, judge_training}};
@@ -71,6 +73,7 @@ std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& resul
   if (selected(plan, Stage::operations)) claims.emplace_back("operations");
   if (selected(plan, Stage::training))
     claims.push_back(result.training ? result.training->claim : "training");
+  if (selected(plan, Stage::storage)) claims.push_back(storage_claim(plan, result));
   for (std::string& claim : monitoring_claims(plan)) claims.push_back(std::move(claim));
   return claims;
 }
@@ -131,6 +134,7 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
   }
   if (!selected(plan, Stage::training)) judge_training(evidence, platform, result);
   judge_monitoring(evidence, platform, result);
+  if (!selected(plan, Stage::storage)) judge_storage(evidence, platform, result);
   judge_background(evidence, platform, reference, result);
   if (own.profile && !own.profile->listed_models.empty() &&
       std::ranges::count(own.profile->listed_models, own.profile->model) == 0 &&

@@ -15,6 +15,7 @@
 #include "plan/monitoring.hpp"
 #include "plan/operations.hpp"
 #include "plan/shape.hpp"
+#include "plan/storage.hpp"
 #include "plan/toggles.hpp"
 #include "plan/traffic.hpp"
 #include "plan/training.hpp"
@@ -117,6 +118,7 @@ struct Requirements {
   std::optional<Duration> recovery;
   OperationsNeeds operations;
   MonitoringNeeds monitoring;
+  StorageNeeds storage;
   std::optional<double> regression;  // How much slower than the reference a candidate may be.
   TrainingNeeds training;
 
@@ -181,6 +183,7 @@ struct Platform {
   ToggleSpace toggles;
   TrainingSetup training;
   AgentSettings agent;
+  StorageSite storage;
 };
 
 struct Plan {
@@ -201,6 +204,7 @@ struct Plan {
   std::vector<std::string> unused_keys;
   OperationsSettings operations;
   MonitoringSettings monitoring;
+  StorageSettings storage;
   std::string reference_platform;  // Which of `reference_run`'s; empty for the usual one.
   Checklist checklist;             // For every candidate.
   ToggleSearchSettings toggle_search;

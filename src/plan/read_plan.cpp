@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "plan/keys.hpp"
 #include "plan/read_platform.hpp"
+#include "plan/storage_options.hpp"
 
 namespace shakedown {
 namespace {
@@ -47,6 +48,7 @@ void read_requirements(const Field& field, Requirements& needs) {
       {"errors", [&](const Field& f) { needs.errors = read_share_above_zero(f); }},
       {"context", [&](const Field& f) { needs.context = f.count(128, 1 << 24); }},
       {"features", [&](const Field& f) { needs.features = read_choices<Feature>(f); }},
+      storage_key(needs.storage),
       {"recovery", [&](const Field& f) { needs.recovery = f.duration(); }},
       regression_key(needs),
       training_key(needs.training),
@@ -171,6 +173,7 @@ Plan read_plan(const PlanSource& source) {
                 {"reference", [&](const Field& f) { reference = f; }},
                 checklist_key(plan.checklist),
                 toggle_search_key(plan.toggle_search),
+                storage_key(plan.storage),
                 {"baseline", [&](const Field& f) { baseline = f; }},
                 {"platforms", [&](const Field& f) { platforms = f; }},
             });
@@ -201,6 +204,7 @@ Plan read_plan(const PlanSource& source) {
   if (std::ranges::any_of(plan.platforms, searched)) plan.stages.push_back(Stage::toggles);
   if (stages) plan.stages = *stages;
   select_training(plan, stages.has_value());
+  select_storage(plan, stages.has_value());
   if (needs_drills(plan.requirements) && !selected(plan, Stage::operations)) {
     plan.stages.push_back(Stage::operations);
   }

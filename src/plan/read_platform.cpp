@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/url.hpp"
 #include "plan/keys.hpp"
+#include "plan/storage_options.hpp"
 
 namespace shakedown {
 namespace {
@@ -45,7 +46,8 @@ std::string read_extra_body(const Field& field) {
 }
 
 bool is_of_use_without_server(const Platform& platform) {
-  return is_imported(platform) || platform.agent.is_named() || !platform.training.command.empty();
+  return is_imported(platform) || platform.agent.is_named() || !platform.training.command.empty() ||
+         !platform.storage.dir.empty();
 }
 
 void check_address(const Field& field, const Platform& platform) {
@@ -115,6 +117,7 @@ Platform read_platform(const Field& field, const std::string& default_model, con
           {"launch", [&](const Field& f) { platform.launch = f.text(); }},
           {"env", [&](const Field& f) { read_env(f, platform.env); }},
           {"accelerator", [&](const Field& f) { platform.accelerator = read_accelerator(f); }},
+          storage_key(platform.storage),
           {"dedicated", [&](const Field& f) { platform.dedicated = f.flag(); }},
           {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
           {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},

@@ -152,6 +152,9 @@ std::vector<Ground> grounds_of(const Plan& plan, const PlatformResult& platform)
                                    feature_ground(plan, platform), drill_ground(platform)}) {
     if (!words.empty()) grounds.push_back({Status::pass, words});
   }
+  for (const Finding* finding : findings_with(platform, Status::pass)) {
+    if (finding->stage == Stage::storage) grounds.push_back({Status::pass, finding->summary});
+  }
   // A requirement that has no sentence above speaks for itself.
   for (const Finding* finding : findings_with(platform, Status::pass)) {
     if (contains(" regression availability observability ", " " + finding->check + " ") ||

@@ -41,6 +41,8 @@ inline json::value interval_json(const Interval& interval) {
 json::value cost_json(const CostResult& cost);
 json::value toggles_json(const ToggleSpace& space, const TogglesResult& toggles);
 json::value training_json(const TrainingResult& training);
+json::value storage_json(const StorageSummary& run);
+json::value storage_needs_json(const StorageNeeds& needs);
 json::value step_json(const LoadMeasure& step);
 json::value performance_json(const PerformanceResult& performance);
 json::value operations_json(const Evidence& evidence, const PlatformResult& platform);

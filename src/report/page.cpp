@@ -25,6 +25,7 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"imported", "Imported results", imported_section},
     {"operations", "Operations", operations_section},
     {"training", "Training", training_section},
+    {"storage", "Storage", storage_section},
     {"telemetry", "Telemetry and power", monitoring_section},
     {"cost", "Cost", cost_section},
     {"checklist", "Checklist", checklist_section},

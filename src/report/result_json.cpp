@@ -139,6 +139,7 @@ json::value requirements_json(const Requirements& wanted) {
                       {"regression", or_null(wanted.regression)},
                       {"context", or_null(wanted.context)},
                       {"features", list_json(wanted.features)},
+                      {"storage", storage_needs_json(wanted.storage)},
                       {"recovery_s", or_null(wanted.recovery)},
                       {"availability", or_null(wanted.operations.availability)},
                       {"observability", list_json(wanted.monitoring.observability)},
@@ -151,6 +152,7 @@ std::string result_json(const Evidence& evidence, const Result& result) {
   json::object platforms;
   for (const PlatformResult& platform : result.platforms) {
     platforms[platform.name] = platform_json(evidence, platform);
+    platforms[platform.name].as_object()["storage"] = list_json(platform.storage, storage_json);
     add_background_json(evidence, platform, platforms[platform.name].as_object());
     if (platform.training)
       platforms[platform.name].as_object()["training"] = training_json(*platform.training);

@@ -22,6 +22,7 @@ Html performance_section(const Evidence& evidence, const Result& result);
 Html operations_section(const Evidence& evidence, const Result& result);
 Html training_section(const Evidence& evidence, const Result& result);
 Html monitoring_section(const Evidence& evidence, const Result& result);
+Html storage_section(const Evidence& evidence, const Result& result);
 Html cost_section(const Evidence& evidence, const Result& result);
 Html changes_section(const Evidence& evidence, const Result& result);
 Html imported_section(const Evidence& evidence, const Result& result);

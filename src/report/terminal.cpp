@@ -7,6 +7,7 @@
 #include "report/cost_terminal.hpp"
 #include "report/replay_line.hpp"
 #include "report/report.hpp"
+#include "report/storage_wording.hpp"
 #include "report/toggles_wording.hpp"
 #include "report/training_wording.hpp"
 #include "report/wording.hpp"
@@ -29,18 +30,6 @@ std::string harmless(std::string_view text) {
 }
 
 std::size_t columns_of(std::string_view text) { return code_points(text).size(); }
-
-std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
-  std::vector<std::string> lines;
-  while (columns_of(text) > width) {
-    const std::size_t space = text.rfind(' ', width);
-    const bool one_word = space == std::string_view::npos || space == 0;
-    lines.emplace_back(one_word ? whole_characters(text, width) : text.substr(0, space));
-    text = trim(text.substr(lines.back().size()));
-  }
-  lines.emplace_back(text);
-  return lines;
-}
 
 struct Screen {
   bool color = false;
@@ -126,6 +115,8 @@ void say_details(Screen& screen, const PlatformResult& platform) {
     say_finding(screen, platform, *finding);
   const std::string drift = drift_sentence(platform);
   if (platform.verdict && !drift.empty()) screen.say("  Drift ", drift);
+  for (const std::string& line : storage_conclusions(platform.storage))
+    screen.say("  Disk  ", line);
   const std::string figures = figure_sentence(platform);
   if (!figures.empty()) screen.say("  Load  ", figures);
   if (const std::string training = training_sentence(platform); !training.empty())

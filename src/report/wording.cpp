@@ -103,6 +103,18 @@ std::string capitalized(std::string_view text) {
   return result;
 }
 
+std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines;
+  while (code_points(text).size() > width) {
+    const std::size_t space = text.rfind(' ', width);
+    const bool one_word = space == std::string_view::npos || space == 0;
+    lines.emplace_back(one_word ? whole_characters(text, width) : text.substr(0, space));
+    text = trim(text.substr(lines.back().size()));
+  }
+  lines.emplace_back(text);
+  return lines;
+}
+
 std::string quantity(double value, std::string_view unit) {
   if (std::isnan(value)) return "not measured";
   if (unit == "s") return format_seconds(value);

@@ -58,6 +58,8 @@ std::string price(double amount);
 // "0.17 to 0.25", or "0.17 or more" where the upper bound can't be given.
 std::string bounds(const Interval& interval, std::string_view unit);
 
+// Broken at spaces.
+std::vector<std::string> wrapped(std::string_view text, std::size_t width);
 // With "..." in place of what is cut off.
 std::string text_tail(std::string_view text, std::size_t most_bytes);
 // Its last lines that are not blank.

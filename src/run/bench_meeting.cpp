@@ -159,6 +159,29 @@ void Meeting::show_life(const std::stop_token& stop) const {
   }
 }
 
+void Meeting::post(const std::string& topic, const std::string& text) const {
+  try {
+    write_file(folder_ / fmt::format("{}-{}-{}", launch_, topic, ranks_.index), "=" + text);
+  } catch (const std::system_error&) {
+    return;
+  }
+}
+
+std::optional<std::string> Meeting::await(const std::string& topic, int rank) const {
+  std::string state;
+  const Instant began = now();
+  for (Instant changed = began; now() < changed + ranks_.patience; pause_since(began)) {
+    // In this order, since a rank posts before it leaves.
+    const std::string latest = read(fmt::format("state-{}", rank));
+    const std::string text = read(fmt::format("{}-{}-{}", launch_, topic, rank));
+    if (!text.empty()) return text.substr(1);
+    if (latest == fmt::format("left {}", launch_) || read("start").empty()) break;
+    if (latest != state) changed = now();
+    state = latest;
+  }
+  return std::nullopt;
+}
+
 void Meeting::leave() {
   pulse_ = {};
   write_file(folder_ / fmt::format("state-{}", ranks_.index), fmt::format("left {}", launch_));

@@ -1,4 +1,4 @@
-// How the ranks of `bench` agree on a start through a shared directory, with no coordinator.
+// How the ranks of `bench` or `storage` agree on a start through a shared directory.
 //
 // Rank 0 writes a call, and each other rank answers with the time at which it read it. That time
 // lies between rank 0's writing of the call and its reading of the answer, which bounds the
@@ -33,6 +33,11 @@ class Meeting {
 
   // Nothing if the ranks did not all come in time. Throws UsageError if their `digest`s differ.
   std::optional<Agreement> meet(std::uint64_t digest, const std::optional<Sizing>& sizing);
+
+  // Leaves a text for the others, once they have met. If that fails, they will miss this rank.
+  void post(const std::string& topic, const std::string& text) const;
+  // That rank's text. Nothing if it has left or fallen silent without one.
+  [[nodiscard]] std::optional<std::string> await(const std::string& topic, int rank) const;
 
   // Tells the others that this rank has finished.
   void leave();

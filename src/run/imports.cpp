@@ -10,6 +10,7 @@
 #include "io/files.hpp"
 #include "readers/results.hpp"
 #include "readers/training.hpp"
+#include "store/storage_file.hpp"
 #include "workload/saved_text.hpp"
 
 namespace shakedown {
@@ -27,8 +28,14 @@ std::vector<Record> training_logs_in(std::string_view text, const std::string& f
   return {std::make_move_iterator(logs.begin()), std::make_move_iterator(logs.end())};
 }
 
+std::vector<Record> storage_results_in(std::string_view text, const std::string& file) {
+  std::vector<Record> records;
+  if (auto run = read_storage_file(text, file)) records.emplace_back(std::move(*run));
+  return records;
+}
+
 // One for each family of files. Each gives nothing for a file that is not its own.
-constexpr std::array evidence_readers{load_results_in, training_logs_in};
+constexpr std::array evidence_readers{storage_results_in, load_results_in, training_logs_in};
 
 template <class Kind>
 bool imports_any(const Imports& imports) {
@@ -69,7 +76,8 @@ struct Importer {
   [[noreturn]] void refuse(const std::string& cause) const {
     throw UsageError(
         platform.where, fmt::format("{}: evidence: {}", platform.name, cause),
-        fmt::format("`evidence` takes {}; a log of {}.", known_results(), known_training_logs));
+        fmt::format("`evidence` takes a result of `shakedown storage`; {}; a log of {}.",
+                    known_results(), known_training_logs));
   }
 
   void take_file(const std::string& typed) {
@@ -122,11 +130,15 @@ Imports read_imports(const Plan& plan, const std::vector<std::string>& platforms
 void settle_imported_stages(const Imports& imports, Plan& plan) {
   const auto is_selected = [&](Stage stage) { return selected(plan, stage); };
   if (std::ranges::any_of(plan.platforms, has_server) ||
-      !std::ranges::all_of(Plan{}.stages, is_selected) || imports_any<ImportedRun>(imports) ||
-      !imports_any<TrainingLog>(imports))
+      !std::ranges::all_of(Plan{}.stages, is_selected) || imports_any<ImportedRun>(imports))
     return;
-  std::erase_if(plan.stages, needs_server);
-  if (!is_selected(Stage::training)) plan.stages.push_back(Stage::training);
+  for (const auto& [stage, imported] :
+       {std::pair{Stage::training, imports_any<TrainingLog>(imports)},
+        {Stage::storage, imports_any<StorageRun>(imports)}}) {
+    if (!imported) continue;
+    std::erase_if(plan.stages, needs_server);
+    if (!is_selected(stage)) plan.stages.push_back(stage);
+  }
 }
 
 void record_imports(Journal& journal, const Imports& imports) {
@@ -134,6 +146,7 @@ void record_imports(Journal& journal, const Imports& imports) {
     if (!journal.evidence.of(name).imported.empty() ||
         !journal.evidence.of(name).training_logs.empty())
       continue;
+    if (!journal.evidence.of(name).storage.empty()) continue;
     std::vector<Entry> entries;
     for (const Record& record : records) entries.push_back({name, record});
     journal.finish(journal.recorder.begin_unit(name, "imported"), std::move(entries));
@@ -144,6 +157,8 @@ std::vector<std::string> describe_imports(const Imports& imports, const std::str
   std::vector<std::string> lines;
   if (!imports.records.contains(platform)) return lines;
   for (const Record& record : imports.records.at(platform)) {
+    if (const auto* run = std::get_if<StorageRun>(&record))
+      lines.push_back(fmt::format("  imports {}: shakedown storage", run->file));
     if (const auto* run = std::get_if<ImportedRun>(&record))
       lines.push_back(
           fmt::format("  imports {}: {}, at {}", run->file, run->tool, load_name(*run)));

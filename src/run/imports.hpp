@@ -17,7 +17,7 @@ struct Imports {
 // Throws UsageError for a file that is missing, broken or foreign.
 Imports read_imports(const Plan& plan, const std::vector<std::string>& platforms);
 
-// A plan of training logs alone has nothing for the usual stages, and gets the training stage.
+// A plan of training logs or storage results alone gets those stages in place of the usual ones.
 void settle_imported_stages(const Imports& imports, Plan& plan);
 
 // Once: a resumed run keeps what it took in at first.

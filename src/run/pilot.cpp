@@ -209,6 +209,7 @@ void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
                               [](const auto& log) { return log.exit.has_value(); })) &&
          !own.earlier) ||
         (own.profile && name != evidence.plan().reference);
+    if (std::ranges::count(own.storage, "", &StorageRun::file) > 0) return;
     if (measured || !pending_repairs(own.repairs).empty()) return;
   }
   for (const Platform& platform : evidence.plan().platforms)

@@ -18,6 +18,7 @@
 #include "store/fields_load.hpp"
 #include "store/fields_monitoring.hpp"
 #include "store/fields_operations.hpp"
+#include "store/fields_storage.hpp"
 #include "store/fields_toggles.hpp"
 #include "store/fields_training.hpp"
 #include "store/fields_workload.hpp"
@@ -30,17 +31,17 @@ namespace shakedown {
 BOOST_DESCRIBE_STRUCT(Tolerance, (), (name, drift, prompts))
 BOOST_DESCRIBE_STRUCT(LatencyLimit, (), (latency, percentile, limit))
 BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context, features, recovery,
-    operations, monitoring, regression, training))
+    operations, monitoring, storage, regression, training))
 BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency, traffic,
     load))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
 BOOST_DESCRIBE_STRUCT(AcceleratorEntry, (), (name, like, source, where, figures))
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, accelerator, url, model, precision, api_key_env, headers,
     extra_body, ca_file, launch, env, toggle_args, dedicated, scoring, devices,
-    cost, engineering, family, deployment, sources, background, toggles, training, agent))
+    cost, engineering, family, deployment, sources, background, toggles, training, agent, storage))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,
     economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
-    monitoring, reference_platform, checklist, toggle_search, training, model_config, model_config_file))
+    monitoring, storage, reference_platform, checklist, toggle_search, training, model_config, model_config_file))
 BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))
 BOOST_DESCRIBE_STRUCT(Token, (), (text, id, logprob))
 BOOST_DESCRIBE_STRUCT(Pick, (), (token, top))
@@ -74,10 +75,11 @@ BOOST_DESCRIBE_STRUCT(AgentRun, (), (stage, key, program, request, ranks, began,
 namespace {
 
 constexpr auto record_kinds = std::to_array<std::string_view>(
-    {"profile",     "methods",       "outage",     "answer",        "score",       "load_step",
-     "row_control", "feature",       "stage_done", "bench",         "drill",       "repair",
-     "sample",      "log_event",     "imported",   "provenance",    "earlier_run", "kept_answer",
-     "round",       "toggle_launch", "screen_key", "toggle_choice", "agent_run",   "training_log"});
+    {"profile",    "methods",       "outage",      "answer",       "score",
+     "load_step",  "row_control",   "feature",     "stage_done",   "bench",
+     "drill",      "repair",        "sample",      "log_event",    "imported",
+     "provenance", "earlier_run",   "kept_answer", "round",        "toggle_launch",
+     "screen_key", "toggle_choice", "agent_run",   "training_log", "storage"});
 static_assert(record_kinds.size() == std::variant_size_v<Record>);
 
 static_assert(std::endian::native == std::endian::little);

@@ -1,0 +1,136 @@
+#include "run/storage.hpp"
+
+#include <fmt/format.h>
+#include <cstdlib>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/storage_output.hpp"
+#include "io/files.hpp"
+#include "judge/storage.hpp"
+#include "plan/bench_read.hpp"
+#include "plan/storage_options.hpp"
+
+namespace shakedown {
+namespace {
+
+struct StorageFlags {
+  std::string dir;
+  std::string model;
+  std::string out;
+  std::string meet;
+  bool quick = false;
+  bool json = false;
+  bool wire = false;
+  std::map<std::string, std::vector<std::string>> settings;  // By flag.
+  std::map<std::string, std::string> ranks;
+};
+
+StorageSettings storage_settings_from(const StorageFlags& flags) {
+  StorageSettings settings;
+  settings.quick = flags.quick;
+  for (const StorageOption& option : storage_options()) {
+    for (const std::string& value : flags.settings.at(option.flag()))
+      option.read(settings, {value, option.flag()});
+  }
+  if (flags.model.empty()) return settings;
+  std::filesystem::path config = flags.model;
+  if (std::error_code ignored; std::filesystem::is_directory(config, ignored))
+    config /= "config.json";
+  const std::string text = decode_file(read_file(config, 64 << 20, "--model"), config);
+  if (trim(text).empty()) throw UsageError(config, "it is empty", "Name a model's config.json.");
+  size_storage_by(text, config, settings);
+  return settings;
+}
+
+BenchRanks storage_ranks_from(const StorageFlags& flags) {
+  std::vector<std::string> words;
+  for (const auto& [flag, value] : flags.ranks) {
+    if (!value.empty()) words.push_back(flag + "=" + value);
+  }
+  return read_bench_ranks(BenchFlags(words), [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string(value != nullptr ? value : "");
+  });
+}
+
+// Rank 0 has the whole result, unless the ranks don't meet. Empty if this rank writes none.
+std::filesystem::path storage_file_of(const StorageFlags& flags, const BenchRanks& ranks) {
+  const bool apart = ranks.count > 1 && ranks.start_at;
+  if (apart && flags.out.empty())
+    throw UsageError("--start-at", "each rank's result needs a place", "Add --out DIR.");
+  if (flags.out.empty() || (ranks.index > 0 && !apart)) return {};
+  if (!apart) return storage_result_path(flags.out, "storage.json");
+  std::filesystem::path out = flags.out;
+  const std::string ending = fmt::format("-rank-{}.json", ranks.index);
+  if (out.extension() == ".json") out.replace_filename(out.stem().string() + ending);
+  return storage_result_path(out, "storage" + ending);
+}
+
+std::filesystem::path storage_meeting_place(const StorageFlags& flags) {
+  if (!flags.meet.empty()) return flags.meet;
+  if (flags.out.empty() || flags.out.ends_with(".json")) return flags.dir;
+  std::error_code raced;
+  std::filesystem::create_directories(flags.out, raced);
+  return flags.out;
+}
+
+int storage(const StorageFlags& flags) {
+  const StorageSettings settings = storage_settings_from(flags);
+  const BenchRanks ranks = storage_ranks_from(flags);
+  if (std::error_code ignored; !std::filesystem::is_directory(flags.dir, ignored))
+    throw UsageError("--dir", flags.dir + " is no directory",
+                     "Name one on the storage to measure.");
+  const std::filesystem::path file = storage_file_of(flags, ranks);
+  StorageTeam team(ranks, storage_meeting_place(flags), settings);
+  StorageRun run = measure_storage(settings, flags.dir, team, [&] {
+    if (flags.wire && ranks.index == 0) print_on_wire("beat", "");
+  });
+  team.collect(run);
+
+  const bool whole = ranks.index == 0 && team.confers();
+  StorageOutput output = flags.json ? StorageOutput::json : StorageOutput::text;
+  if (flags.wire) output = StorageOutput::wire;
+  if (!whole && team.confers()) output = StorageOutput::nothing;
+  const int code = conclude_storage(run, file, output);
+  // It is no fault of one rank that it is not all of them.
+  const bool did_its_part = !whole && run.ranks.front().ending == StorageEnding::finished;
+  return did_its_part && code == exit_code::inconclusive ? exit_code::success : code;
+}
+
+}  // namespace
+
+Subcommand storage_command() {
+  const auto flags = std::make_shared<StorageFlags>();
+  std::vector<Flag> table{
+      {"--dir", "PATH", "A directory on the storage. It works in a new folder there", &flags->dir,
+       true},
+      {"--model", "CONFIG", "A config.json or its folder, for checkpoints and KV blocks",
+       &flags->model},
+      {"--out", "PATH", "A new .json file for the result, or a directory", &flags->out},
+      {"--json", "", "Print the result as JSON", &flags->json},
+      {"--quick", "", "Less data and shorter trials", &flags->quick}};
+  for (const StorageOption& option : storage_options())
+    table.push_back(
+        {option.flag(), option.value_name, option.help, &flags->settings[option.flag()]});
+  for (const auto& [flag, value, help] : std::to_array<std::array<const char*, 3>>({
+           {"--rank", "N", "This process, from 0 (from srun, mpirun or an indexed Job)"},
+           {"--ranks", "N", "How many take part"},
+           {"--start-at", "TIME", "Start then, without meeting; `merge` joins the results"},
+           {"--rendezvous-timeout", "TIME", "How long a rank waits for the others (60s)"},
+       }))
+    table.push_back({flag, value, help, &flags->ranks[flag]});
+  table.push_back({"--meet", "DIR",
+                   "Where the ranks meet (--out if that is a directory, else --dir)",
+                   &flags->meet});
+  table.push_back({"--wire", "", "Print the result for the storage stage", &flags->wire});
+  return {"storage", "Measure storage for training input, checkpoints and a KV cache tier",
+          "  shakedown storage --dir /mnt/data\n"
+          "  shakedown storage --dir /mnt/data --model llama/config.json --out storage.json\n"
+          "  srun -N 8 shakedown storage --dir /mnt/data --profile unet3d --size 5TB",
+          table, [flags] { return storage(*flags); }};
+}
+
+}  // namespace shakedown
