@@ -1,6 +1,7 @@
 #include "judge/storage.hpp"
 
 #include <gmock/gmock.h>
+#include <algorithm>
 
 #include "plan/storage_options.hpp"
 #include "refusal.hpp"

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 #include <zlib.h>
+#include <algorithm>
+#include <functional>
 #include <set>
 
 #include "measure/storage_blocks.hpp"
@@ -85,11 +87,12 @@ TEST(StorageSearch, FindsTheMostDevicesInAFewTrials) {
 }
 
 TEST(StorageRanks, TurnsDoNotAddUp) {
-  const IoFlow at_once = joint_flow(std::array{IoSpan{feed_start, 2, 100}, {feed_start, 1, 100}});
+  const IoFlow at_once =
+      joint_flow(std::array{IoSpan{feed_start, 2, 100}, IoSpan{feed_start, 1, 100}});
   EXPECT_EQ(at_once.rate(), 100);
   EXPECT_TRUE(at_once.together);
   const IoFlow in_turn =
-      joint_flow(std::array{IoSpan{feed_start, 2, 100}, {feed_start + 2s, 2, 100}});
+      joint_flow(std::array{IoSpan{feed_start, 2, 100}, IoSpan{feed_start + 2s, 2, 100}});
   EXPECT_EQ(in_turn.rate(), 50);
   EXPECT_FALSE(in_turn.together);
 }
