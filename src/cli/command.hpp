@@ -45,6 +45,7 @@ Subcommand merge_command();
 Subcommand bench_command();
 Subcommand storage_command();
 Subcommand inspect_command();
+Subcommand size_command();
 Subcommand export_command();
 Subcommand init_command();
 Subcommand schema_command();

@@ -15,6 +15,7 @@
 #include "io/files.hpp"
 #include "readers/inspect_workload.hpp"
 #include "readers/results.hpp"
+#include "report/sizing_sheet.hpp"
 #include "workload/saved_text.hpp"
 
 namespace shakedown {
@@ -56,7 +57,8 @@ std::optional<Inspection> inspect_plan(std::string_view text, const std::string&
 
 // The first that knows the text has it. Any text is prompts, so workloads come after all these.
 constexpr std::array inspectors{inspect_storage,   inspect_results, inspect_training,
-                                inspect_telemetry, inspect_result,  inspect_plan};
+                                inspect_telemetry, inspect_result,  inspect_plan,
+                                inspect_model};
 
 Inspection inspect_path(const std::filesystem::path& path) {
   std::error_code ignored;

@@ -56,6 +56,11 @@ void take_terms(const std::string& file, RunHeader& run) {
   take_monitoring_terms(terms, plan);
   plan.storage = terms.storage;
   plan.economics = terms.economics;
+  // For the ceilings. A config that stages ran with stays.
+  if (plan.model_config.empty()) {
+    plan.model_config = terms.model_config;
+    plan.model_config_file = terms.model_config_file;
+  }
   plan.workload.demand = terms.workload.demand;
   take_background_terms(terms, plan);
   take_training_terms(terms, plan);

@@ -7,6 +7,7 @@
 
 #include "evidence/evidence.hpp"
 #include "judge/background_result.hpp"
+#include "judge/ceilings_result.hpp"
 #include "judge/cost_result.hpp"
 #include "judge/finding.hpp"
 #include "judge/monitoring_result.hpp"
@@ -63,6 +64,7 @@ struct PlatformResult {
   std::vector<LoadMeasure> ladder;
   std::optional<std::size_t> capacity_step;  // In the platform's evidence: the one relied on.
   PerformanceResult performance;
+  std::optional<CeilingsResult> ceilings;
   OperationsResult operations;
   MonitoringResult monitoring;
   BackgroundResult background;
@@ -95,6 +97,8 @@ void judge_toggles(const Evidence& evidence, const Platform& platform, PlatformR
 void judge_training(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Also shows imported results if the stage was left out.
 void judge_storage(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// After the performance stage, where the plan names the accelerator.
+void judge_ceilings(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Once every platform is judged.
 void judge_scaling(const Plan& plan, Result& result);
 void judge_cost(const Evidence& evidence, Result& result);

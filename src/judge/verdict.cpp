@@ -133,6 +133,7 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
       judge_stage(evidence, platform, result);
   }
   if (!selected(plan, Stage::training)) judge_training(evidence, platform, result);
+  judge_ceilings(evidence, platform, result);
   judge_monitoring(evidence, platform, result);
   if (!selected(plan, Stage::storage)) judge_storage(evidence, platform, result);
   judge_background(evidence, platform, reference, result);

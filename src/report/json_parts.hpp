@@ -38,6 +38,7 @@ inline json::value interval_json(const Interval& interval) {
   return json::object{{"value", interval.value}, {"low", interval.low}, {"high", interval.high}};
 }
 
+json::value ceilings_json(const std::optional<CeilingsResult>& ceilings);
 json::value cost_json(const CostResult& cost);
 json::value toggles_json(const ToggleSpace& space, const TogglesResult& toggles);
 json::value training_json(const TrainingResult& training);

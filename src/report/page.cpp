@@ -22,6 +22,7 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"answers", "Worst answers", answers_section},
     {"capability", "Capability", capability_section},
     {"performance", "Performance", performance_section},
+    {"ceilings", "Ceilings", ceilings_section},
     {"imported", "Imported results", imported_section},
     {"operations", "Operations", operations_section},
     {"training", "Training", training_section},

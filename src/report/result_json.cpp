@@ -96,6 +96,7 @@ json::value platform_json(const Evidence& evidence, const PlatformResult& platfo
                                    {"worst_answers", list_json(platform.worst_answers)}}},
       {"capabilities", capabilities_json(evidence.plan(), seen)},
       {"load_steps", list_json(platform.ladder, step_json)},
+      {"ceilings", ceilings_json(platform.ceilings)},
       {"performance", performance_json(platform.performance)},
       {"operations", operations_json(evidence, platform)},
       {"telemetry", monitoring_json(evidence, platform)},

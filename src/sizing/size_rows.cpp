@@ -1,0 +1,250 @@
+#include "sizing/size_rows.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "workload/cells.hpp"
+#include "workload/table.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::string_view size_columns_help =
+    "Serving: model,device,precision,tp,isl,osl,concurrency,ttft_ms,tpot_ms\n"
+    "Training: model,device,precision,devices,tp,pp,cp,interleave,microbatch,global_batch,seq,"
+    "step_s";
+// The fit's work grows with the cube of the points.
+constexpr std::size_t most_calibrating_rows = 96;
+constexpr std::size_t rows_that_suffice = 8;
+
+std::vector<std::string> keys_in_header(std::string_view line, char separator) {
+  std::vector<std::string> keys;
+  for (const std::string& cell : split(line, separator)) keys.push_back(column_key(cell));
+  return keys;
+}
+
+// A spreadsheet may have a title above its header.
+TableStart find_size_header(std::string_view text, const std::string& file) {
+  for (TableStart at{text}; !at.text.empty() && at.line <= 30; ++at.line) {
+    const std::string_view line = at.text.substr(0, at.text.find('\n'));
+    for (const char separator : std::string_view(",;\t|")) {
+      const std::vector<std::string> keys = keys_in_header(line, separator);
+      if (std::ranges::count(keys, "model") == 0 || std::ranges::count(keys, "device") == 0)
+        continue;
+      for (const std::string& key : keys) {
+        if (key.empty() || std::ranges::count(keys, key) == 1) continue;
+        throw UsageError(fmt::format("{}:{}", file, at.line),
+                         fmt::format("two columns are named `{}`", key), "Keep one.");
+      }
+      at.separator = separator;
+      return at;
+    }
+    at.text.remove_prefix(std::min(line.size() + 1, at.text.size()));
+  }
+  throw UsageError(file, "no header names the columns `model` and `device`",
+                   std::string(size_columns_help));
+}
+
+struct SizeCells {
+  std::string where;
+  std::map<std::string, std::string> by_key;
+  bool decimal_comma = false;
+
+  [[nodiscard]] std::string text(const std::string& key) const {
+    const auto found = by_key.find(key);
+    return found == by_key.end() ? "" : found->second;
+  }
+
+  [[noreturn]] void refuse(const std::string& key, std::string_view wanted) const {
+    if (!by_key.contains(key))
+      throw UsageError(where, "there is no column `" + key + "`", std::string(size_columns_help));
+    const std::string value = text(key).empty() ? "empty" : "\"" + printable(text(key), 40) + "\"";
+    throw UsageError(where, fmt::format("`{}` is {}", key, value), fmt::format("Give {}.", wanted));
+  }
+
+  [[nodiscard]] std::string name(const std::string& key) const {
+    if (text(key).empty()) refuse(key, "it in every row");
+    return text(key);
+  }
+
+  [[nodiscard]] int whole(const std::string& key, int most = 100'000'000) const {
+    auto value = parse_whole(text(key), decimal_comma);
+    if (!value) value = parse_count(text(key));
+    if (!value || *value < 1 || *value > most)
+      refuse(key, fmt::format("a whole number from 1 to {}", most));
+    return *value;
+  }
+
+  // A degree of parallelism, which is 1 where the table is silent.
+  [[nodiscard]] int ways(const std::string& key) const {
+    return text(key).empty() || text(key) == "0" ? 1 : whole(key, 1024);
+  }
+
+  [[nodiscard]] double amount(const std::string& key) const {
+    const Moment read = parse_moment(text(key));
+    auto value = read.readings.at(decimal_comma ? 1 : 0);
+    if (!value) value = read.readings.at(decimal_comma ? 0 : 1);
+    if (!value || read.is_date || contains(text(key), ":") || *value < 1e-6 || *value > 1e9)
+      refuse(key, "a number above 0, without its unit");
+    return *value;
+  }
+
+  // A mean is welcome, but 1.024 is no length.
+  [[nodiscard]] double count(const std::string& key) const {
+    const std::string cell = text(key);
+    const std::size_t mark = cell.find_last_of(".,");
+    const bool grouped = mark != std::string::npos && mark <= 3 && cell.size() - mark == 4;
+    if (grouped || parse_count(cell)) return whole(key);
+    if (amount(key) < 1) refuse(key, "1 or more");
+    return amount(key);
+  }
+
+  [[nodiscard]] bool yes(const std::string& key, std::string_view word) const {
+    const std::string cell = lowercase(text(key));
+    if (cell == word || cell == "true" || cell == "yes" || cell == "1") return true;
+    for (const char* no : {"", "none", "selective", "false", "no", "0"}) {
+      if (cell == no) return false;
+    }
+    refuse(key, fmt::format("`{}` or `none`", word));
+  }
+};
+
+// One cell can't tell whether 55,134 has a decimal comma, but the table's times usually can.
+bool has_decimal_commas(const std::vector<SizeCells>& rows, char separator) {
+  bool commas = false;
+  for (const SizeCells& row : rows) {
+    for (const char* key : {"ttft_ms", "tpot_ms", "step_s"}) {
+      const Moment read = parse_moment(row.text(key));
+      if (read.readings[0].has_value() != read.readings[1].has_value())
+        return read.readings[1].has_value();
+      commas |= contains(row.text(key), ",");
+    }
+  }
+  return commas && separator == ';';
+}
+
+ServingPoint serving_in(const SizeCells& cells, const ModelRig& rig, bool measured) {
+  ServingPoint point;
+  ServingCase& load = point.load;
+  load.rig = rig;
+  load.layout = {cells.whole("tp", 1024), cells.ways("pp"), cells.ways("dp")};
+  if (load.layout.dp > 1 && rig.model->experts.count == 0)
+    cells.refuse("dp", "1 for a model without experts, and one replica's concurrency");
+  load.isl = cells.count("isl");
+  load.osl = cells.count("osl");
+  load.concurrency = cells.count("concurrency");
+  if (const std::string cache = cells.text("kv_precision"); !cache.empty())
+    load.kv_bits = weight_format_named(cache, cells.where).bits;
+  if (!measured) return point;
+  if (!cells.text("ttft_ms").empty()) point.ttft_s = cells.amount("ttft_ms") / 1000;
+  if (!cells.text("tpot_ms").empty() || !point.ttft_s)
+    point.tpot_s = cells.amount("tpot_ms") / 1000;
+  return point;
+}
+
+TrainPoint training_in(const SizeCells& cells, const ModelRig& rig, bool measured) {
+  TrainPoint point;
+  TrainCase& step = point.step;
+  step.rig = rig;
+  step.devices = cells.whole("devices");
+  step.tp = cells.ways("tp");
+  step.pp = cells.ways("pp");
+  step.cp = cells.ways("cp");
+  step.ep = cells.ways("ep");
+  step.interleave = cells.ways("interleave");
+  step.microbatch = cells.ways("microbatch");
+  step.global_batch = cells.whole("global_batch");
+  step.seq = cells.whole("seq");
+  step.recompute = cells.yes("recompute", "full");
+  step.shards_weights = cells.yes("sharding", "full");
+  if (const std::string flaw = layout_flaw(step); !flaw.empty())
+    throw UsageError(cells.where, flaw, "Correct the row.");
+  if (measured) point.step_s = cells.amount("step_s");
+  return point;
+}
+
+}  // namespace
+
+std::string column_key(std::string_view heading) {
+  std::string key = lowercase(heading);
+  std::ranges::replace_if(
+      key, [](unsigned char c) { return c < 128 && std::isalnum(c) == 0; }, ' ');
+  std::vector<std::string> words = split(key, ' ');
+  std::erase(words, "");
+  return join(words, "_");
+}
+
+SizeTable read_size_table(std::string_view text, const std::string& file, bool measured,
+                          const SizeNames& names) {
+  const TableStart start = find_size_header(text, file);
+  SizeTable table;
+  std::vector<SizeCells> all;
+  read_table_rows(start, file, [&](json::value& fields, int line) {
+    SizeRow& row = table.rows.emplace_back();
+    SizeCells& cells = all.emplace_back();
+    row.where = cells.where = fmt::format("{}:{}", file, line);
+    table.columns.clear();
+    for (const auto& field : fields.get_object()) {
+      if (field.key().empty()) continue;
+      table.columns.emplace_back(field.key());
+      cells.by_key[column_key(field.key())] = row.cells.emplace_back(text_of(field.value()));
+    }
+  });
+  if (all.empty()) throw UsageError(file, "the table has no rows", "Add some below its header.");
+  table.is_training =
+      all.front().by_key.contains("global_batch") || all.front().by_key.contains("step_s");
+  const bool decimal_comma = has_decimal_commas(all, start.separator);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    SizeCells& cells = all[i];
+    SizeRow& row = table.rows[i];
+    cells.decimal_comma = decimal_comma;
+    row.model_name = cells.name("model");
+    row.engine = lowercase(cells.text("engine"));
+    ModelRig rig;
+    rig.model = names.model(row.model_name, row.where);
+    rig.device = names.device(cells.name("device"), row.where);
+    const auto stored = cells.text("precision").empty() ? stored_format(*rig.model) : std::nullopt;
+    rig.format = stored ? *stored : weight_format_named(cells.name("precision"), row.where);
+    if (table.is_training) {
+      row.train = training_in(cells, rig, measured);
+    } else {
+      row.serving = serving_in(cells, rig, measured);
+    }
+  }
+  return table;
+}
+
+std::vector<const SizeRow*> rows_that_calibrate(const SizeTable& measured, const SizeRow& row) {
+  using Rows = std::vector<const SizeRow*>;
+  const auto times_steps = [&](const SizeRow* each) {
+    return measured.is_training || each->serving.tpot_s.has_value();
+  };
+  Rows rows;
+  for (const SizeRow& each : measured.rows) {
+    const bool same_engine = row.engine.empty() || each.engine.empty() || each.engine == row.engine;
+    if (each.rig().device == row.rig().device && same_engine) rows.push_back(&each);
+  }
+  const auto narrow = [&](std::size_t least, const auto& is_alike) {
+    Rows alike;
+    std::ranges::copy_if(rows, std::back_inserter(alike), is_alike);
+    if (std::cmp_greater_equal(std::ranges::count_if(alike, times_steps), least)) rows = alike;
+  };
+  narrow(1, [&](const SizeRow* each) {
+    return parameters(*each->rig().model) == parameters(*row.rig().model);
+  });
+  narrow(rows_that_suffice,
+         [&](const SizeRow* each) { return each->rig().format.name == row.rig().format.name; });
+  Rows spaced;
+  const std::size_t kept = std::min(rows.size(), most_calibrating_rows);
+  for (std::size_t i = 0; i < kept; ++i) spaced.push_back(rows[i * rows.size() / kept]);
+  return std::ranges::any_of(spaced, times_steps) ? spaced : Rows{};
+}
+
+}  // namespace shakedown
