@@ -44,6 +44,7 @@ void take_terms(const std::string& file, RunHeader& run) {
   const Requirements& needs = terms.requirements;
   for (const auto& [stage, is_new] :
        {std::pair{Stage::operations, asks_more_of_drills(needs, old)},
+        {Stage::operators, needs.operators.required},
         {Stage::performance, needs.latencies.size() > old.latencies.size() ||
                                  (needs.errors && !old.errors) ||
                                  (needs.regression && !old.regression)},

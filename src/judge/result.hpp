@@ -12,6 +12,7 @@
 #include "judge/finding.hpp"
 #include "judge/monitoring_result.hpp"
 #include "judge/operations_result.hpp"
+#include "judge/operators_result.hpp"
 #include "judge/performance_result.hpp"
 #include "judge/toggles_result.hpp"
 #include "judge/training_result.hpp"
@@ -66,6 +67,7 @@ struct PlatformResult {
   PerformanceResult performance;
   std::optional<CeilingsResult> ceilings;
   OperationsResult operations;
+  std::optional<OperatorsResult> operators;
   MonitoringResult monitoring;
   BackgroundResult background;
   std::vector<StorageSummary> storage;
@@ -92,6 +94,7 @@ void judge_capability(const Evidence& evidence, const Platform& platform, Platfo
 void judge_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_performance(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_operations(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+void judge_operators(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 void judge_toggles(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Also where the stage was not selected, for the figures of imported logs.
 void judge_training(const Evidence& evidence, const Platform& platform, PlatformResult& result);

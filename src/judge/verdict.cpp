@@ -15,6 +15,7 @@ struct StageJudge {
 };
 
 constexpr std::array stage_judges{StageJudge{Stage::toggles, judge_toggles},
+                                  StageJudge{Stage::operators, judge_operators},
                                   StageJudge{Stage::correctness, judge_correctness},
                                   StageJudge{Stage::performance, judge_performance},
                                   StageJudge{Stage::storage, judge_storage},
@@ -70,6 +71,7 @@ std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& resul
     claims.emplace_back("the required features");
   if (selected(plan, Stage::capability) && needs.context)
     claims.emplace_back("the required context");
+  if (result.operators) claims.push_back(result.operators->claim);
   if (selected(plan, Stage::operations)) claims.emplace_back("operations");
   if (selected(plan, Stage::training))
     claims.push_back(result.training ? result.training->claim : "training");

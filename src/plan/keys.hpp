@@ -31,6 +31,8 @@ Keys agent_keys(AgentSettings& agent);
 void read_training(const Field& field, Plan& plan);  // At the top, once the platforms are known.
 Field::Key training_key(TrainingSetup& setup);
 Field::Key training_key(TrainingNeeds& needs);
+Field::Key operators_key(OperatorsSettings& settings);  // At the top.
+Field::Key operators_key(OperatorsNeeds& needs);
 
 Keys cost_keys(Platform& platform);
 double read_request_rate(const Field& field);  // A demand or a capacity.

@@ -14,6 +14,7 @@
 #include "plan/economics.hpp"
 #include "plan/monitoring.hpp"
 #include "plan/operations.hpp"
+#include "plan/operators.hpp"
 #include "plan/shape.hpp"
 #include "plan/storage.hpp"
 #include "plan/toggles.hpp"
@@ -117,6 +118,7 @@ struct Requirements {
   std::vector<Feature> features;
   std::optional<Duration> recovery;
   OperationsNeeds operations;
+  OperatorsNeeds operators;
   MonitoringNeeds monitoring;
   StorageNeeds storage;
   std::optional<double> regression;  // How much slower than the reference a candidate may be.
@@ -203,6 +205,7 @@ struct Plan {
   // Keys that are valid but that nothing acts on yet. The report lists them.
   std::vector<std::string> unused_keys;
   OperationsSettings operations;
+  OperatorsSettings operators;
   MonitoringSettings monitoring;
   StorageSettings storage;
   std::string reference_platform;  // Which of `reference_run`'s; empty for the usual one.

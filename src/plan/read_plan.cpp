@@ -45,6 +45,7 @@ double read_share_above_zero(const Field& field) {
 void read_requirements(const Field& field, Requirements& needs) {
   std::vector<Field::Key> keys{
       {"correctness", [&](const Field& f) { needs.correctness = read_tolerance(f); }},
+      operators_key(needs.operators),
       {"errors", [&](const Field& f) { needs.errors = read_share_above_zero(f); }},
       {"context", [&](const Field& f) { needs.context = f.count(128, 1 << 24); }},
       {"features", [&](const Field& f) { needs.features = read_choices<Feature>(f); }},
@@ -171,6 +172,7 @@ Plan read_plan(const PlanSource& source) {
                 {"training", [&](const Field& f) { training = f; }},
                 {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
                 {"reference", [&](const Field& f) { reference = f; }},
+                operators_key(plan.operators),
                 checklist_key(plan.checklist),
                 toggle_search_key(plan.toggle_search),
                 storage_key(plan.storage),
@@ -205,6 +207,8 @@ Plan read_plan(const PlanSource& source) {
   if (stages) plan.stages = *stages;
   select_training(plan, stages.has_value());
   select_storage(plan, stages.has_value());
+  if (plan.requirements.operators.required && !selected(plan, Stage::operators))
+    plan.stages.push_back(Stage::operators);
   if (needs_drills(plan.requirements) && !selected(plan, Stage::operations)) {
     plan.stages.push_back(Stage::operations);
   }

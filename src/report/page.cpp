@@ -23,6 +23,7 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"capability", "Capability", capability_section},
     {"performance", "Performance", performance_section},
     {"ceilings", "Ceilings", ceilings_section},
+    {"operators", "Operators", operators_section},
     {"imported", "Imported results", imported_section},
     {"operations", "Operations", operations_section},
     {"training", "Training", training_section},

@@ -154,6 +154,8 @@ std::string result_json(const Evidence& evidence, const Result& result) {
   for (const PlatformResult& platform : result.platforms) {
     platforms[platform.name] = platform_json(evidence, platform);
     platforms[platform.name].as_object()["storage"] = list_json(platform.storage, storage_json);
+    if (platform.operators)
+      platforms[platform.name].as_object()["operators"] = operators_json(*platform.operators);
     add_background_json(evidence, platform, platforms[platform.name].as_object());
     if (platform.training)
       platforms[platform.name].as_object()["training"] = training_json(*platform.training);

@@ -19,6 +19,7 @@ Html answers_section(const Evidence& evidence, const Result& result);
 Html capability_section(const Evidence& evidence, const Result& result);
 Html toggles_section(const Evidence& evidence, const Result& result);
 Html ceilings_section(const Evidence& evidence, const Result& result);
+Html operators_section(const Evidence& evidence, const Result& result);
 Html performance_section(const Evidence& evidence, const Result& result);
 Html operations_section(const Evidence& evidence, const Result& result);
 Html training_section(const Evidence& evidence, const Result& result);

@@ -50,6 +50,12 @@ void cut_toggles(const Quotations& quotations, TogglesResult& toggles) {
   }
 }
 
+void cut_operators(const Quotations& quotations, OperatorsResult& operators) {
+  for (OperatorRow& row : operators.rows) {
+    for (OperatorFlaw& flaw : row.flaws) quotations.cut(flaw.words);
+  }
+}
+
 void cut_platform(const Quotations& quotations, PlatformResult& platform) {
   for (Finding& finding : platform.findings) {
     quotations.cut(finding.summary);
@@ -59,6 +65,7 @@ void cut_platform(const Quotations& quotations, PlatformResult& platform) {
   for (std::string& note : platform.notes) quotations.cut(note);
   for (std::string& item : platform.not_examined) quotations.cut(item);
   for (Figure& figure : platform.figures) quotations.cut(figure.note);
+  if (platform.operators) cut_operators(quotations, *platform.operators);
   for (ContextRow& row : platform.performance.context) quotations.cut(row.failure);
   if (platform.toggles) cut_toggles(quotations, *platform.toggles);
   cut_operations(quotations, platform.operations);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "report/cost_terminal.hpp"
+#include "report/operators_wording.hpp"
 #include "report/replay_line.hpp"
 #include "report/report.hpp"
 #include "report/storage_wording.hpp"
@@ -113,6 +114,8 @@ std::string figure_sentence(const PlatformResult& platform) {
 void say_details(Screen& screen, const PlatformResult& platform) {
   for (const Finding* finding : deciding_findings(platform))
     say_finding(screen, platform, *finding);
+  if (const auto& operators = platform.operators)
+    screen.say("  Device ", device_in_words(*operators) + ": " + achieved_in_words(*operators));
   const std::string drift = drift_sentence(platform);
   if (platform.verdict && !drift.empty()) screen.say("  Drift ", drift);
   for (const std::string& line : storage_conclusions(platform.storage))

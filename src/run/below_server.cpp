@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "run/agent.hpp"
 #include "run/monitor.hpp"
+#include "run/operators.hpp"
 #include "run/storage.hpp"
 #include "run/training.hpp"
 
@@ -20,6 +21,7 @@ struct BelowServer {
 
 const std::vector<BelowServer> stages_below_server{
     // In the order in which they run.
+    {Stage::operators, run_operators, describe_operators},
     {Stage::training, run_training, describe_training},
     {Stage::storage, run_storage, describe_storage},
 };

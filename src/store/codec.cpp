@@ -18,6 +18,7 @@
 #include "store/fields_load.hpp"
 #include "store/fields_monitoring.hpp"
 #include "store/fields_operations.hpp"
+#include "store/fields_operators.hpp"
 #include "store/fields_storage.hpp"
 #include "store/fields_toggles.hpp"
 #include "store/fields_training.hpp"
@@ -31,7 +32,7 @@ namespace shakedown {
 BOOST_DESCRIBE_STRUCT(Tolerance, (), (name, drift, prompts))
 BOOST_DESCRIBE_STRUCT(LatencyLimit, (), (latency, percentile, limit))
 BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context, features, recovery,
-    operations, monitoring, storage, regression, training))
+    operations, operators, monitoring, storage, regression, training))
 BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency, traffic,
     load))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
@@ -39,7 +40,7 @@ BOOST_DESCRIBE_STRUCT(AcceleratorEntry, (), (name, like, source, where, figures)
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, accelerator, url, model, precision, api_key_env, headers,
     extra_body, ca_file, launch, env, toggle_args, dedicated, scoring, devices,
     cost, engineering, family, deployment, sources, background, toggles, training, agent, storage))
-BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements,
+BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements, operators,
     economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
     monitoring, storage, reference_platform, checklist, toggle_search, training, model_config, model_config_file))
 BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))

@@ -1,0 +1,16 @@
+// For codec.cpp alone. These names are the file format.
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include "plan/operators.hpp"
+
+namespace shakedown {
+
+// clang-format off
+BOOST_DESCRIBE_STRUCT(OperatorsSettings, (), (precisions, shapes, compile, compile_backend, timeout))
+BOOST_DESCRIBE_STRUCT(OperatorsNeeds, (), (required, error, slowdown, roofline, precisions, compile,
+    figures))
+// clang-format on
+
+}  // namespace shakedown
