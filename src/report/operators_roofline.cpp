@@ -105,17 +105,19 @@ Html roofline_chart(const Result& result, const PlatformResult& platform) {
   rates.push_back(memory * frame.across.low);
   frame.up = roof_axis(rates);
   Html svg = roof_grid(frame);
-  svg += html(R"(<path class="limit" fill="none" d="M50 {}L{} {}H328"/>)"
-              R"(<text class="limit-label" x="328" y="{}" text-anchor="end">{}FLOPS, {}B/s</text>)",
-              frame.y(memory * frame.across.low), frame.x(compute / memory), frame.y(compute),
-              frame.y(compute) - 7, flops_in_words(compute), flops_in_words(memory));
+  svg += html(
+      R"(<path class="limit" fill="none" d="M50 {}L{} {}H328"/>)"
+      R"(<text class="limit-label" x="328" y="11" text-anchor="end">Roof{}: {}FLOPS, {}B/s</text>)",
+      frame.y(memory * frame.across.low), frame.x(compute / memory), frame.y(compute),
+      std::string_view(operators.device == "cpu" ? " of one thread" : ""), flops_in_words(compute),
+      flops_in_words(memory));
   for (const RoofPoint& point : points) svg += roof_mark(frame, point);
   return html(
-      R"(<figure><figcaption>{}: FLOPS in {}{} <span class="tag">log</span></figcaption>)"
+      R"(<figure><figcaption>{}: FLOPS in {} <span class="tag">log</span></figcaption>)"
       R"(<svg class="{}" viewBox="0 0 340 240" role="img" aria-label="Roofline; the tables )"
       R"(below have the figures">{}</svg></figure>)",
       platform.name, name_of(operators.precision),
-      std::string_view(operators.device == "cpu" ? ", on one thread" : ""),
+
       pen_of(result, platform).tone, svg);
 }
 

@@ -160,7 +160,8 @@ Html operators_section(const Evidence& /*evidence*/, const Result& result) {
              R"(<h3>Roofline</h3><div class="charts">{}</div><p class="muted">The dashed roof is )"
              "the device's measured memory bandwidth and best matrix product. Each point is a "
              "matrix product or attention: filled in prefill, hollow otherwise, and a cross if "
-             "it is slow. One that fits in a cache may lie above the roof.</p>",
+             "it is slow. One that fits in a cache, or that works in a faster precision, may lie "
+             "above the roof.</p>",
              charts) +
          parts;
 }
