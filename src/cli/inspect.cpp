@@ -13,6 +13,7 @@
 #include "cli/storage_output.hpp"
 #include "cli/workload_file.hpp"
 #include "io/files.hpp"
+#include "readers/collectives.hpp"
 #include "readers/inspect_workload.hpp"
 #include "readers/results.hpp"
 #include "report/sizing_sheet.hpp"
@@ -56,9 +57,9 @@ std::optional<Inspection> inspect_plan(std::string_view text, const std::string&
 }
 
 // The first that knows the text has it. Any text is prompts, so workloads come after all these.
-constexpr std::array inspectors{inspect_storage,   inspect_results, inspect_training,
-                                inspect_telemetry, inspect_result,  inspect_plan,
-                                inspect_model};
+constexpr std::array inspectors{inspect_storage,  inspect_results,   inspect_collectives,
+                                inspect_training, inspect_telemetry, inspect_result,
+                                inspect_plan,     inspect_model};
 
 Inspection inspect_path(const std::filesystem::path& path) {
   std::error_code ignored;

@@ -49,6 +49,9 @@ void take_terms(const std::string& file, RunHeader& run) {
                                  (needs.errors && !old.errors) ||
                                  (needs.regression && !old.regression)},
         {Stage::storage, needs.storage.any() && needs.storage != old.storage},
+        {Stage::fabric, needs.fabric.limits.size() > old.fabric.limits.size() ||
+                            (needs.fabric.rank_slowdown && !old.fabric.rank_slowdown)},
+        {Stage::operators, needs.layers && !old.layers},
         {Stage::capability,
          needs.features.size() > old.features.size() || (needs.context && !old.context)}}) {
     if (is_new && !selected(plan, stage)) plan.stages.push_back(stage);

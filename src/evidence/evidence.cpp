@@ -31,6 +31,7 @@ struct Adder {
   void operator()(TelemetrySample& sample) const { to.samples.push_back(std::move(sample)); }
   void operator()(LogEvent& event) const { to.log_events.push_back(std::move(event)); }
   void operator()(ImportedRun& run) const { to.imported.push_back(std::move(run)); }
+  void operator()(CollectiveLog& log) const { to.collective_logs.push_back(std::move(log)); }
   void operator()(Provenance& provenance) const { to.provenance = std::move(provenance); }
   void operator()(EarlierRun& run) const { to.earlier = std::move(run); }
   void operator()(KeptAnswer& kept) const { to.kept.push_back(std::move(kept.answer)); }

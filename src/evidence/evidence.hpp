@@ -11,6 +11,7 @@
 #include "evidence/agent.hpp"
 #include "evidence/answer.hpp"
 #include "evidence/bench.hpp"
+#include "evidence/collectives.hpp"
 #include "evidence/drill.hpp"
 #include "evidence/exchange.hpp"
 #include "evidence/imported.hpp"
@@ -60,7 +61,7 @@ using Record =
     std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl, FeatureTrial,
                  StageDone, BenchRun, Drill, Repair, TelemetrySample, LogEvent, ImportedRun,
                  Provenance, EarlierRun, KeptAnswer, Round, ToggleLaunch, ScreenKey, ToggleChoice,
-                 AgentRun, TrainingLog, StorageRun>;
+                 AgentRun, TrainingLog, StorageRun, CollectiveLog>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;
@@ -85,6 +86,7 @@ struct PlatformEvidence {
   ToggleEvidence toggles;
   std::vector<AgentRun> agent_runs;
   std::vector<TrainingLog> training_logs;
+  std::vector<CollectiveLog> collective_logs;
 };
 
 struct RunHeader {

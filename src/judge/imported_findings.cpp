@@ -101,7 +101,7 @@ std::vector<Finding> quoted_findings(const Requirements& needs, const QuotedRung
 std::vector<Finding> serverless_findings(const Plan& plan) {
   std::vector<Finding> findings;
   for (const Stage stage : plan.stages) {
-    if (stage == Stage::performance) continue;
+    if (stage == Stage::performance || !needs_server(stage)) continue;
     findings.push_back(
         {stage, "evidence", Status::inconclusive, Area::observability,
          fmt::format("imported results say nothing of {}", name_of(stage)),

@@ -9,7 +9,9 @@
 #include "judge/background_result.hpp"
 #include "judge/ceilings_result.hpp"
 #include "judge/cost_result.hpp"
+#include "judge/fabric_result.hpp"
 #include "judge/finding.hpp"
+#include "judge/layers_result.hpp"
 #include "judge/monitoring_result.hpp"
 #include "judge/operations_result.hpp"
 #include "judge/operators_result.hpp"
@@ -74,6 +76,8 @@ struct PlatformResult {
   std::vector<DisabledFeature> disabled_features;  // The toggles stage's; cost prices them.
   std::optional<TogglesResult> toggles;
   std::optional<TrainingResult> training;
+  FabricResult fabric;
+  std::optional<LayersResult> layers;
 };
 
 struct Result {
@@ -102,6 +106,10 @@ void judge_training(const Evidence& evidence, const Platform& platform, Platform
 void judge_storage(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // After the performance stage, where the plan names the accelerator.
 void judge_ceilings(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// Also where its stage is not selected, for the logs in `evidence`.
+void judge_fabric(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// A part of the operators stage.
+void judge_layers(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // Once every platform is judged.
 void judge_scaling(const Plan& plan, Result& result);
 void judge_cost(const Evidence& evidence, Result& result);

@@ -20,6 +20,7 @@ constexpr std::array stage_judges{StageJudge{Stage::toggles, judge_toggles},
                                   StageJudge{Stage::performance, judge_performance},
                                   StageJudge{Stage::storage, judge_storage},
                                   StageJudge{Stage::capability, judge_capability},
+                                  StageJudge{Stage::fabric, judge_fabric},
                                   StageJudge{Stage::operations, judge_operations},
                                   StageJudge{Stage::training, judge_training}};
 
@@ -76,6 +77,8 @@ std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& resul
   if (selected(plan, Stage::training))
     claims.push_back(result.training ? result.training->claim : "training");
   if (selected(plan, Stage::storage)) claims.push_back(storage_claim(plan, result));
+  if (result.layers) claims.push_back(result.layers->claim());
+  if (!result.fabric.claim.empty()) claims.push_back(result.fabric.claim);
   for (std::string& claim : monitoring_claims(plan)) claims.push_back(std::move(claim));
   return claims;
 }
@@ -134,8 +137,10 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
     if (selected(plan, stage) && (has_evidence || stage == Stage::toggles || !needs_server(stage)))
       judge_stage(evidence, platform, result);
   }
+  if (selected(plan, Stage::operators)) judge_layers(evidence, platform, result);
   if (!selected(plan, Stage::training)) judge_training(evidence, platform, result);
   judge_ceilings(evidence, platform, result);
+  if (!selected(plan, Stage::fabric)) judge_fabric(evidence, platform, result);
   judge_monitoring(evidence, platform, result);
   if (!selected(plan, Stage::storage)) judge_storage(evidence, platform, result);
   judge_background(evidence, platform, reference, result);

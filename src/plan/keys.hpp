@@ -34,6 +34,10 @@ Field::Key training_key(TrainingNeeds& needs);
 Field::Key operators_key(OperatorsSettings& settings);  // At the top.
 Field::Key operators_key(OperatorsNeeds& needs);
 
+Field::Key fabric_key(FabricSettings& fabric);  // At the top.
+Keys fabric_keys(FabricNeeds& needs);
+Field::Key layers_key(LayerSettings& layers, bool of_plan);
+
 Keys cost_keys(Platform& platform);
 double read_request_rate(const Field& field);  // A demand or a capacity.
 void read_economics(const Field& field, const std::vector<Platform>& platforms,

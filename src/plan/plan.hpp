@@ -12,6 +12,8 @@
 #include "plan/agent.hpp"
 #include "plan/background.hpp"
 #include "plan/economics.hpp"
+#include "plan/fabric.hpp"
+#include "plan/layers.hpp"
 #include "plan/monitoring.hpp"
 #include "plan/operations.hpp"
 #include "plan/operators.hpp"
@@ -125,6 +127,8 @@ struct Requirements {
   TrainingNeeds training;
 
   [[nodiscard]] double error_limit() const { return errors.value_or(usual_error_limit); }
+  FabricNeeds fabric;
+  bool layers = false;
 };
 
 // How the performance stage loads a platform.
@@ -186,6 +190,7 @@ struct Platform {
   TrainingSetup training;
   AgentSettings agent;
   StorageSite storage;
+  LayerSettings layers;
 };
 
 struct Plan {
@@ -214,6 +219,8 @@ struct Plan {
   TrainingSettings training;
   std::string model_config;       // The text of the model's config.json; empty if there is none.
   std::string model_config_file;  // Where it was read, for messages.
+  FabricSettings fabric;
+  LayerSettings layers;
 };
 
 const Platform* find_platform(const Plan& plan, std::string_view name);

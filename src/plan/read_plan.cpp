@@ -47,6 +47,7 @@ void read_requirements(const Field& field, Requirements& needs) {
       {"correctness", [&](const Field& f) { needs.correctness = read_tolerance(f); }},
       operators_key(needs.operators),
       {"errors", [&](const Field& f) { needs.errors = read_share_above_zero(f); }},
+      {"layers", [&](const Field& f) { needs.layers = f.flag(); }},
       {"context", [&](const Field& f) { needs.context = f.count(128, 1 << 24); }},
       {"features", [&](const Field& f) { needs.features = read_choices<Feature>(f); }},
       storage_key(needs.storage),
@@ -62,7 +63,8 @@ void read_requirements(const Field& field, Requirements& needs) {
                       }});
     }
   }
-  field.read(keys + operations_keys(needs.operations) + monitoring_keys(needs.monitoring));
+  field.read(keys + fabric_keys(needs.fabric) + operations_keys(needs.operations) +
+             monitoring_keys(needs.monitoring));
 }
 
 std::string beside_plan(const Field& field, const PlanSource& source) {
@@ -174,6 +176,8 @@ Plan read_plan(const PlanSource& source) {
                 {"reference", [&](const Field& f) { reference = f; }},
                 operators_key(plan.operators),
                 checklist_key(plan.checklist),
+                fabric_key(plan.fabric),
+                layers_key(plan.layers, true),
                 toggle_search_key(plan.toggle_search),
                 storage_key(plan.storage),
                 {"baseline", [&](const Field& f) { baseline = f; }},
@@ -211,6 +215,11 @@ Plan read_plan(const PlanSource& source) {
     plan.stages.push_back(Stage::operators);
   if (needs_drills(plan.requirements) && !selected(plan, Stage::operations)) {
     plan.stages.push_back(Stage::operations);
+  }
+  for (const auto& [stage, wanted] :
+       {std::pair{Stage::operators, stages ? plan.requirements.layers : layers_asked(plan)},
+        {Stage::fabric, plan.requirements.fabric.any() || (plan.fabric.named && !stages)}}) {
+    if (wanted && !selected(plan, stage)) plan.stages.push_back(stage);
   }
   if (!stages) drop_serving_stages(plan);
   return plan;

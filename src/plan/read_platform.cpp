@@ -122,6 +122,7 @@ Platform read_platform(const Field& field, const std::string& default_model, con
           {"scoring", [&](const Field& f) { platform.scoring = f.choice<Level>(); }},
           {"devices", [&](const Field& f) { platform.devices = f.count(1, 1000000); }},
           training_key(platform.training),
+          layers_key(platform.layers, false),
           {"toggles", [&](const Field& f) { toggles = f; }},
           {"never_together", [&](const Field& f) { left_out = f; }},
           {"family", [&](const Field& f) { platform.family = f.text(); }},

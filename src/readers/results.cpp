@@ -126,10 +126,4 @@ std::string known_results() {
   return join(titles, "; ");
 }
 
-std::string_view unread_kind(std::string_view text) {
-  const std::string start = lowercase(text.substr(0, 1 << 20));
-  const bool collectives = contains(start, "busbw") || contains(start, "alg_bandwidth");
-  return collectives ? "a log of collectives" : "";
-}
-
 }  // namespace shakedown

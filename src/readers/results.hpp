@@ -16,10 +16,6 @@ std::vector<ImportedRun> read_results(std::string_view text, const std::string& 
 // "`vllm bench serve`, AIPerf, ...".
 std::string known_results();
 
-// What a file is that `evidence` may name but that nothing reads, such as "a log of collectives".
-// Else empty.
-std::string_view unread_kind(std::string_view text);
-
 std::optional<Inspection> inspect_results(std::string_view text, const std::string& file);
 
 }  // namespace shakedown

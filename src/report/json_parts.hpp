@@ -45,6 +45,8 @@ json::value training_json(const TrainingResult& training);
 json::value storage_json(const StorageSummary& run);
 json::value storage_needs_json(const StorageNeeds& needs);
 json::value operators_json(const OperatorsResult& operators);
+json::value fabric_json(const FabricResult& fabric);
+json::value layers_json(const std::optional<LayersResult>& layers);
 json::value step_json(const LoadMeasure& step);
 json::value performance_json(const PerformanceResult& performance);
 json::value operations_json(const Evidence& evidence, const PlatformResult& platform);

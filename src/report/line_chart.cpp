@@ -53,19 +53,23 @@ Html level_line(std::string_view style, double y) {
   return html(R"(<path class="{}" d="M{} {}H{}"/>)", style, Frame::left, y, Frame::right);
 }
 
-Html draw_frame(const Frame& frame, const std::string& unit, std::string_view base) {
+Html draw_frame(const Frame& frame, const std::string& unit, const ChartBase& base) {
   Html svg;
   for (const double tick : frame.up.ticks) {
     svg += level_line("grid", frame.y(tick));
     svg += html(R"(<text x="{}" y="{}" text-anchor="end">{}</text>)", Frame::left - 6,
                 frame.y(tick) + 4, quantity(tick, tick == 0 ? "" : unit));
   }
+  double free_from = 0;
   for (const double tick : frame.across.ticks) {
+    if (frame.x(tick) < free_from) continue;
+    if (base.tick_text != nullptr) free_from = frame.x(tick) + 48;
     svg += html(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", frame.x(tick),
-                Frame::bottom + 17, quantity(tick, ""));
+                Frame::bottom + 17,
+                base.tick_text != nullptr ? base.tick_text(tick) : quantity(tick, ""));
   }
   return svg + html(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)",
-                    (Frame::left + Frame::right) / 2, Frame::bottom + 34, base);
+                    (Frame::left + Frame::right) / 2, Frame::bottom + 34, base.label);
 }
 
 Html draw_line(const Frame& frame, const ChartLine& line) {
@@ -141,7 +145,7 @@ Html draw(LineChart chart) {
   // Latency soars past saturation, whereas a logarithm would only flatten gaps in throughput.
   const Frame frame{chart.base.counts ? count_axis(counts) : span_axis(counts),
                     chart.unit == "s" ? value_axis(values) : linear_axis(std::ranges::max(values))};
-  Html svg = draw_frame(frame, chart.unit, chart.base.label);
+  Html svg = draw_frame(frame, chart.unit, chart.base);
   Html legend;
   for (const ChartLine& line : chart.lines) {
     svg += draw_line(frame, line);

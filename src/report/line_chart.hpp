@@ -41,7 +41,8 @@ struct ChartLimit {
 // What runs along the bottom.
 struct ChartBase {
   std::string_view label;
-  bool counts = true;  // On a logarithmic scale.
+  bool counts = true;                          // On a logarithmic scale.
+  std::string (*tick_text)(double) = nullptr;  // For ticks with a unit, which need more room.
 };
 
 struct LineChart {

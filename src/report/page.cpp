@@ -26,6 +26,8 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"operators", "Operators", operators_section},
     {"imported", "Imported results", imported_section},
     {"operations", "Operations", operations_section},
+    {"layers", "Layer by layer", layers_section},
+    {"fabric", "Fabric", fabric_section},
     {"training", "Training", training_section},
     {"storage", "Storage", storage_section},
     {"telemetry", "Telemetry and power", monitoring_section},

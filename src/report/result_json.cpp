@@ -99,6 +99,8 @@ json::value platform_json(const Evidence& evidence, const PlatformResult& platfo
       {"ceilings", ceilings_json(platform.ceilings)},
       {"performance", performance_json(platform.performance)},
       {"operations", operations_json(evidence, platform)},
+      {"layers", layers_json(platform.layers)},
+      {"fabric", fabric_json(platform.fabric)},
       {"telemetry", monitoring_json(evidence, platform)},
       {"profile", profile_json(seen.profile)}};
 }

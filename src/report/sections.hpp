@@ -23,6 +23,8 @@ Html operators_section(const Evidence& evidence, const Result& result);
 Html performance_section(const Evidence& evidence, const Result& result);
 Html operations_section(const Evidence& evidence, const Result& result);
 Html training_section(const Evidence& evidence, const Result& result);
+Html layers_section(const Evidence& evidence, const Result& result);
+Html fabric_section(const Evidence& evidence, const Result& result);
 Html monitoring_section(const Evidence& evidence, const Result& result);
 Html storage_section(const Evidence& evidence, const Result& result);
 Html cost_section(const Evidence& evidence, const Result& result);

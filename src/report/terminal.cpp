@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "report/cost_terminal.hpp"
+#include "report/fabric_wording.hpp"
 #include "report/operators_wording.hpp"
 #include "report/replay_line.hpp"
 #include "report/report.hpp"
@@ -124,6 +125,8 @@ void say_details(Screen& screen, const PlatformResult& platform) {
   if (!figures.empty()) screen.say("  Load  ", figures);
   if (const std::string training = training_sentence(platform); !training.empty())
     screen.say("  Train ", training);
+  if (const std::string fabric = fabric_sentence(platform); !fabric.empty())
+    screen.say("  Links ", fabric);
   if (!platform.toggles) return;
   screen.text += "  Toggles\n";
   for (const auto& [lead, body] : toggle_lines(*platform.toggles)) screen.say(lead, body);

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "run/agent.hpp"
+#include "run/fabric.hpp"
 #include "run/monitor.hpp"
 #include "run/operators.hpp"
 #include "run/storage.hpp"
@@ -22,6 +23,7 @@ struct BelowServer {
 const std::vector<BelowServer> stages_below_server{
     // In the order in which they run.
     {Stage::operators, run_operators, describe_operators},
+    {Stage::fabric, run_fabric, describe_fabric},
     {Stage::training, run_training, describe_training},
     {Stage::storage, run_storage, describe_storage},
 };

@@ -123,7 +123,6 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
   std::vector<std::string> lines{fmt::format("Workload: {}, with answers of up to {} tokens",
                                              workload_name(workload), plan.workload.max_tokens)};
   const Imports imports = read_imports(pilot.plan, pilot.platforms);
-  lines.insert(lines.end(), imports.unread.begin(), imports.unread.end());
   if (!plan.reference_run.empty()) {
     lines.push_back(fmt::format("Reference: {} as it was in {}",
                                 load_stored_reference(pilot.plan, workload).origin.platform,

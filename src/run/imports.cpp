@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/files.hpp"
+#include "readers/collectives.hpp"
 #include "readers/results.hpp"
 #include "readers/training.hpp"
 #include "store/storage_file.hpp"
@@ -34,8 +35,14 @@ std::vector<Record> storage_results_in(std::string_view text, const std::string&
   return records;
 }
 
+std::vector<Record> collective_logs_in(std::string_view text, const std::string& file) {
+  std::vector<CollectiveLog> logs = read_collectives(text, file);
+  return {std::make_move_iterator(logs.begin()), std::make_move_iterator(logs.end())};
+}
+
 // One for each family of files. Each gives nothing for a file that is not its own.
-constexpr std::array evidence_readers{storage_results_in, load_results_in, training_logs_in};
+constexpr std::array evidence_readers{storage_results_in, load_results_in, collective_logs_in,
+                                      training_logs_in};
 
 template <class Kind>
 bool imports_any(const Imports& imports) {
@@ -51,8 +58,8 @@ struct Importer {
   Imports& imports;
   std::set<std::size_t> seen;  // A file that is named twice counts once.
 
-  // Returns the text if nothing knows it.
-  std::optional<std::string> take(const std::filesystem::path& typed) {
+  // Returns whether anything knows it.
+  bool take(const std::filesystem::path& typed) {
     const std::string bytes =
         read_file(std::filesystem::path(plan.folder) / typed, largest_result, platform.where);
     std::string text;
@@ -68,25 +75,20 @@ struct Importer {
       if (records.empty()) continue;
       if (seen.insert(std::hash<std::string>{}(text)).second)
         std::ranges::move(records, std::back_inserter(imports.records[platform.name]));
-      return std::nullopt;
+      return true;
     }
-    return text;
+    return false;
   }
 
   [[noreturn]] void refuse(const std::string& cause) const {
-    throw UsageError(
-        platform.where, fmt::format("{}: evidence: {}", platform.name, cause),
-        fmt::format("`evidence` takes a result of `shakedown storage`; {}; a log of {}.",
-                    known_results(), known_training_logs));
+    throw UsageError(platform.where, fmt::format("{}: evidence: {}", platform.name, cause),
+                     fmt::format("`evidence` takes a result of `shakedown storage`; {}; a log of "
+                                 "nccl-tests, rccl-tests, hccl_test, {}.",
+                                 known_results(), known_training_logs));
   }
 
   void take_file(const std::string& typed) {
-    const std::optional<std::string> foreign = take(typed);
-    if (!foreign) return;
-    const std::string_view kind = unread_kind(*foreign);
-    if (kind.empty()) refuse(typed + " is no result that shakedown reads");
-    imports.unread.push_back(fmt::format("platforms.{}.evidence: {} is {}, which nothing reads",
-                                         platform.name, typed, kind));
+    if (!take(typed)) refuse(typed + " is no result that shakedown reads");
   }
 
   // A tool's folder holds its inputs and logs too, and its results in several forms.
@@ -102,7 +104,7 @@ struct Importer {
         files.insert(typed / entry->path().lexically_relative(folder));
     }
     if (error) refuse(fmt::format("{} can't be read: {}", typed, error.message()));
-    if (std::ranges::count_if(files, [&](const auto& file) { return !take(file); }) == 0)
+    if (std::ranges::count_if(files, [&](const auto& file) { return take(file); }) == 0)
       refuse(fmt::format("the folder {} holds no .json result or log that shakedown reads", typed));
   }
 };
@@ -121,8 +123,6 @@ Imports read_imports(const Plan& plan, const std::vector<std::string>& platforms
         importer.take_file(typed);
       }
     }
-    if (is_imported(importer.platform) && !imports.records.contains(name))
-      importer.refuse("it has no server, and nothing reads any of these files");
   }
   return imports;
 }
@@ -133,7 +133,8 @@ void settle_imported_stages(const Imports& imports, Plan& plan) {
       !std::ranges::all_of(Plan{}.stages, is_selected) || imports_any<ImportedRun>(imports))
     return;
   for (const auto& [stage, imported] :
-       {std::pair{Stage::training, imports_any<TrainingLog>(imports)},
+       {std::pair{Stage::fabric, imports_any<CollectiveLog>(imports)},
+        {Stage::training, imports_any<TrainingLog>(imports)},
         {Stage::storage, imports_any<StorageRun>(imports)}}) {
     if (!imported) continue;
     std::erase_if(plan.stages, needs_server);
@@ -144,6 +145,7 @@ void settle_imported_stages(const Imports& imports, Plan& plan) {
 void record_imports(Journal& journal, const Imports& imports) {
   for (const auto& [name, records] : imports.records) {
     if (!journal.evidence.of(name).imported.empty() ||
+        !journal.evidence.of(name).collective_logs.empty() ||
         !journal.evidence.of(name).training_logs.empty())
       continue;
     if (!journal.evidence.of(name).storage.empty()) continue;
@@ -159,6 +161,10 @@ std::vector<std::string> describe_imports(const Imports& imports, const std::str
   for (const Record& record : imports.records.at(platform)) {
     if (const auto* run = std::get_if<StorageRun>(&record))
       lines.push_back(fmt::format("  imports {}: shakedown storage", run->file));
+    if (const auto* log = std::get_if<CollectiveLog>(&record))
+      lines.push_back(
+          fmt::format("  imports {}:{}: {}, {}", log->file, log->line, log->tool,
+                      log->operation ? name_of(*log->operation) : "an unnamed operation"));
     if (const auto* run = std::get_if<ImportedRun>(&record))
       lines.push_back(
           fmt::format("  imports {}: {}, at {}", run->file, run->tool, load_name(*run)));

@@ -11,13 +11,12 @@ namespace shakedown {
 
 struct Imports {
   std::map<std::string, std::vector<Record>> records;  // By platform.
-  std::vector<std::string> unread;  // Files of a kind that is known, but that nothing reads.
 };
 
 // Throws UsageError for a file that is missing, broken or foreign.
 Imports read_imports(const Plan& plan, const std::vector<std::string>& platforms);
 
-// A plan of training logs or storage results alone gets those stages in place of the usual ones.
+// A plan of logs or storage results alone gets their stages in place of the usual ones.
 void settle_imported_stages(const Imports& imports, Plan& plan);
 
 // Once: a resumed run keeps what it took in at first.

@@ -9,6 +9,7 @@
 #include "io/progress.hpp"
 #include "judge/operators_rows.hpp"
 #include "run/agent.hpp"
+#include "run/layers.hpp"
 #include "sizing/operator_cases.hpp"
 
 namespace shakedown {
@@ -117,6 +118,7 @@ void run_operator_cases(Journal& journal, const Platform& platform) {
 void run_operators(Journal& journal, const Platform& platform) {
   if (!runs_agent(journal.plan(), platform)) return;
   run_operator_cases(journal, platform);
+  run_layers(journal, platform);
 }
 
 std::vector<std::string> describe_operators(const Plan& plan, const Platform& platform) {
@@ -133,6 +135,7 @@ std::vector<std::string> describe_operators(const Plan& plan, const Platform& pl
       spares_device(plan, platform)
           ? "others may use the device, so the shapes are reduced"
           : "loads one device fully, and fills an accelerator's memory for a moment");
+  lines.push_back(describe_layers(plan, platform));
   return lines;
 }
 

@@ -225,7 +225,6 @@ RunHeader full_header(const Pilot& pilot, const Imports& imports,
                       const std::optional<StoredReference>& stored) {
   RunHeader header = pilot.header;
   Plan& plan = header.plan;
-  plan.unused_keys.insert(plan.unused_keys.end(), imports.unread.begin(), imports.unread.end());
   settle_imported_stages(imports, plan);
   if (stored)
     *std::ranges::find(plan.platforms, plan.reference, &Platform::name) = stored->settings;
@@ -254,7 +253,6 @@ void run_in_journal(const Pilot& pilot, Fleet& fleet, const Imports& imports,
 void run_pilot(const Pilot& pilot) {
   const bool resumes = pilot.resume && std::filesystem::exists(pilot.folder / evidence_file);
   const Imports imports = read_imports(pilot.plan, pilot.platforms);
-  for (const std::string& line : imports.unread) say(line);
   std::optional<StoredReference> stored;
   if (!pilot.plan.reference_run.empty())
     stored = load_stored_reference(pilot.plan, pilot.header.workload);

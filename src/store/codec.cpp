@@ -15,6 +15,7 @@
 #include "store/fields_bench.hpp"
 #include "store/fields_client.hpp"
 #include "store/fields_economics.hpp"
+#include "store/fields_fabric.hpp"
 #include "store/fields_load.hpp"
 #include "store/fields_monitoring.hpp"
 #include "store/fields_operations.hpp"
@@ -32,17 +33,20 @@ namespace shakedown {
 BOOST_DESCRIBE_STRUCT(Tolerance, (), (name, drift, prompts))
 BOOST_DESCRIBE_STRUCT(LatencyLimit, (), (latency, percentile, limit))
 BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context, features, recovery,
-    operations, operators, monitoring, storage, regression, training))
+    operations, operators, monitoring, storage, regression, training,
+    fabric, layers))
 BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency, traffic,
     load))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
 BOOST_DESCRIBE_STRUCT(AcceleratorEntry, (), (name, like, source, where, figures))
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, accelerator, url, model, precision, api_key_env, headers,
     extra_body, ca_file, launch, env, toggle_args, dedicated, scoring, devices,
-    cost, engineering, family, deployment, sources, background, toggles, training, agent, storage))
+    cost, engineering, family, deployment, sources, background, toggles, training, agent, storage,
+    layers))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements, operators,
     economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
-    monitoring, storage, reference_platform, checklist, toggle_search, training, model_config, model_config_file))
+    monitoring, storage, reference_platform, checklist, toggle_search, training, model_config, model_config_file,
+    fabric, layers))
 BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))
 BOOST_DESCRIBE_STRUCT(Token, (), (text, id, logprob))
 BOOST_DESCRIBE_STRUCT(Pick, (), (token, top))
@@ -76,11 +80,11 @@ BOOST_DESCRIBE_STRUCT(AgentRun, (), (stage, key, program, request, ranks, began,
 namespace {
 
 constexpr auto record_kinds = std::to_array<std::string_view>(
-    {"profile",    "methods",       "outage",      "answer",       "score",
-     "load_step",  "row_control",   "feature",     "stage_done",   "bench",
-     "drill",      "repair",        "sample",      "log_event",    "imported",
-     "provenance", "earlier_run",   "kept_answer", "round",        "toggle_launch",
-     "screen_key", "toggle_choice", "agent_run",   "training_log", "storage"});
+    {"profile",     "methods",       "outage",     "answer",        "score",       "load_step",
+     "row_control", "feature",       "stage_done", "bench",         "drill",       "repair",
+     "sample",      "log_event",     "imported",   "provenance",    "earlier_run", "kept_answer",
+     "round",       "toggle_launch", "screen_key", "toggle_choice", "agent_run",   "training_log",
+     "storage",     "collective_log"});
 static_assert(record_kinds.size() == std::variant_size_v<Record>);
 
 static_assert(std::endian::native == std::endian::little);
