@@ -40,11 +40,13 @@ double read_rank_slowdown(const Field& field) {
 
 void read_fabric_operations(const Field& field, FabricSettings& fabric) {
   for (const Field& item : field.list()) {
-    fabric.operations.push_back(item.choice<Collective>());
-    if (fabric.operations.back() > runnable_collectives.back()) {
-      item.refuse(item.text() + " is only read from logs",
-                  "Choose from all_reduce, all_gather, reduce_scatter, all_to_all and send_recv.");
+    const std::optional<Collective> named = from_name<Collective>(lowercase(item.text()));
+    if (!named || *named > runnable_collectives.back()) {
+      item.refuse(
+          fmt::format("the stage runs no \"{}\"", item.text()),
+          "The choices are: all_reduce, all_gather, reduce_scatter, all_to_all, send_recv.");
     }
+    fabric.operations.push_back(*named);
   }
   if (fabric.operations.empty()) field.refuse("the list is empty", "Name one, or take it out.");
 }

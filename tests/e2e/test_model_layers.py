@@ -3,6 +3,13 @@
 import json
 import struct
 
+# The stage's single operators have their own tests, and would double this one's time.
+LAYERS_ONLY = """
+import sys, types
+
+sys.modules["shakedown_agent.operators"] = types.SimpleNamespace(main=lambda _request: None)
+"""
+
 # One module's result is 0.1% too large.
 SKEW = """
 import torch
@@ -31,11 +38,12 @@ def copy_with_one_weight_doubled(source, folder, tensor):
 
 
 def test_a_perturbed_layer_is_named_and_rounding_is_not(pilot, torch_python, smollm2, tmp_path):
-    (tmp_path / "skew").mkdir()
-    (tmp_path / "skew/sitecustomize.py").write_text(SKEW)
+    for name, text in (("sound", LAYERS_ONLY), ("skew", LAYERS_ONLY + SKEW)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "sitecustomize.py").write_text(text)
     tensor = "model.layers.5.self_attn.v_proj.weight"
     copy_with_one_weight_doubled(smollm2, tmp_path / "copy", tensor)
-    box = {"python": torch_python, "device": "cpu"}
+    box = {"python": torch_python, "device": "cpu", "env": {"PYTHONPATH": tmp_path / "sound"}}
     platforms = {
         "reference": box,
         "same": box,
