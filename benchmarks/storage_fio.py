@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -9,9 +10,8 @@ import tempfile
 from typing import Any
 
 THREADS = 8
-SECONDS = 2
-FILE_MIB = 1
 UNPACED_READERS = 16
+Rates = dict[str, float]
 
 
 def json_of(command: list[str]) -> Any:
@@ -21,74 +21,78 @@ def json_of(command: list[str]) -> Any:
     return json.loads(done.stdout)
 
 
-def by_shakedown(program: str, folder: str, mib: int) -> dict[str, float]:
-    result = json_of(
-        [
-            *[program, "storage", "--dir", folder, "--json", "--only", "training,checkpoint"],
-            *["--size", f"{mib}MiB", "--threads", str(THREADS), "--checkpoints", "1"],
-            *["--duration", f"{SECONDS}s", "--devices", "1"],
-            *["--profile", f"small,sample_size={FILE_MIB}MiB,batch=1,step=100ms"],
-        ]
-    )
+def shakedown(args: argparse.Namespace, *flags: str) -> Any:
+    command = [args.shakedown, "storage", "--dir", args.dir, "--json", "--size", f"{args.mib}MiB"]
+    result = json_of([*command, "--threads", str(THREADS), *flags])
     if not result["direct_io"]:
         sys.exit(f"There is nothing to compare: {result['cached']}")
-    return {
-        "write": result["checkpoint"]["write_bytes_per_s"],
-        "read": result["checkpoint"]["read_bytes_per_s"],
-        "random files": result["training"][0]["unpaced_bytes_per_s"],
-    }
+    return result
 
 
 def fio(folder: str, direction: str, *flags: str) -> float:
-    # By default fio would preallocate, and write one buffer again and again.
+    # By default fio would preallocate, and write the same data in every run.
     command = ["fio", "--name=job", f"--directory={folder}", "--output-format=json", "--thread"]
     command += ["--direct=1", "--ioengine=psync", "--fallocate=none", "--group_reporting"]
-    command += [f"--rw={direction}", "--refill_buffers", *flags]
+    command += [f"--rw={direction}", "--refill_buffers", "--randrepeat=0", *flags]
+    if direction == "write":
+        command += ["--create_on_open=1", "--end_fsync=1"]
     return float(json_of(command)["jobs"][0][direction]["bw_bytes"])
 
 
-def by_fio(parent: str, mib: int) -> dict[str, float]:
-    rates = {}
-    with tempfile.TemporaryDirectory(dir=parent) as folder:
-        files = [f"--bs={FILE_MIB}M", f"--size={mib}M", f"--nrfiles={mib // FILE_MIB}"]
-        files += ["--filename_format=file.$filenum", "--openfiles=1"]
-        fio(folder, "write", *files, "--create_on_open=1", "--end_fsync=1")
-        readers = [f"--numjobs={UNPACED_READERS}", "--time_based", f"--runtime={SECONDS}"]
-        rates["random files"] = fio(
-            folder, "read", *files, *readers, "--file_service_type=random", "--invalidate=0"
-        )
-    with tempfile.TemporaryDirectory(dir=parent) as folder:
-        shards = ["--bs=4M", f"--size={mib // THREADS}M", f"--numjobs={THREADS}"]
-        rates["write"] = fio(folder, "write", *shards, "--create_on_open=1", "--end_fsync=1")
-        rates["read"] = fio(folder, "read", *shards)
-    return rates
+def our_checkpoint(args: argparse.Namespace) -> Rates:
+    seen = shakedown(args, "--only", "checkpoint", "--checkpoints", "1")["checkpoint"]
+    return {"write": seen["write_bytes_per_s"], "read": seen["read_bytes_per_s"]}
+
+
+def fios_checkpoint(args: argparse.Namespace) -> Rates:
+    shards = ["--bs=4M", f"--size={args.mib // THREADS}M", f"--numjobs={THREADS}"]
+    with tempfile.TemporaryDirectory(dir=args.dir) as folder:
+        return {direction: fio(folder, direction, *shards) for direction in ("write", "read")}
+
+
+def our_samples(args: argparse.Namespace) -> Rates:
+    flags = ["--only", "training", "--duration", "1s", "--devices", "1"]
+    result = shakedown(args, *flags, "--profile", "small,sample_size=1MiB,batch=1,step=100ms")
+    return {"random files": result["training"][0]["unpaced_bytes_per_s"]}
+
+
+def fios_samples(args: argparse.Namespace) -> Rates:
+    files = ["--bs=1M", f"--size={args.mib}M", f"--nrfiles={args.mib}", "--openfiles=1"]
+    files += ["--filename_format=file.$filenum"]
+    readers = [f"--numjobs={UNPACED_READERS}", "--time_based", "--runtime=1", "--invalidate=0"]
+    with tempfile.TemporaryDirectory(dir=args.dir) as folder:
+        fio(folder, "write", *files)
+        return {"random files": fio(folder, "read", *files, *readers, "--file_service_type=random")}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shakedown")
     parser.add_argument("dir")
-    parser.add_argument("--pairs", type=int, default=5)
-    parser.add_argument("--mib", type=int, default=1024)
+    parser.add_argument("--pairs", type=int, default=40)
+    parser.add_argument("--mib", type=int, default=256)
     args = parser.parse_args()
-    ours: list[dict[str, float]] = []
-    theirs: list[dict[str, float]] = []
-    for pair in range(args.pairs):
-        # Each goes first in turn, in case the storage has a burst allowance.
-        if pair % 2 == 1:
-            theirs.append(by_fio(args.dir, args.mib))
-        ours.append(by_shakedown(args.shakedown, args.dir, args.mib))
-        if pair % 2 == 0:
-            theirs.append(by_fio(args.dir, args.mib))
+    # A shared disk's speed drifts within seconds, so the pairs are short and each goes first in turn.
+    pairs: dict[str, list[tuple[float, float]]] = {}
+    for tools in [(our_checkpoint, fios_checkpoint), (our_samples, fios_samples)]:
+        for pair in range(max(2, args.pairs)):
+            order = 1 if pair % 2 == 0 else -1
+            ours, theirs = [tool(args) for tool in tools[::order]][::order]
+            for pattern, rate in ours.items():
+                pairs.setdefault(pattern, []).append((rate, theirs[pattern]))
 
-    print("| Pattern | shakedown, MB/s | fio, MB/s | Difference |\n|---|---|---|---|")
+    print("| Pattern | shakedown | fio | Difference (95% interval) |\n|---|---|---|---|")
     worst = 0.0
-    for pattern in ours[0]:
-        rates = [[run[pattern] / 1e6 for run in runs] for runs in (ours, theirs)]
-        cells = [f"{statistics.median(r):.0f} ({min(r):.0f} to {max(r):.0f})" for r in rates]
-        difference = statistics.median(rates[0]) / statistics.median(rates[1]) - 1
-        print(f"| {pattern} | {' | '.join(cells)} | {difference:+.1%} |")
-        worst = max(worst, abs(difference))
+    for pattern, rates in pairs.items():
+        means = [statistics.geometric_mean(each) / 1e6 for each in zip(*rates, strict=True)]
+        logs = [math.log(own / other) for own, other in rates]
+        margin = 2 * statistics.stdev(logs) / math.sqrt(len(logs))
+        low, mean, high = (math.expm1(statistics.mean(logs) + off) for off in (-margin, 0, margin))
+        print(
+            f"| {pattern} | {means[0]:.0f} MB/s | {means[1]:.0f} MB/s "
+            f"| {mean:+.1%} ({low:+.0%} to {high:+.0%}) |"
+        )
+        worst = max(worst, abs(mean))
     return int(worst > 0.1)
 
 
