@@ -80,7 +80,7 @@ WorkFolder::WorkFolder(const std::filesystem::path& parent) {
 WorkFolder::~WorkFolder() {
   std::error_code error;
   std::filesystem::remove_all(path_, error);
-  if (error) say(fmt::format("{} could not be removed: {}", path_.string(), error.message()));
+  if (error) say(path_.string() + " could not be removed: " + error.message());
 }
 
 void WorkFolder::clear() const {

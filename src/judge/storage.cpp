@@ -44,6 +44,17 @@ Finding storage_integrity(const StorageSummary& run) {
   return finding;
 }
 
+// A result that was measured for another model is projected for the plan's.
+void take_plans_model(const StorageSettings& wanted, StorageSummary& run) {
+  if (run.checkpoint && wanted.known_checkpoint_bytes())
+    run.checkpoint->whole_bytes = wanted.checkpoint_bytes();
+  if (!run.kv || !wanted.kv_bytes_per_token) return;
+  const double scale =
+      static_cast<double>(run.settings.token_bytes()) / static_cast<double>(wanted.token_bytes());
+  run.kv->host_tokens_per_s *= scale;
+  run.kv->block_tokens = static_cast<int>(std::clamp(run.kv->block_tokens * scale, 1.0, 1e9));
+}
+
 void add_storage_figures(const StorageSummary& run, PlatformResult& result) {
   for (Figure& figure : storage_figures(run)) {
     if (figure_named(result, figure.metric.id) == nullptr)
@@ -73,6 +84,14 @@ StorageSettings storage_settings_of(const Plan& plan) {
   return settings;
 }
 
+StorageSettings wanted_storage_sizes(const Plan& plan) {
+  try {
+    return storage_settings_of(plan);
+  } catch (const UsageError&) {
+    return plan.storage;
+  }
+}
+
 std::string storage_claim(const Plan& plan, const PlatformResult& result) {
   if (!plan.requirements.storage.any() || result.storage.empty()) return "storage integrity";
   const double bytes = std::ranges::min(result.storage, {}, &StorageSummary::smallest_dataset_bytes)
@@ -88,6 +107,7 @@ void judge_storage(const Evidence& evidence, const Platform& platform, PlatformR
   if (const Figure* speed = figure_named(result, "prefill_tokens_per_s")) prefill = speed->value;
   for (const StorageRun& run : storage_runs_that_count(own.storage)) {
     StorageSummary& summary = result.storage.emplace_back(summarize_storage(run));
+    take_plans_model(wanted_storage_sizes(plan), summary);
     summary.prefill_measured = prefill.has_value();
     if (const auto speed = prefill ? prefill : plan.storage.prefill_tokens_per_s)
       summary.prefill_tokens_per_s = speed;

@@ -14,6 +14,8 @@ void size_storage_by(std::string_view model_config, const std::string& file,
                      StorageSettings& settings);
 // The plan's settings, sized by its model.
 StorageSettings storage_settings_of(const Plan& plan);
+// The same, but a config that is not understood leaves the sizes unknown.
+StorageSettings wanted_storage_sizes(const Plan& plan);
 
 std::vector<Figure> storage_figures(const StorageSummary& run);
 // Sentences on how far the run's figures reach.

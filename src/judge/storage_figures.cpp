@@ -134,7 +134,8 @@ std::vector<std::string> storage_caveats(const StorageSummary& run) {
   add_input_caveats(run, notes);
   if ((run.checkpoint && !run.settings.known_checkpoint_bytes()) ||
       (run.kv && !run.settings.kv_bytes_per_token))
-    notes.emplace_back("No model was named, so storage took the sizes of Llama 3.1 8B.");
+    notes.emplace_back(
+        "Storage was measured with no model named, so with the sizes of Llama 3.1 8B.");
   if (storage_was_held_back(run)) {
     notes.emplace_back(
         "Making and checking the data took over a fifth of the threads' time, or all cores, so the "

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "judge/storage.hpp"
@@ -35,8 +34,9 @@ void doubt_storage_pass(Finding& finding, const std::string& why, const char* ne
 }
 
 // The worst of all runs that measured it, so that trying again gains nothing.
-Finding worst_of_storage(const std::vector<StorageSummary>& runs, const std::string& check,
-                         const std::string& what, const StorageCheck& judge_run) {
+Finding worst_of_storage(const Plan& plan, const std::vector<StorageSummary>& runs,
+                         const std::string& check, const std::string& what,
+                         const StorageCheck& judge_run) {
   const auto badness = [](Status status) {
     return status == Status::fail ? 2 : static_cast<int>(status != Status::pass);
   };
@@ -46,6 +46,9 @@ Finding worst_of_storage(const std::vector<StorageSummary>& runs, const std::str
     if (!finding) continue;
     if (!run.cached.empty())
       doubt_storage_pass(*finding, run.cached, "Measure where direct I/O works.");
+    if (run.settings.size.value_or(run.settings.usual_size()) < plan.storage.size)
+      doubt_storage_pass(*finding, "on less data than the plan's `size`",
+                         "Measure with that size.");
     if (run.ranks < run.rank_count) {
       finding = storage_finding(Status::inconclusive, what + " can't be told: " + run.unfinished);
       finding->next_step = "Give the results of all ranks.";
@@ -171,8 +174,8 @@ Finding kv_latency_finding(const StorageSummary& run, const StorageSettings& wan
                   format_bytes(row.block_bytes), format_seconds(p99.value),
                   counted(row.reads.count, "read"), format_seconds(to_seconds(limit))));
   if (wanted.kv_bytes_per_token) {
-    const auto block = static_cast<double>(wanted.token_bytes() *
-                                           wanted.kv_block_tokens.value_or(row.block_tokens));
+    const auto block = static_cast<double>(
+        wanted.token_bytes() * wanted.kv_block_tokens.value_or(run.settings.block_tokens()));
     if (row.block_bytes > block + 4096 && finding.status == Status::fail) {
       finding.status = Status::inconclusive;
       finding.summary += ", but the model's blocks are smaller";
@@ -185,6 +188,11 @@ Finding kv_latency_finding(const StorageSummary& run, const StorageSettings& wan
     doubt_storage_pass(finding, "the size of the model's blocks is not known",
                        "Give `model_config`, or `storage.kv_bytes_per_token`.");
   }
+  if (run.settings.streams() < wanted.streams() ||
+      run.settings.kv_writers.value_or(usual_kv_writers) <
+          wanted.kv_writers.value_or(usual_kv_writers))
+    doubt_storage_pass(finding, "it had fewer readers or writers than the plan",
+                       "Measure with the plan's `threads` and `kv_writers`.");
   if (!row.read.together)
     doubt_storage_pass(finding, "the ranks did not read at the same time", storage_is_unclear);
   finding.figure = p99;
@@ -198,21 +206,12 @@ void add_fed_devices(const Plan& plan, const std::vector<StorageSummary>& runs, 
                      std::vector<Finding>& findings) {
   for (const InputProfile& profile : required_profiles(plan, runs)) {
     findings.push_back(worst_of_storage(
-        runs, "devices_" + profile.name, "training input for " + profile.name,
+        plan, runs, "devices_" + profile.name, "training input for " + profile.name,
         [&](const StorageSummary& run) -> std::optional<Finding> {
           const auto row = std::ranges::find(run.input, profile, &InputRow::profile);
           if (row == run.input.end() || row->trials.empty()) return std::nullopt;
           return fed_devices_finding(*row, wanted);
         }));
-  }
-}
-
-// A config that is not understood leaves the sizes unknown, which the findings then say.
-StorageSettings wanted_storage_sizes(const Plan& plan) {
-  try {
-    return storage_settings_of(plan);
-  } catch (const UsageError&) {
-    return plan.storage;
   }
 }
 
@@ -226,7 +225,7 @@ std::vector<Finding> storage_requirements(const Plan& plan,
   const auto add = [&](bool required, const char* check, const char* what, auto part,
                        auto judge_run) {
     if (!required) return;
-    findings.push_back(worst_of_storage(runs, check, what, [&](const StorageSummary& run) {
+    findings.push_back(worst_of_storage(plan, runs, check, what, [&](const StorageSummary& run) {
       return run.*part ? std::optional<Finding>(judge_run(run)) : std::nullopt;
     }));
   };

@@ -43,7 +43,10 @@ void judge_completeness(const Evidence& evidence, PlatformResult& result) {
     const bool imported = only_imported && needs_server(stage);
     const std::string name(name_of(stage));
     const bool done = imported ? stage == Stage::performance : own.finished.contains(stage);
-    if (done && selected(evidence.plan(), stage)) continue;
+    // A result is whole by itself, also if `judge --plan` selects the stage only now.
+    const bool given = stage == Stage::storage && !own.storage.empty() &&
+                       find_platform(evidence.plan(), result.name)->storage.dir.empty();
+    if ((done || given) && selected(evidence.plan(), stage)) continue;
     if (!selected(evidence.plan(), stage) || own.outage || imported) {
       result.not_examined.push_back(name);
       continue;

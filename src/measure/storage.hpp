@@ -47,6 +47,8 @@ struct InputRow {
   [[nodiscard]] const InputTrialRow* most_fed() const;
   [[nodiscard]] const InputTrialRow* least_unfed() const;
   [[nodiscard]] double best_rate() const;
+  // By that rate, within what the trials showed.
+  [[nodiscard]] int projected_devices() const;
 };
 
 // How many devices to try next, up to `most`. Nothing once the answer is known.
@@ -72,6 +74,8 @@ struct BlockLatency {
   Interval p99;
   double longest = 0;
 };
+
+constexpr int usual_kv_writers = 2;
 
 struct KvRow {
   int block_tokens = 0;

@@ -64,6 +64,14 @@ double InputRow::best_rate() const {
   return best;
 }
 
+int InputRow::projected_devices() const {
+  const int by_bandwidth = devices_fed_by(profile, best_rate());
+  const InputTrialRow* fed = most_fed();
+  const InputTrialRow* unfed = least_unfed();
+  return std::max(fed != nullptr ? fed->devices : 0,
+                  unfed != nullptr ? std::min(by_bandwidth, unfed->devices - 1) : by_bandwidth);
+}
+
 std::optional<int> next_device_count(const InputRow& so_far, int most) {
   const InputProfile& profile = so_far.profile;
   const InputTrialRow* unfed = so_far.least_unfed();

@@ -1,5 +1,4 @@
 #include "judge/storage.hpp"
-#include "measure/storage_feed.hpp"
 #include "report/json_parts.hpp"
 #include "report/storage_wording.hpp"
 
@@ -37,7 +36,7 @@ json::value storage_input_json(const InputRow& row) {
       {"unpaced_bytes_per_s", row.unpaced.rate()},
       {"devices_fed", devices},
       {"devices_too_many", unfed != nullptr ? json::value(unfed->devices) : json::value()},
-      {"devices_projected", devices_fed_by(profile, row.best_rate())},
+      {"devices_projected", row.projected_devices()},
       {"trials", trials}};
 }
 

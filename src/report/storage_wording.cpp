@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "judge/storage.hpp"
-#include "measure/storage_feed.hpp"
 #include "report/wording.hpp"
 
 namespace shakedown {
@@ -29,8 +28,7 @@ std::string input_conclusion(const InputRow& row) {
     words += fed != nullptr
                  ? fmt::format("it keeps at least {} {} busy", counted(count, "device"), floor)
                  : fmt::format("{} devices don't stay {} busy", unfed->devices, floor);
-    words += fmt::format("; its best bandwidth would feed {} (projected)",
-                         devices_fed_by(profile, row.best_rate()));
+    words += fmt::format("; its best bandwidth would feed {} (projected)", row.projected_devices());
   }
   return fmt::format("{}. Each wants {}.", words, storage_rate(profile.demand()));
 }

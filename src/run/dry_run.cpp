@@ -118,11 +118,12 @@ double describe_server(const Pilot& pilot, const Platform& platform,
 }  // namespace
 
 std::vector<std::string> describe_pilot(const Pilot& pilot) {
-  const Plan& plan = pilot.header.plan;
+  Plan plan = pilot.header.plan;
   const WorkloadFacts& workload = pilot.header.workload;
   std::vector<std::string> lines{fmt::format("Workload: {}, with answers of up to {} tokens",
                                              workload_name(workload), plan.workload.max_tokens)};
   const Imports imports = read_imports(pilot.plan, pilot.platforms);
+  settle_imported_stages(imports, plan);
   if (!plan.reference_run.empty()) {
     lines.push_back(fmt::format("Reference: {} as it was in {}",
                                 load_stored_reference(pilot.plan, workload).origin.platform,

@@ -258,10 +258,12 @@ void run_pilot(const Pilot& pilot) {
     stored = load_stored_reference(pilot.plan, pilot.header.workload);
   const RunHeader header = full_header(pilot, imports, stored);
   if (resumes) prepare_resumption(pilot, header);
+  Plan staged = pilot.plan;
+  staged.stages = header.plan.stages;
   std::vector<std::string> servers;
   for (const std::string& name : pilot.platforms) {
     const Platform& platform = *find_platform(pilot.plan, name);
-    check_equipment(pilot.plan, platform, true);
+    check_equipment(staged, platform, true);
     if (has_server(platform) && std::ranges::any_of(pilot.plan.stages, needs_server))
       servers.push_back(name);
   }

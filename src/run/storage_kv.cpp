@@ -4,6 +4,7 @@
 
 #include "base/random.hpp"
 #include "io/clock.hpp"
+#include "measure/storage.hpp"
 #include "run/storage_work.hpp"
 #include "stats/quantile.hpp"
 
@@ -131,7 +132,8 @@ void measure_kv_cache(StorageWork& work) {
   });
 
   const int readers = settings.streams();
-  const int writers = std::min(settings.kv_writers.value_or(2), static_cast<int>(files.size() / 2));
+  const int writers =
+      std::min(settings.kv_writers.value_or(usual_kv_writers), static_cast<int>(files.size() / 2));
   // Beyond its time, it goes on until the reads can bound a p99.
   const int enough = 2 * samples_to_bound(0.99, 0.05);
   const Duration longest = 10 * time;

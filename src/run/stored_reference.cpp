@@ -30,7 +30,8 @@ std::vector<std::string> measured_platforms(const Evidence& earlier) {
   std::vector<std::string> names;
   for (const Platform& platform : earlier.plan().platforms) {
     const PlatformEvidence& own = earlier.of(platform.name);
-    if ((own.profile || !own.agent_runs.empty() || !own.training_logs.empty()) &&
+    if ((own.profile || !own.storage.empty() || !own.agent_runs.empty() ||
+         !own.training_logs.empty()) &&
         !is_stored(earlier.plan(), platform))
       names.push_back(platform.name);
   }
@@ -154,6 +155,7 @@ void adopt(Journal& journal, const std::string& folder, const StoredReference& s
   if (theirs.profile) entries.push_back({name, *theirs.profile});
   for (const AgentRun& run : theirs.agent_runs) entries.push_back({name, run});
   for (const TrainingLog& log : theirs.training_logs) entries.push_back({name, log});
+  for (const StorageRun& run : theirs.storage) entries.push_back({name, run});
   if (theirs.provenance) entries.push_back({name, *theirs.provenance});
   for (const Answer& answer : theirs.answers) entries.push_back({name, answer});
   for (const auto& [feature, trial] : theirs.features) entries.push_back({name, trial});

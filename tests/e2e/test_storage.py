@@ -93,6 +93,9 @@ def test_it_measures_all_parts_and_a_plan_takes_the_result_in(shakedown, pilot, 
     assert metrics["kv_break_even_tokens"]["value"] == 256
     assert metrics["kv_break_even_tokens"]["basis"] == "projected"
 
+    both = plan | {"platforms": plan["platforms"] | {"b": {"storage": disk}}}
+    assert "b (candidate)" in pilot(both, "--dry-run").stdout
+
     (tmp_path / "disk.json").write_text((tmp_path / "disk.json").read_text()[:-99])
     refused = pilot(plan)
     assert (refused.code, "cut off" in refused.stderr) == (64, True), refused.output

@@ -98,6 +98,23 @@ TEST_F(StorageVerdict, ASmallerModelVouchesForNoLargerOne) {
   EXPECT_EQ(verdict({.kv_read_p99 = 1h}), Verdict::inconclusive);
 }
 
+TEST_F(StorageVerdict, AnEasierRunThanThePlansDoesNotPass) {
+  run_.settings.threads = 1;
+  EXPECT_EQ(verdict({.kv_read_p99 = 1h}), Verdict::inconclusive);
+  EXPECT_EQ(verdict({.devices = 4}), Verdict::qualified);
+  plan().storage.size = 1LL << 40;
+  EXPECT_EQ(verdict({.devices = 4}), Verdict::inconclusive);
+}
+
+TEST_F(StorageVerdict, FiguresAreProjectedForThePlansModel) {
+  plan().storage = {.parameters = 1e9, .kv_bytes_per_token = 8192};
+  verdict({});
+  const PlatformResult result = judge(evidence_).platforms.at(0);
+  EXPECT_DOUBLE_EQ(figure_named(result, "checkpoint_write_s")->value, 14);
+  EXPECT_EQ(figure_named(result, "checkpoint_write_s")->basis, Basis::projected);
+  EXPECT_DOUBLE_EQ(result.storage.at(0).kv->host_tokens_per_s, 1e9 / 8192);
+}
+
 TEST_F(StorageVerdict, ShakedownsOwnWorkFailsNobody) {
   rank().input[0].trials[1].read.own_share = 0.2;
   EXPECT_EQ(verdict({.devices = 5}), Verdict::inconclusive);
