@@ -91,6 +91,11 @@ void report_all() {
        [](Layout& layout, Random&) { layout.faults[1].needs_full = true; }},
       {"The pair fails in half of its launches", 8,
        [](Layout& layout, Random&) { layout.faults[1].chance = 0.5; }},
+      {"A toggle crashes in half of its launches", 8,
+       [](Layout& layout, Random& random) {
+         add_fault(layout, random, 1, Trouble::crashes);
+         layout.faults.back().chance = 0.5;
+       }},
       {"14 toggles, with the same two faults", 14, {}}};
   for (const Family& family : families) report(family);
 }

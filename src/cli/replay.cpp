@@ -13,6 +13,7 @@
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
 #include "replay/bug_report.hpp"
+#include "replay/rejection.hpp"
 #include "replay/shrink.hpp"
 #include "replay/target.hpp"
 #include "report/replay_line.hpp"
@@ -30,7 +31,8 @@ struct ReplayFlags {
 
 struct NamedFinding {
   const PlatformResult* platform;
-  const Finding* finding;
+  Finding finding;
+  const FailingSet* rejected = nullptr;  // Where it stands for a combination of toggles.
 };
 
 void print_replay(std::string_view lead, const std::string& text) {
@@ -44,26 +46,33 @@ std::vector<NamedFinding> findings_on(const Result& result, const std::string& p
   for (const PlatformResult& each : result.platforms) {
     names.push_back(each.name);
     if (!platform.empty() && each.name != platform) continue;
-    for (const Finding& finding : each.findings) findings.push_back({&each, &finding});
+    for (const Finding& finding : each.findings) {
+      // It fails when the launch with all off does, which is the first of the sets.
+      const bool is_search = finding.stage == Stage::toggles && finding.check == "recommendation" &&
+                             finding.status == Status::fail;
+      findings.push_back({&each, finding, is_search ? &each.toggles->failing.front() : nullptr});
+    }
+    if (!each.toggles) continue;
+    for (const FailingSet& set : each.toggles->failing)
+      findings.push_back({&each, finding_for(set), &set});
   }
   if (!platform.empty() && std::ranges::count(names, platform) == 0)
     throw UsageError("--platform", "the run has no " + platform, "It has " + join(names) + ".");
   return findings;
 }
 
-bool did_not_fail(const NamedFinding& each) { return each.finding->status != Status::fail; }
+bool did_not_fail(const NamedFinding& each) { return each.finding.status != Status::fail; }
 
 int list_failures(const ReplayFlags& flags, const Plan& plan, const Result& result) {
   std::vector<NamedFinding> failed = findings_on(result, flags.platform);
   std::erase_if(failed, did_not_fail);
   if (failed.empty()) print_replay("", "No finding failed, so there is nothing to replay.");
-  for (const auto& [platform, finding] : failed) {
-    const std::string line = replay_line(plan, *platform, *finding, flags.folder);
-    print_replay("", fmt::format("{}: {}", platform->name, finding_name(*finding)));
-    print_replay("  ", finding->summary);
-    print_replay("  ", line.empty()
-                           ? why_no_requests(*find_platform(plan, platform->name), *finding)
-                           : line);
+  for (const auto& [platform, finding, rejected] : failed) {
+    const std::string line = replay_line(plan, *platform, finding, flags.folder);
+    print_replay("", fmt::format("{}: {}", platform->name, finding_name(finding)));
+    print_replay("  ", finding.summary);
+    print_replay(
+        "  ", line.empty() ? why_no_requests(*find_platform(plan, platform->name), finding) : line);
   }
   return exit_code::success;
 }
@@ -72,11 +81,11 @@ NamedFinding chosen_finding(const ReplayFlags& flags, const Result& result) {
   std::vector<NamedFinding> found = findings_on(result, flags.platform);
   std::vector<std::string> failed;
   for (const NamedFinding& each : found) {
-    const std::string name = finding_name(*each.finding);
+    const std::string name = finding_name(each.finding);
     if (!did_not_fail(each) && std::ranges::count(failed, name) == 0) failed.push_back(name);
   }
   std::erase_if(found, [&](const NamedFinding& each) {
-    return each.finding->check != flags.finding && finding_name(*each.finding) != flags.finding;
+    return each.finding.check != flags.finding && finding_name(each.finding) != flags.finding;
   });
   const bool exists = !found.empty();
   std::erase_if(found, did_not_fail);
@@ -89,8 +98,8 @@ NamedFinding chosen_finding(const ReplayFlags& flags, const Result& result) {
   if (!std::ranges::all_of(found, is_yardstick)) std::erase_if(found, is_yardstick);
   if (found.size() == 1) return found.front();
   std::vector<std::string> choices;
-  for (const auto& [platform, finding] : found)
-    choices.push_back(finding_name(*finding) + " --platform " + shell_word(platform->name));
+  for (const auto& [platform, finding, rejected] : found)
+    choices.push_back(finding_name(finding) + " --platform " + shell_word(platform->name));
   throw UsageError(flags.finding, "several findings have this name",
                    "Choose one: " + join(choices, "; "));
 }
@@ -128,9 +137,8 @@ std::unique_ptr<LiveReference> live_reference(const ReplayFlags& flags, const Pl
 void print_ruling(const Reproducer& reproducer, const Attempted& attempted) {
   constexpr auto words = std::to_array<std::string_view>({"GONE", "STILL SHOWS", "CAN'T TELL"});
   const Ruling& ruling = attempted.ruling;
-  print_replay("",
-               fmt::format("{}: {}: {}", reproducer.judged.name, finding_name(reproducer.finding),
-                           words.at(static_cast<std::size_t>(ruling.showing))));
+  print_replay("", fmt::format("{}: {}: {}", reproducer.judged.name, reproducer.name,
+                               words.at(static_cast<std::size_t>(ruling.showing))));
   print_replay("  Then  ", reproducer.finding.summary);
   if (!ruling.seen.empty()) print_replay("  Now   ", ruling.seen);
   if (ruling.showing == Showing::shows && !ruling.exhibits.empty()) {
@@ -216,7 +224,7 @@ int replay_against_server(const ReplayFlags& flags, const Reproducer& reproducer
   const Platform& stored = reproducer.stored.platform;
   const Platform aimed =
       aimed_at(reproducer.run(), stored, {"--url", flags.url, flags.model, plan});
-  say(fmt::format("Replaying {} against {}", finding_name(reproducer.finding), origin_of(aimed)));
+  say(fmt::format("Replaying {} against {}", reproducer.name, origin_of(aimed)));
   const std::unique_ptr<LiveReference> reference = live_reference(flags, plan, reproducer, aimed);
   std::unique_ptr<Server> server;
   try {
@@ -238,6 +246,17 @@ int replay_against_server(const ReplayFlags& flags, const Reproducer& reproducer
   return exit_code_for(whole.ruling.showing);
 }
 
+int replay_reproducer(const ReplayFlags& flags, const Reproducer& reproducer) {
+  if (reproducer.mishap == Mishap::none) return tell_without_server(flags, reproducer, {});
+  if (!flags.dry_run) return replay_against_server(flags, reproducer);
+  const Platform& platform = reproducer.stored.platform;
+  const std::string where =
+      has_fixed_address(platform) ? origin_of(platform) : "a server that it launched";
+  return tell_without_server(flags, reproducer,
+                             {.seen = fmt::format("nothing was sent; the run sent {} to {}",
+                                                  describe(reproducer.volleys), where)});
+}
+
 int replay_stored(const ReplayFlags& flags) {
   if (holds_bench(flags.folder))
     throw UsageError(flags.folder, "a run of `bench` has no findings", "Run `bench` again.");
@@ -253,17 +272,22 @@ int replay_stored(const ReplayFlags& flags) {
   if (flags.finding.empty()) return list_failures(flags, run.plan(), result);
   // So that the keys which this environment holds for that plan are masked, though not sent.
   without_secrets(run.plan());
-  const auto [judged, finding] = chosen_finding(flags, result);
-  const StoredPlatform stored =
-      stored_platform(flags.folder, run, *find_platform(run.plan(), judged->name));
-  const Reproducer reproducer = reproducer_of(stored, result, *judged, *finding);
-  if (reproducer.mishap == Mishap::none) return tell_without_server(flags, reproducer, {});
-  if (!flags.dry_run) return replay_against_server(flags, reproducer);
-  const std::string where =
-      has_fixed_address(stored.platform) ? origin_of(stored.platform) : "a server that it launched";
-  return tell_without_server(flags, reproducer,
-                             {.seen = fmt::format("nothing was sent; the run sent {} to {}",
-                                                  describe(reproducer.volleys), where)});
+  const auto [judged, finding, rejected] = chosen_finding(flags, result);
+  const Platform& platform = *find_platform(run.plan(), judged->name);
+  if (rejected == nullptr) {
+    const StoredPlatform stored = stored_platform(flags.folder, run, platform);
+    return replay_reproducer(flags, reproducer_of(stored, result, *judged, finding));
+  }
+  const Rejection rejection = rejection_of(flags.folder, run, platform, *rejected);
+  const Platform launched = as_run(platform, rejection.run.of(platform.name));
+  say("The run started it as: " + launch_in_words(launched));
+  const StoredPlatform stored{flags.folder, rejection.run, launched, rejection.units};
+  Reproducer reproducer = reproducer_of(
+      stored, rejection.result,
+      *std::ranges::find(rejection.result.platforms, platform.name, &PlatformResult::name),
+      rejection.finding);
+  reproducer.name = finding_name(finding);
+  return replay_reproducer(flags, reproducer);
 }
 
 }  // namespace

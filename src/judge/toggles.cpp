@@ -15,15 +15,6 @@ namespace {
 
 std::string ratio_as_gain(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
 
-// With the variables that the toggles set, as a shell would take it.
-std::string recommended_line(const Platform& platform, const Combination& combination) {
-  Platform chosen = with_toggles(platform, combination);
-  if (chosen.launch.empty()) chosen.launch = chosen.deployment.apply;
-  std::string line;
-  for (const auto& [name, value] : chosen.env) line += name + "=" + shell_word(value) + " ";
-  return line + launch_line(chosen, "{port}");
-}
-
 // Under other limits than those of the run, the choice may no longer hold.
 bool still_holds(const ToggleSpace& space, Outings outings, const Combination& chosen) {
   return is_viable(space, faults_in(space, outings), chosen) &&
@@ -85,6 +76,13 @@ void note_toggles(const std::vector<ToggleLaunch>& launches, PlatformResult& res
 
 }  // namespace
 
+std::string launch_in_words(Platform platform) {
+  if (platform.launch.empty()) platform.launch = platform.deployment.apply;
+  std::string line;
+  for (const auto& [name, value] : platform.env) line += name + "=" + shell_word(value) + " ";
+  return line + launch_line(platform, "{port}");
+}
+
 std::string_view words_for(Trouble trouble) {
   constexpr auto words = std::to_array<std::string_view>(
       {"passes", "fails to start", "crashes", "hangs", "answers with errors", "wrong output",
@@ -135,7 +133,7 @@ void judge_toggles(const Evidence& evidence, const Platform& platform, PlatformR
         launch.timings, [](const Timing& each) { return each.usage.output_tokens.has_value(); });
   });
   toggles.rate_unit = counts_tokens ? "output tokens/s" : "requests/s";
-  if (chosen) toggles.launch_line = recommended_line(platform, *chosen);
+  if (chosen) toggles.launch_line = launch_in_words(with_toggles(platform, *chosen));
   note_toggles(launches, result);
   if (!own.finished.contains(Stage::toggles)) return;
   result.findings.push_back(toggles_finding(toggles));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "measure/toggle_outing.hpp"
+#include "plan/plan.hpp"
 #include "stats/interval.hpp"
 
 namespace shakedown {
@@ -62,6 +63,8 @@ struct TogglesResult {
   double seconds = 0;
 };
 
+// The command that starts it, with its variables in front, as a shell would take it.
+std::string launch_in_words(Platform platform);
 // "fails to start".
 std::string_view words_for(Trouble trouble);
 // "graph + fused: wrong output under load (flaky: 2 of 5 launches)".

@@ -14,6 +14,10 @@ namespace shakedown {
 namespace {
 
 constexpr int passes_to_clear_flaky = 4;
+// In the end, for each part of a set that seems minimal. Most come free, from the other launches.
+constexpr int passes_to_trust = 2;
+// A set that fails in half of its launches passes so many once in 128 times.
+constexpr int passes_beyond_luck = 7;
 constexpr int tries_of_one_off = 4;
 // By the size of a set. Each further toggle makes it a less likely culprit.
 constexpr std::array suspect_weights{1.0, 1.0, 0.2, 0.01};
@@ -49,12 +53,21 @@ struct Narrowing {
     }
     return tries;
   }
+  [[nodiscard]] bool has_only(const Outing& outing, const Combination& part) const {
+    return includes(outing.combination, part) && !includes(outing.combination, fault.set);
+  }
+  [[nodiscard]] auto passes_of(const Combination& part) const {
+    return std::ranges::count_if(
+        outings, [&](const Outing& outing) { return is_pass(outing) && has_only(outing, part); });
+  }
+  // Whether the part alone would explain another failure of this kind too.
+  [[nodiscard]] bool is_implicated(const Combination& part) const {
+    return count_on(part) > 0 && std::ranges::any_of(outings, [&](const Outing& outing) {
+             return outing.trouble == fault.trouble && has_only(outing, part);
+           });
+  }
   [[nodiscard]] bool is_cleared(const Combination& part) const {
-    const auto passes = std::ranges::count_if(outings, [&](const Outing& outing) {
-      return is_pass(outing) && includes(outing.combination, part) &&
-             !includes(outing.combination, fault.set);
-    });
-    return passes >= (fault.flaky ? passes_to_clear_flaky : 1);
+    return passes_of(part) >= (fault.flaky ? passes_to_clear_flaky : 1);
   }
   [[nodiscard]] LaunchOrder order(Combination combination, Errand errand) const {
     return {std::move(combination), errand, fault.needs_full};
@@ -152,7 +165,12 @@ std::vector<Combination> hopeful_company(const Narrowing& inquiry,
 std::optional<LaunchOrder> seek_rescue(Narrowing& inquiry) {
   const Combination& set = inquiry.fault.set;
   const std::optional<Combination> rescue = smallest_rescue(inquiry);
-  if (rescue && inquiry.tries_of(set, false).all() < 3) return inquiry.order(set, Errand::repeat);
+  // Output that company mends is rarer than luck, so that takes longer to believe.
+  const int repeats = count_on(set) == 0 || inquiry.fault.trouble == Trouble::fails_to_start
+                          ? 3
+                          : passes_beyond_luck;
+  if (rescue && inquiry.tries_of(set, false).all() < repeats)
+    return inquiry.order(set, Errand::repeat);
   if (!rescue || count_on(*rescue) > count_on(set) + 1) {
     for (const Combination& hope : hopeful_company(inquiry, rescue)) {
       if (inquiry.tries_of(hope, false).all() == 0 && is_viable(inquiry.space, inquiry.known, hope))
@@ -160,16 +178,40 @@ std::optional<LaunchOrder> seek_rescue(Narrowing& inquiry) {
     }
   }
   if (!rescue) return std::nullopt;
-  if (inquiry.tries_of(*rescue, false).all() < 3) return inquiry.order(*rescue, Errand::repeat);
+  if (inquiry.tries_of(*rescue, false).all() < repeats)
+    return inquiry.order(*rescue, Errand::repeat);
   for (std::size_t toggle = 0; toggle < set.size(); ++toggle)
     inquiry.fault.unless[toggle] = set[toggle] == 0 ? (*rescue)[toggle] : 0;
   return std::nullopt;
+}
+
+// A flaky set's passes say little, but each of its failures includes it.
+Combination common_part(const Narrowing& inquiry) {
+  Combination common = inquiry.fault.set;
+  for (const Outing& outing : inquiry.outings) {
+    const auto explains = [&](const ToggleFault& other) {
+      return other.is_minimal && !other.flaky && count_on(other.set) <= 2 &&
+             other.rules_out(outing.combination);
+    };
+    if (outing.trouble != inquiry.fault.trouble || std::ranges::any_of(inquiry.known, explains))
+      continue;
+    Combination shared = common;
+    for (std::size_t toggle = 0; toggle < shared.size(); ++toggle) {
+      if (shared[toggle] != outing.combination[toggle]) shared[toggle] = 0;
+    }
+    if (count_on(shared) > 0) common = shared;
+  }
+  return common;
 }
 
 std::optional<LaunchOrder> next_for(Narrowing& inquiry) {
   const ToggleFault& fault = inquiry.fault;
   const int tries = inquiry.tries_of(fault.set, false).all();
   const int sightings = inquiry.tries_of(fault.set, true).failures;
+  if (const Combination common = fault.flaky ? common_part(inquiry) : fault.set;
+      common != fault.set && is_viable(inquiry.space, inquiry.known, common) &&
+      inquiry.tries_of(common, false).all() < passes_beyond_luck)
+    return inquiry.order(common, Errand::narrow);
   // Like failures of larger sets may be its doing, or another's.
   if (fault.is_one_off() && tries >= tries_of_one_off * std::min(sightings, 2)) return std::nullopt;
   if (fault.is_one_off()) return inquiry.order(fault.set, Errand::repeat);
@@ -188,6 +230,21 @@ std::optional<LaunchOrder> next_for(Narrowing& inquiry) {
   return fault.flaky ? std::nullopt : seek_rescue(inquiry);
 }
 
+// A flaky part may have passed by luck, most likely if the set is flaky or shares it with another.
+std::optional<LaunchOrder> second_look(const Narrowing& inquiry) {
+  const ToggleFault& fault = inquiry.fault;
+  if (!fault.is_minimal || count_on(fault.set) < 2 || count_on(fault.unless) > 0 ||
+      (fault.needs_full && !fault.flaky))
+    return std::nullopt;
+  for (const Combination& part : one_short_of(fault.set)) {
+    const bool dubious = fault.flaky || inquiry.is_implicated(part);
+    if (is_viable(inquiry.space, inquiry.known, part) &&
+        inquiry.passes_of(part) < (dubious ? passes_beyond_luck : passes_to_trust))
+      return inquiry.order(part, Errand::repeat);
+  }
+  return std::nullopt;
+}
+
 ToggleFault inquire_into(const ToggleSpace& space, Outings outings,
                          const std::vector<ToggleFault>& known, std::size_t example) {
   Narrowing inquiry{space, outings, known};
@@ -202,10 +259,13 @@ ToggleFault inquire_into(const ToggleSpace& space, Outings outings,
   fault.passes = tries.passes;
   fault.flaky = tries.passes > 0;
   fault.next = next_for(inquiry);
-  if (fault.next || fault.flaky || count_on(fault.unless) > 0 || fault.failures < 2) return fault;
-  // Passes of larger sets that no repeat bore out.
-  fault.passes = inquiry.tries_of(fault.set, true).passes;
-  fault.flaky = fault.passes > 0;
+  if (fault.next) return fault;
+  if (!fault.flaky && count_on(fault.unless) == 0 && fault.failures >= 2) {
+    // Passes of larger sets that no repeat bore out.
+    fault.passes = inquiry.tries_of(fault.set, true).passes;
+    fault.flaky = fault.passes > 0;
+  }
+  fault.second_look = second_look(inquiry);
   return fault;
 }
 

@@ -19,7 +19,8 @@ struct ToggleFault {
   bool flaky = false;
   bool is_minimal = false;
   Combination unless;  // With all of these on as well, it works. All off where nothing helps.
-  std::optional<LaunchOrder> next;  // Absent once the set is minimal, and has been repeated.
+  std::optional<LaunchOrder> next;         // Absent once the set is minimal, and has been repeated.
+  std::optional<LaunchOrder> second_look;  // At a part that too few launches have cleared.
 
   // It never came again, so it is no evidence against anything but that very combination.
   [[nodiscard]] bool is_one_off() const { return flaky && failures == 1; }

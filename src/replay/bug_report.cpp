@@ -8,7 +8,6 @@
 #include "base/units.hpp"
 #include "io/files.hpp"
 #include "io/secrets.hpp"
-#include "report/replay_line.hpp"
 #include "report/wording.hpp"
 
 namespace shakedown {
@@ -24,7 +23,7 @@ std::string quoted_line(std::string_view label, std::string_view text) {
 std::string finding_part(const BugReport& report) {
   const Reproducer& reproducer = report.reproducer;
   const Finding& finding = reproducer.finding;
-  std::string text = "# Bug report\n\n" + quoted_line("Check", finding_name(finding)) +
+  std::string text = "# Bug report\n\n" + quoted_line("Check", reproducer.name) +
                      quoted_line("Platform", reproducer.stored.platform.name) +
                      quoted_line("Run", format_date(reproducer.run().run.began)) +
                      quoted_line("Found", finding.summary);

@@ -171,6 +171,16 @@ bool sends_load(const StoredUnit& unit) {
                              [&](const char* start) { return unit.key.starts_with(start); });
 }
 
+void take_failed_units(Reproducer& reproducer) {
+  reproducer.mishap = Mishap::failure;
+  for (const StoredUnit& unit : reproducer.stored.units) {
+    Volley volley = volley_of(reproducer.stored, unit);
+    if (std::ranges::any_of(volley.shots,
+                            [&](const Shot& shot) { return tells_of(reproducer, shot); }))
+      reproducer.volleys.push_back(std::move(volley));
+  }
+}
+
 void take_outage(Reproducer& reproducer) {
   const StoredPlatform& stored = reproducer.stored;
   if (!stored.own().outage->died) {
@@ -231,10 +241,13 @@ Reproducer reproducer_of(const StoredPlatform& stored, const Result& result,
                          const PlatformResult& judged, const Finding& finding) {
   Reproducer reproducer{stored, result, judged};
   reproducer.finding = finding;
+  reproducer.name = finding_name(finding);
   reproducer.beyond_reach = why_no_requests(stored.platform, finding);
   if (!reproducer.beyond_reach.empty()) return reproducer;
   if (finding.check == "availability" && stored.own().outage) {
     take_outage(reproducer);
+  } else if (finding.stage == Stage::toggles) {
+    if (finding.check == "errors") take_failed_units(reproducer);
   } else if (finding.stage == Stage::correctness) {
     take_cases(reproducer);
   } else if (finding.stage == Stage::performance) {

@@ -38,6 +38,7 @@ struct Reproducer {
   const Result& result;
   const PlatformResult& judged;
   Finding finding;
+  std::string name;  // As the user gives it.
   Mishap mishap = Mishap::none;
   Volleys volleys;
   // What the server had been sent before, since it last started. It may be what broke it.

@@ -11,6 +11,14 @@ std::string finding_name(const Finding& finding) {
   return fmt::format("{}.{}", name_of(finding.stage), finding.check);
 }
 
+Finding finding_for(const FailingSet& set) {
+  Finding finding{Stage::toggles, set.toggles.empty() ? "all_off" : join(set.toggles, "+"),
+                  Status::fail};
+  if (set.trouble == Trouble::undecided) finding.status = Status::inconclusive;
+  finding.summary = words_for(set);
+  return finding;
+}
+
 bool has_fixed_address(const Platform& platform) {
   return !platform.url.empty() && !contains(platform.url, "{port}");
 }
@@ -22,7 +30,7 @@ std::string why_no_requests(const Platform& platform, const Finding& finding) {
   if (finding.check == "observability" || finding.check == "unexplained_failures")
     return "This finding is about telemetry and logs, which a replay does not read. Check it with "
            "`shakedown run PLAN`.";
-  if (finding.stage > Stage::operations && finding.check != "availability")
+  if (!needs_server(finding.stage) && finding.check != "availability")
     return fmt::format(
         "This finding has no requests to resend. Check it with `shakedown run PLAN "
         "--only {}`.",

@@ -11,6 +11,9 @@ namespace shakedown {
 // "correctness.under_load".
 std::string finding_name(const Finding& finding);
 
+// A rejected combination is replayed as if it were one, named like "toggles.graph+fused".
+Finding finding_for(const FailingSet& set);
+
 // Whether the plan says where it listens, as it doesn't for a server launched on a free port.
 bool has_fixed_address(const Platform& platform);
 

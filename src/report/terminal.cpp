@@ -130,6 +130,12 @@ void say_details(Screen& screen, const PlatformResult& platform) {
   if (!platform.toggles) return;
   screen.text += "  Toggles\n";
   for (const auto& [lead, body] : toggle_lines(*platform.toggles)) screen.say(lead, body);
+  for (const FailingSet& set : platform.toggles->failing) {
+    if (screen.folder.empty() || !set.is_established()) continue;
+    screen.text += "    " +
+                   harmless(replay_line(*screen.plan, platform, finding_for(set), screen.folder)) +
+                   "\n";
+  }
   for (const std::string& row : toggle_table(*platform.toggles))
     screen.text += "    " + harmless(row) + "\n";
 }

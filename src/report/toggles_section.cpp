@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/replay_line.hpp"
 #include "report/sections.hpp"
 #include "report/toggles_wording.hpp"
 #include "report/widgets.hpp"
@@ -46,14 +47,15 @@ Html toggle_matrix(const std::vector<ToggleRow>& rows) {
               heads, body, legend);
 }
 
-Html failing_cards(const std::vector<FailingSet>& failing) {
+Html failing_cards(const Plan& plan, const PlatformResult& platform) {
   Html cards;
-  for (const FailingSet& set : failing) {
-    cards +=
-        html(R"(<div class="card finding {}"><p class="claim">{}</p><p>Launch {}: {}</p>{}</div>)",
-             tone_of(set.is_established() ? Status::fail : Status::inconclusive), words_for(set),
-             set.example, set.detail,
-             html_if("<pre>{}</pre>", join(last_lines(set.log, toggle_log_lines), "\n")));
+  for (const FailingSet& set : platform.toggles->failing) {
+    cards += html(
+        R"(<div class="card finding {}"><p class="claim">{}</p><p>Launch {}: {}</p>{}{}</div>)",
+        tone_of(set.is_established() ? Status::fail : Status::inconclusive), words_for(set),
+        set.example, set.detail,
+        html_if("<pre>{}</pre>", join(last_lines(set.log, toggle_log_lines), "\n")),
+        html_if("<p><code>{}</code></p>", replay_line(plan, platform, finding_for(set))));
   }
   return cards;
 }
@@ -85,7 +87,7 @@ Html toggles_section(const Evidence& evidence, const Result& result) {
     for (const auto& [label, sentence] : toggle_facts(toggles)) terms += term(label, sentence);
     terms += term("Launch line", html_if("<code>{}</code>", toggles.launch_line));
     parts += html(R"(<h3>{}</h3><dl class="terms">{}</dl>{}{}{})", platform_title(platform), terms,
-                  toggle_matrix(toggles.rows), failing_cards(toggles.failing),
+                  toggle_matrix(toggles.rows), failing_cards(evidence.plan(), platform),
                   launch_history(find_platform(evidence.plan(), platform.name)->toggles, toggles));
   }
   return html_if(

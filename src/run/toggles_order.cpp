@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "measure/toggle_fit.hpp"
 #include "measure/toggle_options.hpp"
@@ -16,8 +17,9 @@ constexpr double spare_timings = 4;
 // The choice stands once nothing is likely to beat it by more than this.
 constexpr double tolerated_loss = 0.015;
 constexpr int fresh_timings = 2;
-// Where anything has been flaky, the choice may have passed by luck too.
-constexpr int wary_repeats = 6;
+// Where anything has been flaky, or the choice has a pair from a larger set that fails, it may have
+// passed by luck.
+constexpr int wary_repeats = 8;
 // A full check, in screens, until one has been seen.
 constexpr double full_check_screens = 4;
 
@@ -105,8 +107,22 @@ std::optional<LaunchOrder> next_fresh(const ToggleSearch& search, const Combinat
   // In turn, so that a drift of the machine falls on both.
   if (contrasts && search.count(Errand::contrast) < std::min<std::ptrdiff_t>(own, fresh_timings))
     return LaunchOrder{off, Errand::contrast};
-  const bool wary = std::ranges::any_of(search.faults, &ToggleFault::flaky);
+  const bool wary = std::ranges::any_of(search.faults, [&](const ToggleFault& fault) {
+    const int shared =
+        std::transform_reduce(choice.begin(), choice.end(), fault.set.begin(), 0, std::plus{},
+                              [](int one, int other) { return one > 0 && one == other ? 1 : 0; });
+    return fault.flaky || (shared >= 2 && !fault.needs_full);
+  });
   if (own < (wary ? wary_repeats : fresh_timings)) return LaunchOrder{choice, Errand::fresh};
+  return std::nullopt;
+}
+
+// Second looks come last, since by then most have been had for nothing.
+std::optional<LaunchOrder> next_for_choice(const ToggleSearch& search, const Combination& choice) {
+  if (auto order = next_fresh(search, choice)) return order;
+  for (const ToggleFault& fault : search.faults) {
+    if (fault.second_look) return fault.second_look;
+  }
   return std::nullopt;
 }
 
@@ -164,7 +180,7 @@ std::optional<LaunchOrder> next_launch(const ToggleSpace& space, Outings outings
   for (const ToggleFault& fault : search.faults) {
     if (fault.next) return fault.next;
   }
-  if (choice) return next_fresh(search, *choice);
+  if (choice) return next_for_choice(search, *choice);
   if (auto order = next_cover(search)) return order;
   const SpeedFit fit = fit_speeds(space, outings);
   const auto leader =

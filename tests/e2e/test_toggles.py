@@ -31,7 +31,7 @@ def switches(*names):
 
 
 def test_a_resumed_search_finds_the_sets_and_later_stages_use_its_choice(
-    plan_of, binary, shakedown, tmp_path
+    plan_of, binary, shakedown, sim, tmp_path
 ):
     faults = (
         "--fault no_start@with=compile --fault corrupt@streams=3@with=graph@with=fused "
@@ -67,9 +67,26 @@ def test_a_resumed_search_finds_the_sets_and_later_stages_use_its_choice(
     assert 'id="toggles"' in (tmp_path / "run/report.html").read_text()
     assert shakedown("judge", "run").code == 0
     assert (tmp_path / "run/result.json").read_text() == text
+    assert [each["name"] for each in result["cost"]["ranking"][0]["disabled_features"]] == ["fused"]
+
+    assert "shakedown replay run toggles.graph+fused --url URL" in run.stdout
+    replay = ["replay", "run", "toggles.graph+fused", "--url"]
+    faulty = shakedown(
+        *replay, sim("--tpot", "1ms", "--fault", "corrupt@streams=3"), "--out", "bug"
+    )
+    assert faulty.code == 1, faulty.output
+    report = (tmp_path / "bug/README.md").read_text()
+    assert "--option graph" in report
+    assert "FUSED: fused" in report
+    mended = shakedown(*replay, sim("--tpot", "1ms"))
+    assert mended.code == 0, mended.output
+    assert shakedown("replay", "run", "toggles.compile", "--dry-run", "--out", "start").code == 2
+    assert "--option compile" in (tmp_path / "start/README.md").read_text()
 
 
-def test_crashes_hangs_and_what_only_the_full_check_sees_are_told_apart(plan_of, pilot):
+def test_crashes_hangs_and_what_only_the_full_check_sees_are_told_apart(
+    plan_of, pilot, shakedown, sim
+):
     faults = (
         "--fault crash@streams=4@with=a --fault hang@streams=4@with=b "
         "--fault corrupt@prompt=500@with=c --speedup 2@with=c"
@@ -86,6 +103,13 @@ def test_crashes_hangs_and_what_only_the_full_check_sees_are_told_apart(plan_of,
         "mode=b": "hangs",
         "mode=c": "wrong_output",
     }
+    sound = sim("--tpot", "1ms")
+    for value, fault in zip(
+        "abc", ["crash@streams=4", "hang@streams=4", "corrupt@prompt=500"], strict=True
+    ):
+        for url, code in [(sim("--tpot", "1ms", "--fault", fault), 1), (sound, 0)]:
+            replayed = shakedown("replay", run.directory, f"toggles.mode={value}", "--url", url)
+            assert replayed.code == code, replayed.output
 
 
 def test_a_platform_on_which_nothing_works_is_not_qualified(plan_of, pilot):

@@ -94,10 +94,20 @@ TEST_F(ToggleSearchTest, RecommendsNothingWhereNothingWorks) {
 TEST_F(ToggleSearchTest, LabelsAndAvoidsAFlakyToggle) {
   plant({4}, Trouble::crashes).chance = 0.6;
   const TogglesResult result = search();
-  // By luck it may pass alone, and is then named with a companion.
-  EXPECT_THAT(failing(result), testing::Not(IsEmpty()));
-  EXPECT_THAT(failing(result), testing::Each(testing::HasSubstr("t4: crashes (flaky: ")));
+  EXPECT_THAT(failing(result), ElementsAre(testing::StartsWith("t4: crashes (flaky: ")));
   EXPECT_TRUE(outcome.sound);
+}
+
+TEST(ToggleLuck, APairThatFailedAtAllIsNotChosen) {
+  for (int seed = 1; seed <= 12; ++seed) {
+    Random random(mix(seed, "luck"));
+    Layout layout = usual_layout(5, random);
+    layout.faults[1].chance = 0.5;
+    const SearchOutcome outcome = search_in(layout, random);
+    const bool seen =
+        std::ranges::count(outcome.outings, Trouble::wrong_under_load, &Outing::trouble) > 0;
+    EXPECT_TRUE(outcome.sound || !seen) << seed;
+  }
 }
 
 TEST_F(ToggleSearchTest, AFlukeIsRepeatedAndBlamesNothing) {

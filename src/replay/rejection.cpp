@@ -1,0 +1,99 @@
+#include "replay/rejection.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "judge/toggles_launches.hpp"
+
+namespace shakedown {
+namespace {
+
+// The run recorded the variables of the recommendation, if any.
+Provenance provenance_of_launch(const Platform& platform, const PlatformEvidence& own,
+                                const Combination& combination) {
+  Provenance provenance = own.provenance.value_or(Provenance{});
+  const auto launched = with_toggles(platform, combination).env;
+  const auto recommended = as_run(platform, own).env;
+  std::erase_if(provenance.traits, [&](const Trait& trait) {
+    return trait.facet == Facet::environment &&
+           (launched.contains(trait.name) || recommended.contains(trait.name));
+  });
+  for (const auto& [name, value] : launched)
+    provenance.traits.push_back({Facet::environment, name, value});
+  return provenance;
+}
+
+// Under the keys that the stages give to the same kind of work.
+std::vector<StoredUnit> units_of_launch(const std::filesystem::path& folder,
+                                        const Platform& platform, int number, bool in_full) {
+  const std::string own = fmt::format("toggles/{}", number);
+  const std::string judged = own + (in_full ? "/answers " : "/screen ");
+  std::vector<StoredUnit> units;
+  for (StoredUnit& unit : stored_units(folder)) {
+    if (unit.platform != platform.name || !(unit.key + "/").starts_with(own + "/")) continue;
+    // A launch that was interrupted began again.
+    if (unit.key == own + "/screen 1") units.clear();
+    unit.key = unit.key.starts_with(judged) ? "answers " + unit.key.substr(judged.size())
+                                            : "performance/toggles";
+    units.push_back(std::move(unit));
+  }
+  return units;
+}
+
+// The screen's key answered each prompt once, whatever the condition that it is asked under.
+void add_screen_controls(const Evidence& run, const ToggleLaunch& launch, Evidence& view) {
+  const std::optional<ScreenKey>& key = run.reference().toggles.key;
+  if (!key) return;
+  std::vector<Answer>& controls = view.platforms[run.plan().reference].answers;
+  for (const Answer& answer : launch.screen) {
+    const auto control = std::ranges::find_if(key->answers, [&](const Answer& each) {
+      return identity(each.asked.prompt) == identity(answer.asked.prompt);
+    });
+    if (control != key->answers.end()) controls.emplace_back(*control).asked = answer.asked;
+  }
+}
+
+Finding finding_behind(const PlatformResult& judged, Trouble trouble) {
+  if (trouble == Trouble::fails_to_start || trouble == Trouble::crashes)
+    return {Stage::toggles, "availability", Status::fail};
+  if (trouble == Trouble::hangs || trouble == Trouble::errors)
+    return {Stage::toggles, "errors", Status::fail};
+  std::vector<Finding> failed = judged.findings;
+  std::erase_if(failed, [](const Finding& each) {
+    return each.status != Status::fail || each.stage != Stage::correctness;
+  });
+  const auto drift = std::ranges::find_if(
+      failed, [](const Finding& each) { return from_name<Condition>(each.check).has_value(); });
+  if (drift != failed.end()) return *drift;
+  return failed.empty() ? Finding{Stage::toggles, "recommendation"} : failed.front();
+}
+
+}  // namespace
+
+Rejection rejection_of(const std::filesystem::path& folder, const Evidence& run,
+                       const Platform& platform, const FailingSet& set) {
+  const PlatformEvidence& searched = run.of(platform.name);
+  ToggleLaunch launch = searched.toggles.launches.at(static_cast<std::size_t>(set.example - 1));
+  const bool in_full = !launch.answers.empty();
+  if (!in_full) launch.answers = launch.screen;
+  Rejection rejection;
+  rejection.run = evidence_of_launch(run, platform, launch);
+  rejection.run.run.plan.stages = {Stage::correctness};
+  PlatformEvidence& own = rejection.run.platforms[platform.name];
+  own.toggles.chosen = launch.combination;
+  own.provenance = provenance_of_launch(platform, searched, launch.combination);
+  if (set.trouble == Trouble::fails_to_start || set.trouble == Trouble::crashes)
+    own.outage = Outage{launch.cause, launch.log_tail, set.trouble == Trouble::crashes};
+  rejection.result = judge(rejection.run);
+  if (!in_full) add_screen_controls(run, launch, rejection.run);
+  rejection.units = units_of_launch(folder, platform, set.example, in_full);
+  rejection.finding = finding_behind(
+      *std::ranges::find(rejection.result.platforms, platform.name, &PlatformResult::name),
+      set.trouble);
+  rejection.finding.summary = fmt::format("{}: {}", words_for(set), set.detail);
+  // The server's log file holds every launch, so its end would be another's.
+  rejection.finding.log = launch.log_tail.empty() ? "(it printed nothing)" : launch.log_tail;
+  return rejection;
+}
+
+}  // namespace shakedown

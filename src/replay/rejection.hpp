@@ -1,0 +1,24 @@
+// A combination that the toggles stage rejected, recast as a run of its own that failed. All the
+// rest of a replay then works on it unchanged.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "judge/result.hpp"
+#include "store/load.hpp"
+
+namespace shakedown {
+
+struct Rejection {
+  Evidence run;
+  Result result;
+  std::vector<StoredUnit> units;
+  Finding finding;
+};
+
+// `set` is one of those that failed on that platform.
+Rejection rejection_of(const std::filesystem::path& folder, const Evidence& run,
+                       const Platform& platform, const FailingSet& set);
+
+}  // namespace shakedown
