@@ -51,6 +51,10 @@ Subcommand init_command();
 Subcommand schema_command();
 Subcommand repair_command();
 Subcommand sim_command();
+Subcommand completion_command();
+
+// For the shell: prints what the last of the words that were typed could become.
+int complete(const std::vector<Subcommand>& commands, const std::vector<std::string>& words);
 
 std::string program_version();
 

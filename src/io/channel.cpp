@@ -5,6 +5,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "io/clock.hpp"
 #include "io/host.hpp"
@@ -91,13 +92,28 @@ int Channel::connect_status() const {
 
 void Channel::on_connected(Duration took) {
   network_.best_address = address_;
-  if (network_.endpoint.url.tls) {
-    state_ = State::securing;
-    tls_.emplace(network_.endpoint.trust, network_.endpoint.url.host);
-  } else {
+  const Endpoint& endpoint = network_.endpoint;
+  if (!endpoint.url.tls) {
     on_open(took);
+  } else if (endpoint.proxy) {
+    state_ = State::tunneling;
+    outgoing_ = tunnel_request(*endpoint.proxy, endpoint.url);
+  } else {
+    secure();
   }
   write();
+}
+
+void Channel::read_tunnel(std::string_view bytes) {
+  const std::optional<std::string> refusal = tunnel_refusal(tunnel_reply_ += bytes);
+  if (refusal && !refusal->empty()) return fail(Ending::unreachable, *refusal);
+  if (refusal) secure();
+  write();
+}
+
+void Channel::secure() {
+  state_ = State::securing;
+  tls_.emplace(network_.endpoint.trust, network_.endpoint.url.host);
 }
 
 void Channel::on_open(Duration took) {
@@ -107,7 +123,8 @@ void Channel::on_open(Duration took) {
 
 void Channel::give_up(Duration waited) {
   if (state_ == State::connecting) return try_addresses(ETIMEDOUT);
-  fail(Ending::untrusted, "no handshake; waited " + format_seconds(to_seconds(waited)));
+  fail(state_ == State::tunneling ? Ending::unreachable : Ending::untrusted,
+       "no handshake; waited " + format_seconds(to_seconds(waited)));
 }
 
 void Channel::send(std::string bytes) {
@@ -136,6 +153,10 @@ Arrival Channel::advance() {
     return {};
   }
   Arrival arrival = read();
+  if (state_ == State::tunneling) {
+    read_tunnel(arrival.bytes);
+    return {};
+  }
   if (tls_ && !arrival.bytes.empty()) decrypt(arrival);
   if (tls_ || watching_writes_) write();
   return arrival;
@@ -155,7 +176,8 @@ Arrival Channel::read() {
   }
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return {};
   closed_by_server_ = size == 0;
-  fail(state_ == State::securing ? Ending::untrusted : Ending::cut,
+  const Ending unopened = state_ == State::securing ? Ending::untrusted : Ending::unreachable;
+  fail(state_ == State::open ? Ending::cut : unopened,
        size < 0 ? error_text() : "the server closed the connection");
   return {};
 }
@@ -164,7 +186,10 @@ void Channel::decrypt(Arrival& arrival) {
   if (!tls_) return;
   network_.decrypted.clear();
   if (!tls_->receive(arrival.bytes, network_.decrypted)) {
-    fail(state_ == State::securing ? Ending::untrusted : Ending::cut, tls_->error());
+    // In TLS 1.3 a server judges our certificate only after the handshake has ended for us.
+    const bool is_refused = state_ == State::securing || contains(tls_->error(), "certificate") ||
+                            contains(tls_->error(), "unknown ca");
+    fail(is_refused ? Ending::untrusted : Ending::cut, tls_->error());
   } else if (state_ == State::securing && tls_->established()) {
     on_open(now() - attempt_began_);
   }
@@ -196,6 +221,8 @@ void Channel::watch(bool writes) {
 }
 
 void Channel::fail(Ending ending, std::string error) {
+  if (ending == Ending::unreachable && network_.endpoint.proxy)
+    error = describe(*network_.endpoint.proxy) + ": " + error;
   failure_ = {.ending = ending, .error = std::move(error)};
   close();
 }
@@ -214,6 +241,7 @@ void Channel::close() {
   state_ = State::closed;
   if (std::exchange(watching_writes_, false)) --network_.writers;
   tls_.reset();
+  tunnel_reply_.clear();
   outgoing_.clear();
   written_ = 0;
 }

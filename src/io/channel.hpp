@@ -46,7 +46,7 @@ struct Arrival {
 
 class Channel {
  public:
-  enum class State : std::uint8_t { closed, connecting, securing, open };
+  enum class State : std::uint8_t { closed, connecting, tunneling, securing, open };
 
   Channel(Network& network, Connection* owner) : network_(network), owner_(owner) {}
   Channel(const Channel&) = delete;
@@ -77,6 +77,8 @@ class Channel {
   void watch(bool writes);
   [[nodiscard]] int connect_status() const;
   void on_connected(Duration took);
+  void read_tunnel(std::string_view bytes);
+  void secure();
   void on_open(Duration took);
   Arrival read();
   void decrypt(Arrival& arrival);
@@ -90,6 +92,7 @@ class Channel {
   bool watching_writes_ = false;
   bool closed_by_server_ = false;
   std::optional<TlsSession> tls_;
+  std::string tunnel_reply_;
   std::string outgoing_;
   std::size_t written_ = 0;
   std::size_t address_ = 0;

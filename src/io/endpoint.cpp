@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <netdb.h>
+#include <cstdlib>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -58,6 +59,24 @@ std::string header_lines(const Endpoint& endpoint, const Request& request) {
 
 }  // namespace
 
+TlsTrust tls_for(const Platform& platform) {
+  const auto variable_or = [](const char* name, const std::string& own) {
+    const char* value = std::getenv(name);
+    return own.empty() && value != nullptr ? std::string(value) : own;
+  };
+  const NetworkSettings& own = platform.network;
+  TlsTrust trust = load_trust(platform.ca_file, platform.where);
+  const std::string certificate = variable_or("SHAKEDOWN_CLIENT_CERT", own.client_cert);
+  const std::string key =
+      own.client_cert.empty() ? variable_or("SHAKEDOWN_CLIENT_KEY", "") : own.client_key;
+  if (!certificate.empty())
+    load_identity(trust,
+                  {certificate, key.empty() ? certificate : key,
+                   variable_or("SHAKEDOWN_CLIENT_KEY_PASSWORD", "")},
+                  platform.where);
+  return trust;
+}
+
 Endpoint make_endpoint(const Platform& platform, const std::string& url, const Timeouts& timeouts) {
   Endpoint endpoint{.url = parse_url(url, platform.where), .timeouts = timeouts};
   std::map<std::string, std::string> lines{{"host", "Host: " + authority(endpoint.url)},
@@ -68,14 +87,21 @@ Endpoint make_endpoint(const Platform& platform, const std::string& url, const T
   for (const auto& [name, value] : headers_of(platform))
     lines[lowercase(name)] = name + ": " + value;
   for (const auto& [name, line] : lines) endpoint.headers += line + "\r\n";
-  if (endpoint.url.tls) endpoint.trust = load_trust(platform.ca_file, platform.where);
-  endpoint.addresses = resolve(endpoint.url, platform.where);
+  if (endpoint.url.tls) endpoint.trust = tls_for(platform);
+  endpoint.proxy = proxy_for(platform, endpoint.url);
+  endpoint.addresses = endpoint.proxy ? resolve(endpoint.proxy->url, endpoint.proxy->source)
+                                      : resolve(endpoint.url, platform.where);
   return endpoint;
 }
 
 std::string request_bytes(const Endpoint& endpoint, const Request& request) {
-  const std::string target = target_of(endpoint, request);
-  const std::string lines = header_lines(endpoint, request);
+  std::string target = target_of(endpoint, request);
+  std::string lines = header_lines(endpoint, request);
+  // Inside a tunnel the proxy sees nothing, and its login must not reach the server.
+  if (endpoint.proxy && !endpoint.url.tls) {
+    target.insert(0, "http://" + authority(endpoint.url));
+    lines += endpoint.proxy->login;
+  }
   if (request.body.empty()) return fmt::format("GET {} HTTP/1.1\r\n{}\r\n", target, lines);
   return fmt::format("POST {} HTTP/1.1\r\n{}Content-Length: {}\r\n\r\n", target, lines,
                      request.body.size()) +

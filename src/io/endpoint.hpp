@@ -6,6 +6,7 @@
 
 #include "base/url.hpp"
 #include "evidence/exchange.hpp"
+#include "io/proxy.hpp"
 #include "io/tls.hpp"
 #include "plan/plan.hpp"
 
@@ -25,8 +26,12 @@ struct Endpoint {
   Timeouts timeouts;
   // If not empty, chat and completion requests go here: the whole path, from its "/".
   std::string path;
-  std::string get_path;  // The same for every GET.
+  std::string get_path;        // The same for every GET.
+  std::optional<Proxy> proxy;  // With one, `addresses` are its own.
 };
+
+// Whom it trusts, and the certificate that it shows. Throws UsageError.
+TlsTrust tls_for(const Platform& platform);
 
 // Resolves the name once, so that no lookup falls inside a timed request. Throws UsageError.
 Endpoint make_endpoint(const Platform& platform, const std::string& url, const Timeouts& timeouts);

@@ -99,9 +99,10 @@ void mask_headers(NamedValues& headers) {
 std::vector<std::string*> typed_texts(Platform& platform) {
   Deployment& deployment = platform.deployment;
   Background& background = platform.background;
-  std::vector<std::string*> texts{&platform.launch,      &platform.url,    &platform.extra_body,
-                                  &platform.toggle_args, &deployment.exec, &deployment.apply,
-                                  &deployment.restore};
+  std::vector<std::string*> texts{
+      &platform.launch,      &platform.url,          &platform.extra_body,
+      &platform.toggle_args, &deployment.exec,       &deployment.apply,
+      &deployment.restore,   &platform.agent.python, &platform.agent.launcher};
   for (OwnDrill& drill : deployment.drills)
     texts.insert(texts.end(), {&drill.inject, &drill.repair, &drill.launch});
   for (auto* sources : {&platform.sources.telemetry, &platform.sources.logs}) {

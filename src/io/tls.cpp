@@ -2,7 +2,9 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <unistd.h>
 #include <array>
+#include <cstdlib>
 
 #include "base/error.hpp"
 
@@ -15,11 +17,35 @@ TlsTrust load_trust(const std::string& ca_file, const std::string& where) {
   SSL_CTX_set_verify(trust.get(), SSL_VERIFY_PEER, nullptr);
   SSL_CTX_set_mode(trust.get(), SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_default_verify_paths(trust.get());
+  // OpenSSL knows only where its own distribution keeps them, and a static binary travels.
+  if (std::getenv("SSL_CERT_FILE") == nullptr && access(X509_get_default_cert_file(), R_OK) != 0) {
+    for (const char* bundle : {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+                               "/etc/ssl/certs/ca-certificates.crt"})
+      SSL_CTX_load_verify_file(trust.get(), bundle);
+  }
   if (!ca_file.empty() && SSL_CTX_load_verify_file(trust.get(), ca_file.c_str()) != 1) {
     throw UsageError(where, "no certificate can be read from " + ca_file,
                      "Point `ca_file` at a PEM file.");
   }
   return trust;
+}
+
+void load_identity(const TlsTrust& trust, TlsIdentity identity, const std::string& where) {
+  if (SSL_CTX_use_certificate_chain_file(trust.get(), identity.certificate_file.c_str()) != 1) {
+    throw UsageError(where, "no certificate can be read from " + identity.certificate_file,
+                     "Point `client_cert` at a PEM file.");
+  }
+  // With a password, even an empty one, OpenSSL doesn't ask on the terminal.
+  SSL_CTX_set_default_passwd_cb_userdata(trust.get(), identity.password.data());
+  const bool fits =
+      SSL_CTX_use_PrivateKey_file(trust.get(), identity.key_file.c_str(), SSL_FILETYPE_PEM) == 1 &&
+      SSL_CTX_check_private_key(trust.get()) == 1;
+  SSL_CTX_set_default_passwd_cb_userdata(trust.get(), nullptr);
+  if (!fits) {
+    throw UsageError(where, "no key of that certificate can be read from " + identity.key_file,
+                     "Point `client_key` at its PEM key, and export any password as "
+                     "SHAKEDOWN_CLIENT_KEY_PASSWORD.");
+  }
 }
 
 TlsSession::TlsSession(const TlsTrust& trust, const std::string& host)

@@ -15,6 +15,15 @@ using TlsTrust = std::shared_ptr<ssl_ctx_st>;
 // The system's authorities, and those in `ca_file` if it is given. Throws UsageError.
 TlsTrust load_trust(const std::string& ca_file, const std::string& where);
 
+struct TlsIdentity {
+  std::string certificate_file;
+  std::string key_file;
+  std::string password;  // Of the key, if it has one.
+};
+
+// The certificate that is shown to a server that asks for one. Throws UsageError.
+void load_identity(const TlsTrust& trust, TlsIdentity identity, const std::string& where);
+
 class TlsSession {
  public:
   // The certificate must be trusted, and must name `host`.

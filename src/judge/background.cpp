@@ -51,6 +51,10 @@ void judge_provenance(const Evidence& evidence, const Platform& platform,
   std::vector<Trait>& traits = result.background.traits;
   if (own.profile || own.provenance || own.outage) traits = traits_of(platform, own);
   for (const Trait& trait : traits) {
+    if (trait.facet == Facet::setting && trait.name == "proxy")
+      result.notes.push_back(fmt::format(
+          "It was reached through the proxy {}, whose delays and errors count as its own.",
+          trait.value));
     if (!trait.failed) continue;
     result.notes.push_back(
         fmt::format("The command for {} failed, so a change in it would not show.",

@@ -72,12 +72,16 @@ void note_downtimes(const DrillInquiry& inquiry, const Drill& drill, DrillRow& r
   }
 }
 
+bool exited_afterwards(const Drill& drill) {
+  return !drill.relaunches.empty() && drill.relaunches.back().at > drill.ended;
+}
+
 // A server may exit, or wait for its supervisor, when a worker dies or the plan's command kills it.
 void note_relaunches(const DrillInquiry& inquiry, const Drill& drill, const DrillRow& row,
                      DrillNotes& notes) {
   const auto first = std::ranges::find(drill.relaunches, false, &Relaunch::planned);
   if (first == drill.relaunches.end()) return;
-  if (const Relaunch& last = drill.relaunches.back(); &last != &*first && last.at > drill.ended)
+  if (const Relaunch& last = drill.relaunches.back(); &last != &*first && exited_afterwards(drill))
     notes.faults.push_back(last.outage.cause);
   const bool again = first != drill.relaunches.begin() || first->at > drill.ended;
   const bool expected =
@@ -124,8 +128,7 @@ void note_answers(const DrillInquiry& inquiry, const Drill& drill, DrillRow& row
       grade_spots(drill.spots, inquiry.evidence.plan().requirements.error_limit());
   const std::string when = drill.kind == DrillKind::soak ? "" : "afterwards ";
   // An exit meanwhile is a failure of its own, and accounts for these.
-  const bool exited = !drill.relaunches.empty() && drill.relaunches.back().at > drill.ended;
-  if (!spots.fault.empty() && !spoiled && !exited) {
+  if (!spots.fault.empty() && !spoiled && !exited_afterwards(drill)) {
     notes.faults.push_back(when + spots.fault);
     inquiry.result.operations.incidents.push_back({drill.name, notes.faults.back(),
                                                    drill.spots.bad.front().sent,

@@ -162,6 +162,13 @@ struct Timeouts {
   Duration launch = 20min;
 };
 
+// What a corporate network may put between shakedown and a server.
+struct NetworkSettings {
+  std::string proxy;  // A URL, "none", or empty for that of the usual variables.
+  std::string client_cert;
+  std::string client_key;  // Empty if the certificate's file holds it.
+};
+
 struct Platform {
   std::string name;
   std::string where;  // "plan.yaml:12", or the flag that named it.
@@ -173,6 +180,7 @@ struct Platform {
   std::map<std::string, std::string> headers;
   std::string extra_body;  // A JSON object, or empty.
   std::string ca_file;
+  NetworkSettings network;
   std::string launch;
   std::map<std::string, std::string> env;
   std::string toggle_args;  // What stands for {toggles}. In a plan, all are off.

@@ -45,6 +45,25 @@ std::string read_extra_body(const Field& field) {
   return body;
 }
 
+std::string read_proxy_address(const Field& field) {
+  if (lowercase(field.text()) == "none") return "none";
+  if (contains(field.text(), "@"))
+    field.refuse("the address holds a login, which would be stored",
+                 "Export it as https_proxy or http_proxy instead.");
+  parse_url(field.text(), field.where());
+  return field.text();
+}
+
+Keys network_keys(const Plan& plan, Platform& platform) {
+  const auto file = [&](std::string& path) {
+    return [&](const Field& f) { path = std::filesystem::path(plan.folder) / f.text(); };
+  };
+  return {{"ca_file", file(platform.ca_file)},
+          {"client_cert", file(platform.network.client_cert)},
+          {"client_key", file(platform.network.client_key)},
+          {"proxy", [&](const Field& f) { platform.network.proxy = read_proxy_address(f); }}};
+}
+
 bool is_of_use_without_server(const Platform& platform) {
   return is_imported(platform) || platform.agent.is_named() || !platform.training.command.empty() ||
          !platform.storage.dir.empty();
@@ -98,7 +117,8 @@ Platform read_platform(const Field& field, const std::string& default_model, con
   std::optional<Field> left_out;
   field.read(
       monitoring_keys(plan, platform) + deployment_keys(platform.deployment) + cost_keys(platform) +
-      background_keys(platform.background) + agent_keys(platform.agent) +
+      background_keys(platform.background) + network_keys(plan, platform) +
+      agent_keys(platform.agent) +
       Keys{
           {"url",
            [&](const Field& f) {
@@ -110,10 +130,6 @@ Platform read_platform(const Field& field, const std::string& default_model, con
           {"api_key_env", [&](const Field& f) { platform.api_key_env = read_variable_name(f); }},
           {"headers", [&](const Field& f) { read_headers(f, platform); }},
           {"extra_body", [&](const Field& f) { platform.extra_body = read_extra_body(f); }},
-          {"ca_file",
-           [&](const Field& f) {
-             platform.ca_file = std::filesystem::path(plan.folder) / f.text();
-           }},
           {"launch", [&](const Field& f) { platform.launch = f.text(); }},
           {"env", [&](const Field& f) { read_env(f, platform.env); }},
           {"accelerator", [&](const Field& f) { platform.accelerator = read_accelerator(f); }},
@@ -130,6 +146,8 @@ Platform read_platform(const Field& field, const std::string& default_model, con
   if (toggles) read_toggles(*toggles, left_out, platform);
   if (left_out && !toggles)
     left_out->refuse("there are no `toggles`", "Add them, or take this out.");
+  if (!platform.network.client_key.empty() && platform.network.client_cert.empty())
+    field.refuse("it has `client_key` but no `client_cert`", "Add the certificate.");
   check_background(field, platform);
   if (has_server(platform) || !is_of_use_without_server(platform)) check_address(field, platform);
   check_deployment(field, platform);

@@ -77,6 +77,7 @@ Platform aimed_at(const Evidence& run, const Platform& stored, const Aim& aim) {
     aimed.api_key_env = twin->api_key_env;
     aimed.headers = twin->headers;
     aimed.ca_file = twin->ca_file;
+    aimed.network = twin->network;
   }
   return aimed;
 }

@@ -28,6 +28,12 @@ std::string address_of(const Server& server) {
   return fmt::format("{}://{}{}", url.tls ? "https" : "http", authority(url), url.root);
 }
 
+// What a proxy answers in place of a server that it can't or won't reach.
+bool is_from_proxy(const Server& server, const Outcome& outcome) {
+  return server.endpoint.proxy && !server.endpoint.url.tls &&
+         (outcome.status == 403 || (outcome.status >= 502 && outcome.status <= 504));
+}
+
 // Otherwise the verdict would be about whatever is there already.
 void refuse_if_taken(const Server& server) {
   if (!is_listening(server)) return;
@@ -96,12 +102,20 @@ void refuse_if_mistaken(const Server& server, const Outcome& outcome) {
                                  printable(describe(outcome), 300)),
                      fix);
   };
+  const std::optional<Proxy>& proxy = server.endpoint.proxy;
+  if (proxy && (outcome.status == 407 || (!is_started(platform) && profile.listed_models.empty() &&
+                                          is_from_proxy(server, outcome))))
+    refuse(
+        fmt::format("This went through {}. Check its login, and that the server is running. To go "
+                    "direct, add {} to no_proxy, or write `proxy: none`.",
+                    describe(*proxy), server.endpoint.url.host));
   if (outcome.status == 401 || outcome.status == 403)
     refuse(fmt::format("Export a valid key as {}.", key_variable(platform)));
   if (outcome.ending == Ending::untrusted)
     refuse(
         "Check that it is https and that the certificate names this host. Give a private authority "
-        "as `ca_file`, or in SSL_CERT_FILE.");
+        "as `ca_file`, or in SSL_CERT_FILE, and your own certificate as `client_cert`, or in "
+        "SHAKEDOWN_CLIENT_CERT.");
   const auto& listed = profile.listed_models;
   if (outcome.refused() && !listed.empty() && std::ranges::count(listed, profile.model) == 0)
     refuse(fmt::format("It serves {}. Name one of those as the model.", join(listed)));
@@ -160,7 +174,7 @@ void check_settings(const Plan& plan, const Platform& platform) {
   headers_of(platform);
   check_sources(platform);
   check_provenance(plan, platform);
-  if (!platform.ca_file.empty()) load_trust(platform.ca_file, platform.where);
+  if (!(platform.ca_file + platform.network.client_cert).empty()) tls_for(platform);
   check_commands(plan, platform);
 }
 
@@ -187,7 +201,8 @@ std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform, Jou
 }
 
 bool is_listening(const Server& server) {
-  return Client(server.endpoint).ask({.route = Route::models}).outcome.status != 0;
+  const Outcome outcome = Client(server.endpoint).ask({.route = Route::models}).outcome;
+  return outcome.status != 0 && !is_from_proxy(server, outcome);
 }
 
 bool generates(const Server& server) {

@@ -9,6 +9,7 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "io/files.hpp"
+#include "io/proxy.hpp"
 #include "io/secrets.hpp"
 #include "io/signals.hpp"
 #include "measure/traits.hpp"
@@ -131,6 +132,11 @@ void record_provenance(Journal& journal, const Plan& plan, const Platform& platf
                       std::back_inserter(provenance.traits));
   for (const auto& [name, value] : environment_of(platform))
     provenance.traits.push_back({Facet::environment, name, masked_setting(name, value)});
+  if (!platform.url.empty()) {
+    const Url url = parse_url(replace_all(platform.url, "{port}", "1"), platform.where);
+    if (const auto proxy = proxy_for(platform, url))
+      provenance.traits.push_back({Facet::setting, "proxy", authority(proxy->url)});
+  }
   for (Trait& trait : provenance.traits) trait.value = redacted(trait.value);
   if (provenance.traits.empty()) return;
   if (const auto& before = journal.evidence.of(platform.name).provenance) {

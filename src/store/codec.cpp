@@ -39,8 +39,9 @@ BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, conc
     load))
 BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
 BOOST_DESCRIBE_STRUCT(AcceleratorEntry, (), (name, like, source, where, figures))
+BOOST_DESCRIBE_STRUCT(NetworkSettings, (), (proxy, client_cert, client_key))
 BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, accelerator, url, model, precision, api_key_env, headers,
-    extra_body, ca_file, launch, env, toggle_args, dedicated, scoring, devices,
+    extra_body, ca_file, network, launch, env, toggle_args, dedicated, scoring, devices,
     cost, engineering, family, deployment, sources, background, toggles, training, agent, storage,
     layers))
 BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements, operators,

@@ -5,6 +5,8 @@ import dataclasses
 import http.client
 import http.server
 import json
+import ssl
+import subprocess
 import threading
 import time
 import urllib.parse
@@ -33,6 +35,16 @@ def forward(upstream, call):
         connection.request("GET" if body is None else "POST", call.path, body, headers)
         response = connection.getresponse()
         return response.status, response.getheader("Content-Type"), response.read()
+
+
+def certificate(folder, address, kind="IP"):
+    """Writes the self-signed ca.pem, and gives a server's context for it."""
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    names = f"-subj /CN=test -addext subjectAltName={kind}:{address} -keyout key.pem -out ca.pem"
+    subprocess.run(f"{request} {names}".split(), cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "ca.pem", folder / "key.pem")
+    return context
 
 
 class Server(http.server.ThreadingHTTPServer):

@@ -1,11 +1,8 @@
 """What may stand between shakedown and a model: TLS, keys, and gateways that offer less."""
 
-import ssl
-import subprocess
-
 import pytest
 
-from gateway import gateway
+from gateway import certificate, gateway
 from scenarios import FEATURES, NUMERICS, checks, pair
 
 KEY = "sk-4f9a1c7e2b8d6053"
@@ -18,16 +15,6 @@ def behind(plan, **options):
 
 def streaming_plan(sim, new=""):
     return pair(sim, new, requirements={"features": ["streaming"]})
-
-
-def certificate(folder, address):
-    """Writes the self-signed ca.pem, and gives a server's context for it."""
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    names = f"-subj /CN=test -addext subjectAltName=IP:{address} -keyout key.pem -out ca.pem"
-    subprocess.run(f"{request} {names}".split(), cwd=folder, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "ca.pem", folder / "key.pem")
-    return context
 
 
 def test_https_with_a_private_authority(sim, pilot, tmp_path):

@@ -1,0 +1,105 @@
+// The shell asks the program itself, so a saved script never falls behind its flags.
+#include <fmt/format.h>
+#include <algorithm>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "plan/bench_flags.hpp"
+#include "plan/plan.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr auto completion_scripts = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"bash", R"sh(_shakedown() {
+  local offered
+  offered=$("$1" __complete "${COMP_WORDS[@]:1:COMP_CWORD}")
+  COMPREPLY=()
+  [[ -z $offered ]] || mapfile -t COMPREPLY <<<"$offered"
+}
+complete -o default -F _shakedown shakedown
+)sh"},
+    {"zsh", R"sh(#compdef shakedown
+_shakedown() {
+  local -a offered
+  offered=(${(f)"$(${words[1]} __complete "${(@)words[2,CURRENT]}")"})
+  if (($#offered)); then compadd -a offered; else _files; fi
+}
+if [[ $funcstack[1] == _shakedown ]]; then _shakedown; else compdef _shakedown shakedown; fi
+)sh"},
+    {"fish", R"sh(function __shakedown_offers
+  set -l words (commandline -opc)
+  set -l last (commandline -ct)
+  $words[1] __complete $words[2..] "$last"
+end
+complete -c shakedown -a '(__shakedown_offers)'
+)sh"},
+});
+
+std::vector<std::string> shell_names() {
+  std::vector<std::string> names;
+  for (const auto& [shell, script] : completion_scripts) names.emplace_back(shell);
+  return names;
+}
+
+std::vector<std::string> flag_names(const Subcommand& command) {
+  std::vector<std::string> names{"--help"};
+  for (const Flag& flag : command.flags) names.push_back(flag.name);
+  if (command.name != "bench") return names;
+  for (const BenchFlagGroup& group : bench_flag_groups()) {
+    for (const BenchFlag& flag : group.flags) {
+      if (flag.use == FlagUse::honored) names.push_back(split(flag.names, ' ').front());
+    }
+  }
+  return names;
+}
+
+// Nothing leaves it to the shell, which offers files.
+std::vector<std::string> offers_after(const std::vector<Subcommand>& commands,
+                                      const std::vector<std::string>& words) {
+  if (words.size() == 1) {
+    std::vector<std::string> names{"--help", "--version"};
+    for (const Subcommand& command : commands) names.push_back(command.name);
+    return names;
+  }
+  const auto command = std::ranges::find(commands, words.front(), &Subcommand::name);
+  if (command == commands.end()) return {};
+  if (words.back().starts_with('-')) return flag_names(*command);
+  if (command->name == "completion") return shell_names();
+  if (command->name != "run" || words[words.size() - 2] != "--only") return {};
+  std::vector<std::string> lists = all_names<Stage>();
+  for (std::string& list : lists) list.insert(0, words.back(), 0, words.back().rfind(',') + 1);
+  return lists;
+}
+
+}  // namespace
+
+int complete(const std::vector<Subcommand>& commands, const std::vector<std::string>& words) {
+  if (words.empty()) return exit_code::usage;
+  for (const std::string& offer : offers_after(commands, words)) {
+    if (offer.starts_with(words.back())) fmt::print("{}\n", offer);
+  }
+  return exit_code::success;
+}
+
+Subcommand completion_command() {
+  const auto shell = std::make_shared<std::string>();
+  return {"completion",
+          "Print the script that completes commands and flags in a shell",
+          "  source <(shakedown completion bash)\n"
+          "  shakedown completion fish > ~/.config/fish/completions/shakedown.fish",
+          {{"SHELL", "", "bash, zsh or fish", shell.get(), true}},
+          [shell] {
+            for (const auto& [name, script] : completion_scripts) {
+              if (name != *shell) continue;
+              fmt::print("{}", script);
+              return exit_code::success;
+            }
+            throw UsageError(*shell, "there is no script for this shell",
+                             "Choose one of " + join(shell_names()) + ".");
+          }};
+}
+
+}  // namespace shakedown
