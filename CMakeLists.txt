@@ -50,35 +50,43 @@ target_link_libraries(core PUBLIC Boost::json Boost::url fmt::fmt-header-only Op
                       PkgConfig::RE2 SQLite::SQLite3 Threads::Threads yaml-cpp ZLIB::ZLIB)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(shakedown ${cli_sources})
-target_link_libraries(shakedown PRIVATE core CLI11::CLI11)
+add_library(commands OBJECT ${cli_sources})
+target_link_libraries(commands PRIVATE core CLI11::CLI11)
 set_source_files_properties(src/cli/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHAKEDOWN_VERSION="${PROJECT_VERSION}")
+add_executable(shakedown)
+target_link_libraries(shakedown PRIVATE commands core)
 
-# The program carries the plans' schema, as a string literal.
+# The program carries these files, as rows of {"name", "text"}, so it needs no source tree.
+function(carry_files target output part)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(file IN LISTS ARGN)
+    get_filename_component(name ${file} ${part})
+    string(REPLACE "." "" name ${name})
+    file(READ ${file} text)
+    string(APPEND rows "{\"${name}\", R\"carried(${text})carried\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT generated/${output} CONTENT "@rows@" @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
+
+file(GLOB agent_files CONFIGURE_DEPENDS agent/[a-z]*.py)
+carry_files(core run/agent_sources.inc NAME_WE ${agent_files})
+file(GLOB completions packaging/completion.*)
+carry_files(commands cli/completion_scripts.inc EXT ${completions})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema/plan.schema.json)
 file(READ schema/plan.schema.json plan_schema)
 file(CONFIGURE OUTPUT generated/cli/plan_schema.inc CONTENT "R\"json(@plan_schema@)json\"" @ONLY)
-target_include_directories(shakedown PRIVATE ${PROJECT_BINARY_DIR}/generated)
-
-# It also carries the agent's sources.
-file(GLOB agent_files CONFIGURE_DEPENDS agent/[a-z]*.py)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${agent_files})
-foreach(file IN LISTS agent_files)
-  cmake_path(GET file STEM name)
-  file(READ ${file} text)
-  string(APPEND agent_sources "AgentSource{\"${name}\", R\"python(${text})python\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/run/agent_sources.inc CONTENT "@agent_sources@" @ONLY)
-target_include_directories(core PRIVATE ${PROJECT_BINARY_DIR}/generated)
 # By itself, so that a change to the agent recompiles little.
 set_source_files_properties(src/run/agent_command.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Other build types compile each file apart, which makes small changes quick to try.
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   compile_by_folder(core)
-  compile_by_folder(shakedown)
+  compile_by_folder(commands)
 endif()
+
+include(cmake/install.cmake)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
 foreach(source IN LISTS benchmarks)

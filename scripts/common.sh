@@ -39,10 +39,11 @@ need_packages() {
     fail "the packages could not be installed. $remedy"
 }
 
+libraries=(libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libssl-dev libyaml-cpp-dev
+  libcli11-dev libfmt-dev libsqlite3-dev libre2-dev libvalijson-dev zlib1g-dev)
+
 need_build_packages() {
-  need_packages g++ cmake ninja-build pkg-config libboost1.81-dev libboost-json1.81-dev \
-    libboost-url1.81-dev libssl-dev libyaml-cpp-dev libcli11-dev libfmt-dev libsqlite3-dev \
-    libre2-dev libvalijson-dev zlib1g-dev "$@"
+  need_packages g++ cmake ninja-build pkg-config "${libraries[@]}" "$@"
 }
 
 need_test_packages() {

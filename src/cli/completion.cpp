@@ -13,29 +13,7 @@ namespace shakedown {
 namespace {
 
 constexpr auto completion_scripts = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"bash", R"sh(_shakedown() {
-  local offered
-  offered=$("$1" __complete "${COMP_WORDS[@]:1:COMP_CWORD}")
-  COMPREPLY=()
-  [[ -z $offered ]] || mapfile -t COMPREPLY <<<"$offered"
-}
-complete -o default -F _shakedown shakedown
-)sh"},
-    {"zsh", R"sh(#compdef shakedown
-_shakedown() {
-  local -a offered
-  offered=(${(f)"$(${words[1]} __complete "${(@)words[2,CURRENT]}")"})
-  if (($#offered)); then compadd -a offered; else _files; fi
-}
-if [[ $funcstack[1] == _shakedown ]]; then _shakedown; else compdef _shakedown shakedown; fi
-)sh"},
-    {"fish", R"sh(function __shakedown_offers
-  set -l words (commandline -opc)
-  set -l last (commandline -ct)
-  $words[1] __complete $words[2..] "$last"
-end
-complete -c shakedown -a '(__shakedown_offers)'
-)sh"},
+#include "cli/completion_scripts.inc"
 });
 
 std::vector<std::string> shell_names() {

@@ -18,9 +18,9 @@ struct AgentSource {
   std::string_view text;
 };
 
-constexpr std::array agent_sources{
+constexpr auto agent_sources = std::to_array<AgentSource>({
 #include "run/agent_sources.inc"
-};
+});
 
 // Linux allows 128 KiB in one argument, and the whole line is one for the shell.
 constexpr std::size_t longest_payload = 110 << 10;

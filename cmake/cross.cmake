@@ -1,0 +1,19 @@
+# Builds for another Debian architecture. The compiler brings its own C and C++ libraries, and the
+# rest are unpacked under SHAKEDOWN_SYSROOT. scripts/package sets both variables.
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES SHAKEDOWN_SYSROOT SHAKEDOWN_PROCESSOR)
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR ${SHAKEDOWN_PROCESSOR})
+set(triplet ${SHAKEDOWN_PROCESSOR}-linux-gnu)
+set(CMAKE_CXX_COMPILER ${triplet}-g++)
+set(CMAKE_LIBRARY_ARCHITECTURE ${triplet})
+
+set(CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES ${SHAKEDOWN_SYSROOT}/usr/include
+                                           ${SHAKEDOWN_SYSROOT}/usr/include/${triplet})
+set(CMAKE_EXE_LINKER_FLAGS_INIT -L${SHAKEDOWN_SYSROOT}/usr/lib/${triplet})
+set(CMAKE_FIND_ROOT_PATH ${SHAKEDOWN_SYSROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${SHAKEDOWN_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR} ${SHAKEDOWN_SYSROOT}/usr/lib/${triplet}/pkgconfig)
