@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -14,6 +15,16 @@ struct UsageError : std::runtime_error {
 
   std::string fix;
 };
+
+// No room is left on the disk, under a quota, or under the limit on a file's size.
+struct DiskFull : std::runtime_error {
+  explicit DiskFull(const std::string& file)
+      : std::runtime_error("the disk is full: " + file + " could not be written") {}
+};
+
+constexpr bool means_no_room(int error) {
+  return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
 
 // Unwinds the stack after Ctrl-C, so that destructors stop servers and close the evidence.
 struct Interrupted : std::runtime_error {

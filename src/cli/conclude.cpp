@@ -32,13 +32,21 @@ constexpr auto renderings = std::to_array<RenderedFile>({{"result.json", result_
 
 int publish(const std::filesystem::path& folder, const Evidence& evidence, const Result& result,
             const std::string& run_folder) {
-  for (const auto& [name, render] : renderings) write_file(folder / name, render(evidence, result));
+  std::string last_line = "Report: " + printable((folder / "report.html").string());
+  std::exception_ptr failure;
+  try {
+    for (const auto& [name, render] : renderings)
+      write_file(folder / name, render(evidence, result));
+  } catch (const DiskFull&) {
+    failure = std::current_exception();
+    last_line = "Once there is room, `shakedown judge` writes the report.";
+  }
   const bool color = is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr;
-  const std::string text = terminal_report(evidence, result, color, run_folder) +
-                           "Report: " + printable((folder / "report.html").string()) + "\n";
+  const std::string text = terminal_report(evidence, result, color, run_folder) + last_line + "\n";
   // The files and the exit code carry the verdict even if nobody reads the output.
   std::ignore = std::fputs(text.c_str(), stdout);
   std::ignore = std::fflush(stdout);
+  if (failure) std::rethrow_exception(failure);
   if (result.verdict == Verdict::qualified) return exit_code::success;
   return result.verdict == Verdict::not_qualified ? exit_code::not_qualified
                                                   : exit_code::inconclusive;

@@ -78,6 +78,9 @@ int guarded(std::span<char*> args) {
     say(std::string("error: ") + error.what());
     for (const std::string& line : split(error.fix, '\n')) say("  " + line);
     return exit_code::usage;
+  } catch (const DiskFull& error) {
+    say(std::string("error: ") + error.what());
+    return exit_code::internal;
   } catch (const Interrupted&) {
     say("Interrupted.");
     return exit_code::interrupted;

@@ -148,6 +148,18 @@ Pilot pilot_from(const RunFlags& flags) {
   return pilot;
 }
 
+void conclude_early(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder / evidence_file)) return;
+  const std::string advice =
+      "To go on, run the same command with: --resume --out " + shell_word(folder.string());
+  try {
+    conclude(folder, load_evidence(folder));
+  } catch (const DiskFull&) {
+    return say("Make room. " + advice);
+  }
+  say(advice);
+}
+
 int run(const RunFlags& flags) {
   const Pilot pilot = pilot_from(flags);
   for (const std::string& folder : {pilot.folder.string(), pilot.plan.reference_run}) {
@@ -164,11 +176,10 @@ int run(const RunFlags& flags) {
   try {
     run_pilot(pilot);
   } catch (const Interrupted&) {
-    if (std::filesystem::exists(pilot.folder / evidence_file)) {
-      conclude(pilot.folder, load_evidence(pilot.folder));
-      say("To go on, run the same command with: --resume --out " +
-          shell_word(pilot.folder.string()));
-    }
+    conclude_early(pilot.folder);
+    throw;
+  } catch (const DiskFull&) {
+    conclude_early(pilot.folder);
     throw;
   }
   // From the file, as `judge` does, so that the two can't differ.

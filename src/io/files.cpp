@@ -32,13 +32,20 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes,
 
 void write_file(const std::filesystem::path& path, std::string_view contents) {
   const std::string partial = fmt::format("{}.{}.partial", path.string(), getpid());
-  const std::string action = "writing " + path.string();
-  const Descriptor file(checked(
-      open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), action.c_str()));
+  const auto written = [&](int result) {
+    if (result >= 0) return result;
+    const int error = errno;
+    unlink(partial.c_str());
+    if (means_no_room(error)) throw DiskFull(path);
+    throw UsageError(path, "it can't be written: " + error_text(error),
+                     "Check its folder's permissions.");
+  };
+  const Descriptor file(
+      written(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)));
   while (!contents.empty()) {
     const auto size = static_cast<int>(
         write(file.get(), contents.data(), std::min<std::size_t>(contents.size(), 1 << 20)));
-    contents.remove_prefix(static_cast<std::size_t>(checked(size, action.c_str())));
+    contents.remove_prefix(static_cast<std::size_t>(written(size)));
   }
   std::filesystem::rename(partial, path);
 }

@@ -22,6 +22,9 @@ void catch_signals() {
   struct sigaction hangup{};
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+  // The write then fails, as on a full disk. Unlike SIG_IGN, a handler doesn't pass to children.
+  action.sa_handler = [](int /*signal*/) {};
+  sigaction(SIGXFSZ, &action, nullptr);
   action.sa_handler = SIG_IGN;
   sigaction(SIGPIPE, &action, nullptr);
 }

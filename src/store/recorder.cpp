@@ -103,8 +103,8 @@ Recorder::~Recorder() {
   try {
     // One file that can be copied, and read from a directory that can't be written to.
     database_.execute("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE");
-  } catch (const StoreError&) {
-    return;  // A reader has it open. The log beside it keeps it whole.
+  } catch (const std::runtime_error&) {
+    return;  // A reader has it open, or the disk is full. The log beside it keeps it whole.
   }
 }
 

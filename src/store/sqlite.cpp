@@ -2,10 +2,18 @@
 
 #include <sqlite3.h>
 
+#include "base/error.hpp"
+
 namespace shakedown {
 namespace {
 
 [[noreturn]] void throw_last_error(sqlite3* database) {
+  const int code = sqlite3_errcode(database);
+  // SQLite keeps no errno for a failed write, but nothing has changed it since.
+  if (code == SQLITE_FULL ||
+      (code == SQLITE_IOERR &&
+       (means_no_room(errno) || means_no_room(sqlite3_system_errno(database)))))
+    throw DiskFull("evidence.sqlite");
   throw StoreError(std::string("evidence.sqlite: ") + sqlite3_errmsg(database));
 }
 
