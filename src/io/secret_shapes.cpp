@@ -14,7 +14,7 @@ constexpr std::string_view secret_name =
 
 // A word of the shell that is no variable and no further flag. "tiktoken==0.9" has none.
 constexpr std::string_view shell_value =
-    R"re((?:'([^']+)'|\\?"([^"$\\]+)\\?"|([^\s'"$\\`(=-][^\s'";&\\]*)))re";
+    R"re((?:\[?'([^']+)'|\\?"([^"$\\]+)\\?"|([^\s'"$\\`(\[=-][^\s'";&\\]*)))re";
 
 // In each, the first group leads to the secret, which is in one of the later groups.
 const std::deque<RE2>& secret_shapes() {

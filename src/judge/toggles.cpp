@@ -64,6 +64,13 @@ void note_toggles(const std::vector<ToggleLaunch>& launches, PlatformResult& res
                     "may be too low.",
                     bound));
   }
+  if (const auto odd = std::ranges::find_if(toggles.outings, &Outing::miscounts);
+      odd != toggles.outings.end()) {
+    result.notes.push_back(
+        fmt::format("In launch {}, `usage` gave equal answers other token counts than in the "
+                    "first. The toggles' timings are corrected for that.",
+                    odd - toggles.outings.begin() + 1));
+  }
   for (const ToggleRow& row : toggles.rows) {
     if (!toggles.recommended || !row.forgone || row.forgone->value <= 1 ||
         !std::isfinite(row.forgone->high))

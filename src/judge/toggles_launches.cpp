@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -51,30 +52,22 @@ void count_errors(const Plan& plan, const ToggleLaunch& launch, Outing& outing) 
                               counted(asked, "request"), describe(*failed.front()));
 }
 
-void weigh_screen(const Plan& plan, const ToggleLaunch& launch, double limit, Outing& outing) {
-  std::vector<Trial> trials;
-  for (const Condition condition :
-       {Condition::alone, Condition::warm_cache, Condition::under_load, Condition::logprobs_off}) {
-    Answers answers;
-    for (const Answer& answer : launch.screen) {
-      if (answer.asked.condition == condition && answer.outcome.completed())
-        answers.push_back(&answer);
-    }
-    trials.push_back({condition, Area::numerical_faults, false, "", slices_of(answers, condition)});
+// Equal answers have equally many tokens, so a toggle that miscounts them gains nothing by it.
+double overcount_in(const ToggleLaunch& launch, const std::vector<ToggleLaunch>& launches) {
+  const auto first = std::ranges::find(launches, Trouble::none, &ToggleLaunch::trouble);
+  if (first == launches.end()) return 1;
+  double own = 0;
+  double usual = 0;
+  for (std::size_t i = 0; i < std::min(launch.screen.size(), first->screen.size()); ++i) {
+    const Reply& one = launch.screen[i].reply;
+    const Reply& other = first->screen[i].reply;
+    if (one.text != other.text || one.reasoning != other.reasoning || !one.usage.output_tokens ||
+        !other.usage.output_tokens)
+      continue;
+    own += *one.usage.output_tokens;
+    usual += *other.usage.output_tokens;
   }
-  test_slices(trials, plan, limit);
-  for (const Trial& trial : trials) {
-    const auto failed = std::ranges::find_if(trial.slices, &Slice::fails);
-    if (failed == trial.slices.end()) continue;
-    const bool load_alone =
-        trial.condition == Condition::under_load && !trials.front().slices.front().suspicious;
-    outing.trouble = load_alone ? Trouble::wrong_under_load : Trouble::wrong_output;
-    outing.detail =
-        fmt::format("drift {} nats/token {}, limit {}, over {}",
-                    format_number(failed->drift.low.value()), label_of(trial.condition),
-                    format_number(limit), counted(failed->drift.low.clusters, "prompt"));
-    return;
-  }
+  return own > 0 && usual > 0 ? own / usual : 1;
 }
 
 void weigh_full_check(const Evidence& view, const Platform& platform, Outing& outing) {
@@ -115,6 +108,35 @@ LoadMeasure load_under(const ToggleLaunch& launch) {
   return measure_load(step);
 }
 
+std::optional<ScreenFailure> screen_failure(const Plan& plan, const ToggleLaunch& launch,
+                                            double limit) {
+  std::vector<Trial> trials;
+  for (const Condition condition :
+       {Condition::alone, Condition::warm_cache, Condition::under_load, Condition::logprobs_off}) {
+    Answers answers;
+    for (const Answer& answer : launch.screen) {
+      if (answer.asked.condition == condition && answer.outcome.completed())
+        answers.push_back(&answer);
+    }
+    trials.push_back({condition, Area::numerical_faults, false, "", slices_of(answers, condition)});
+  }
+  test_slices(trials, plan, limit);
+  for (const Trial& trial : trials) {
+    const auto failed = std::ranges::find_if(trial.slices, &Slice::fails);
+    if (failed == trial.slices.end()) continue;
+    const bool load_alone =
+        trial.condition == Condition::under_load && !trials.front().slices.front().suspicious;
+    return ScreenFailure{
+        trial.condition, failed->label,
+        load_alone ? Trouble::wrong_under_load : Trouble::wrong_output,
+        fmt::format("drift {} nats/token {}, limit {}, over {}",
+                    format_number(failed->drift.low.value()), label_of(trial.condition),
+                    format_number(limit), counted(failed->drift.low.clusters, "prompt")),
+        worst_of(failed->answers, 6)};
+  }
+  return std::nullopt;
+}
+
 double screen_limit(const Evidence& evidence) {
   // Not the reference's own noise, which later answers move, but the most that it may add.
   const double tolerance = evidence.plan().requirements.correctness.drift;
@@ -135,7 +157,10 @@ Outing screened(const Plan& plan, const ToggleLaunch& launch, double limit) {
   if (!outing.passed()) return outing;
   const double rate = launch.timings.empty() ? 0 : work_rate(load_under(launch));
   if (rate > 0) outing.rate = rate;
-  weigh_screen(plan, launch, limit, outing);
+  if (const auto failure = screen_failure(plan, launch, limit)) {
+    outing.trouble = failure->trouble;
+    outing.detail = failure->detail;
+  }
   return outing;
 }
 
@@ -143,9 +168,14 @@ std::vector<Outing> outings_of(const Evidence& evidence, const Platform& platfor
                                std::size_t first) {
   const double limit = screen_limit(evidence);
   std::vector<Outing> outings;
-  for (const ToggleLaunch& launch :
-       std::span(evidence.of(platform.name).toggles.launches).subspan(first)) {
+  const std::vector<ToggleLaunch>& launches = evidence.of(platform.name).toggles.launches;
+  for (const ToggleLaunch& launch : std::span(launches).subspan(first)) {
     Outing& outing = outings.emplace_back(screened(evidence.plan(), launch, limit));
+    if (const double overcount = overcount_in(launch, launches);
+        outing.rate && std::abs(overcount - 1) > 0.01) {
+      *outing.rate /= overcount;
+      outing.miscounts = true;
+    }
     outing.full = launch.checked && outing.passed();
     if (!outing.full) continue;
     outing.trouble = launch.trouble;

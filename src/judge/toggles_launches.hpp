@@ -1,6 +1,8 @@
 // From the record of a launch to what it shows.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "evidence/evidence.hpp"
@@ -14,6 +16,17 @@ Evidence evidence_of_launch(const Evidence& evidence, const Platform& platform,
                             const ToggleLaunch& launch);
 
 LoadMeasure load_under(const ToggleLaunch& launch);
+
+// Where a screen's drift is above the limit.
+struct ScreenFailure {
+  Condition condition = Condition::alone;
+  std::string slice;
+  Trouble trouble = Trouble::wrong_output;
+  std::string detail;
+  std::vector<int> worst_answers;
+};
+std::optional<ScreenFailure> screen_failure(const Plan& plan, const ToggleLaunch& launch,
+                                            double limit);
 
 // What the launch showed before any full check. `limit` is the drift that is allowed.
 Outing screened(const Plan& plan, const ToggleLaunch& launch, double limit);

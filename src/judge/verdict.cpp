@@ -106,6 +106,8 @@ std::string scope_of(const Evidence& evidence, const Platform& platform,
   }
   const auto& profile = evidence.of(platform.name).profile;
   if (profile && profile->api == Api::completions) scope += ", through the completions API";
+  if (result.toggles && result.toggles->recommended && !contains(scope, "toggles"))
+    scope += ", with the recommended toggles";
   if (result.scoring == Level::text_agreement) scope += ", by text alone";
   if (result.scoring == Level::first_split) scope += ", up to each answer's first split";
   if (!plan.reference_run.empty()) scope += ", against a stored run";

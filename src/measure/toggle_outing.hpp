@@ -18,6 +18,7 @@ struct Outing {
   double seconds = 0;
   int starts = 1;
   std::string detail;
+  bool miscounts = false;  // Its `usage` differs from the first launch's, on equal answers.
 
   [[nodiscard]] bool passed() const { return trouble == Trouble::none; }
 };

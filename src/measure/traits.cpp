@@ -96,7 +96,9 @@ std::vector<Trait> traits_of(const Platform& platform, const PlatformEvidence& o
   if (platform.devices) add(Facet::setting, "devices", std::to_string(*platform.devices), true);
   add(Facet::setting, "extra_body", platform.extra_body, false);
   add(Facet::launch, "launch line", launch_line(as_run(platform, own), "{port}"), false);
-  add(Facet::launch, "apply", platform.deployment.apply, false);
+  add(Facet::launch, "apply",
+      replace_all(platform.deployment.apply, "{toggles}", as_run(platform, own).toggle_args),
+      false);
   if (own.provenance) {
     for (const Trait& trait : own.provenance->traits) {
       const bool taken = like_trait(traits, trait) != nullptr;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -16,14 +17,34 @@ void check_toggle_name(const Field& field, const std::string& name) {
     field.refuse("this can't name a toggle or a value", "Use up to 64 letters, digits and - _ .");
 }
 
+// They go into the middle of a command. Whatever ended it there would drop the toggles that follow,
+// and those would then seem to work.
+std::string read_toggle_args(const Field& field) {
+  static const RE2 word(
+      R"re((?s)((?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|\\.|[^\s'"\\;&|])+)\s*)re");
+  const std::string text = replace_all(field.is_empty() ? "" : field.text_or_empty(), "\\\n", " ");
+  if (contains(text, "\u00a0"))
+    field.refuse("this holds a non-breaking space", "Type a plain one.");
+  re2::StringPiece rest(trim(text).data(), trim(text).size());
+  std::vector<std::string> words;
+  for (std::string next; !rest.starts_with("#") && RE2::Consume(&rest, word, &next);)
+    words.push_back(next);
+  if (!rest.empty()) {
+    field.refuse(fmt::format("the shell would not read `{}` as arguments",
+                             printable({rest.data(), rest.size()}, 40)),
+                 "Close each quote, and quote any # ; & or |.");
+  }
+  return join(words, " ");
+}
+
 ToggleValue read_named_value(const Field& field) {
   check_toggle_name(field, field.key());
   ToggleValue value{field.key()};
   if (!field.has_keys()) {
-    if (!field.is_empty()) value.args = field.text_or_empty();
+    value.args = read_toggle_args(field);
     return value;
   }
-  field.read({{"args", [&](const Field& f) { value.args = f.text_or_empty(); }},
+  field.read({{"args", [&](const Field& f) { value.args = read_toggle_args(f); }},
               {"env", [&](const Field& f) { read_env(f, value.env); }}});
   return value;
 }
@@ -60,13 +81,15 @@ Toggle read_toggle(const Field& field) {
   ToggleValue off{"off"};
   ToggleValue on{"on"};
   std::optional<Field> values;
-  field.read({{"args", [&](const Field& f) { on.args = f.text(); }},
+  field.read({{"args", [&](const Field& f) { on.args = read_toggle_args(f); }},
               {"env", [&](const Field& f) { read_env(f, on.env); }},
-              {"args_when_off", [&](const Field& f) { off.args = f.text(); }},
+              {"args_when_off", [&](const Field& f) { off.args = read_toggle_args(f); }},
               {"env_when_off", [&](const Field& f) { read_env(f, off.env); }},
               {"values", [&](const Field& f) { values = f; }}});
   if (values && !does_nothing(off))
     field.refuse("with `values` it is never off", "Make that setting the first of its values.");
+  if (!values && contains(on.args, "{value}"))
+    field.refuse("it has {value} but no `values`", "List them, the safest first.");
   Toggle toggle{field.key(), values ? read_values(*values, on) : std::vector{off, on}, !values};
   for (auto one = toggle.values.begin(); one != toggle.values.end(); ++one) {
     for (auto other = one + 1; other != toggle.values.end(); ++other) {
@@ -88,6 +111,9 @@ Setting read_setting(const Field& field, const ToggleSpace& space) {
       if (field.text() == known.back() || field.text() == each.name + "=" + each.values[value].name)
         return {toggle, value};
     }
+    if (field.text() == each.name)
+      field.refuse(each.name + " has several values",
+                   fmt::format("Name one, like `{}`.", known.back()));
   }
   field.refuse(fmt::format("\"{}\" is no toggle of this platform", field.text()),
                known.empty() ? "Add it under `toggles`."

@@ -77,7 +77,7 @@ std::optional<Ruling> send_history(const Rig& rig, std::int64_t& sent) {
 
 Attempted attempt_once(const Rig& rig, const Persistence& persistence) {
   const Reproducer& reproducer = rig.reproducer;
-  if (reproducer.mishap == Mishap::feature) return probe_again(rig);
+  if (reproducer.mishap == Mishap::feature) return probe_again(rig, persistence);
   if (reproducer.mishap == Mishap::drill) return drill_again(rig);
   const Progress progress("sending " + describe(reproducer.volleys), 0);
   return attempt_volleys(rig, reproducer.volleys, persistence);

@@ -41,7 +41,7 @@ Attempted replay_finding(const Rig& rig, const Persistence& persistence, bool wi
 std::vector<Exhibit> stored_exhibits(const Reproducer& reproducer);
 
 // The stage's own probe, or drill, again.
-Attempted probe_again(const Rig& rig);
+Attempted probe_again(const Rig& rig, const Persistence& persistence);
 Attempted drill_again(const Rig& rig);
 
 }  // namespace shakedown

@@ -70,7 +70,7 @@ std::vector<DrillKind> drills_to_run(const Reproducer& reproducer) {
   const DrillKind kind = from_name<DrillKind>(reproducer.drill).value_or(DrillKind::custom);
   if (!reproducer.beyond_reach.empty() || touches_processes(kind) || kind == DrillKind::canaries)
     return {};
-  // The ramp runs only before another drill.
+  // The ramp runs only before another drill. That one is entered as done.
   return {kind == DrillKind::ramp ? DrillKind::context_limit : kind};
 }
 
@@ -107,6 +107,11 @@ PlatformResult run_drill_again(const Rig& rig) {
     sizes.gauge = ramp->gauge;
     sizes.gauge.streams = std::clamp(sizes.gauge.streams, 1, most_replayed_streams / 8);
     journal.note(platform, "operations/ramp", std::move(sizes));
+  }
+  if (reproducer.drill == "ramp") {
+    Drill done{.name = "context_limit", .kind = DrillKind::context_limit};
+    done.skipped = "a replay of the ramp needs no other drill";
+    journal.note(platform, "operations/context_limit", std::move(done));
   }
   run_operations(journal, rig.server);
   journal.recorder.flush();

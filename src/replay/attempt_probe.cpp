@@ -1,6 +1,8 @@
 // A probe's later requests depend on its earlier replies, so it is run, and not resent.
 #include <fmt/format.h>
+#include <cmath>
 
+#include "base/units.hpp"
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "probe/feature.hpp"
@@ -11,7 +13,7 @@
 namespace shakedown {
 namespace {
 
-constexpr int probes_to_clear = 3;
+constexpr int fewest_probes = 3;
 
 Ruling probe_once(const Rig& rig, Feature feature) {
   const Plan& plan = rig.reproducer.plan();
@@ -43,14 +45,24 @@ Ruling probe_once(const Rig& rig, Feature feature) {
 
 }  // namespace
 
-Attempted probe_again(const Rig& rig) {
+Attempted probe_again(const Rig& rig, const Persistence& persistence) {
   const std::string& check = rig.reproducer.finding.check;
   const Progress progress("trying " + check, 0);
   Attempted attempted;
   attempted.ruling.showing = Showing::gone;
-  for (; attempted.ruling.showing == Showing::gone && attempted.rounds < probes_to_clear;
-       ++attempted.rounds)
+  // The run tried it once, so how often it fails is not known.
+  const int most = persistence.rounds * (persistence.requests > 0 ? 2 : 1);
+  const Instant end = now() + persistence.time;
+  while (attempted.ruling.showing == Showing::gone &&
+         (attempted.rounds < fewest_probes || (attempted.rounds < most && now() < end))) {
     attempted.ruling = probe_once(rig, from_name<Feature>(check).value_or(Feature::streaming));
+    ++attempted.rounds;
+  }
+  if (attempted.ruling.showing == Showing::gone) {
+    attempted.ruling.seen += fmt::format(
+        "; {} tries in a row rule out only a fault in over {} of them", attempted.rounds,
+        format_share(1 - std::pow(gone_alpha, 1.0 / attempted.rounds)));
+  }
   return attempted;
 }
 

@@ -68,6 +68,16 @@ Finding finding_behind(const PlatformResult& judged, Trouble trouble) {
   return failed.empty() ? Finding{Stage::toggles, "recommendation"} : failed.front();
 }
 
+// A screen is too small for the correctness stage to judge, so its own test stands in.
+Finding screen_finding(const ScreenFailure& failure, double limit, PlatformResult& judged) {
+  Finding finding{Stage::correctness, std::string(name_of(failure.condition)), Status::fail};
+  finding.limit = limit;
+  finding.unit = "nats/token";
+  finding.answers = failure.worst_answers;
+  judged.drift = {{finding.check, failure.slice, true, Status::fail}};
+  return finding;
+}
+
 }  // namespace
 
 Rejection rejection_of(const std::filesystem::path& folder, const Evidence& run,
@@ -87,9 +97,14 @@ Rejection rejection_of(const std::filesystem::path& folder, const Evidence& run,
   rejection.result = judge(rejection.run);
   if (!in_full) add_screen_controls(run, launch, rejection.run);
   rejection.units = units_of_launch(folder, platform, set.example, in_full);
-  rejection.finding = finding_behind(
-      *std::ranges::find(rejection.result.platforms, platform.name, &PlatformResult::name),
-      set.trouble);
+  PlatformResult& judged =
+      *std::ranges::find(rejection.result.platforms, platform.name, &PlatformResult::name);
+  const double limit = screen_limit(run);
+  const auto failure = set.trouble >= Trouble::wrong_output
+                           ? screen_failure(run.plan(), launch, limit)
+                           : std::nullopt;
+  rejection.finding =
+      failure ? screen_finding(*failure, limit, judged) : finding_behind(judged, set.trouble);
   rejection.finding.summary = fmt::format("{}: {}", words_for(set), set.detail);
   // The server's log file holds every launch, so its end would be another's.
   rejection.finding.log = launch.log_tail.empty() ? "(it printed nothing)" : launch.log_tail;

@@ -1,6 +1,7 @@
 #include "run/deploy.hpp"
 
 #include <fmt/format.h>
+#include <cstdlib>
 
 #include "base/error.hpp"
 
@@ -46,6 +47,34 @@ void stop_server(Server& server) {
   server.deployment.reset();
 }
 
+namespace {
+
+// The launch with all off would have it on, and its faults would be blamed on the platform.
+void refuse_toggles_stuck_on(const Platform& platform) {
+  if (!is_started(platform)) return;
+  const auto when_off = with_toggles(platform, all_off(platform.toggles)).env;
+  const auto is_set_anyway = [&](const auto& variable) {
+    const char* inherited =
+        platform.deployment.exec.empty() ? std::getenv(variable.first.c_str()) : nullptr;
+    return when_off.contains(variable.first) ? when_off.at(variable.first) == variable.second
+                                             : inherited != nullptr && variable.second == inherited;
+  };
+  for (const Setting setting : settings_of(platform.toggles)) {
+    const Toggle& toggle = platform.toggles.toggles[setting.toggle];
+    const auto& env = toggle.values[setting.value].env;
+    const auto stuck = std::ranges::find_if(env, [&](const auto& variable) {
+      return !toggle.values.front().env.contains(variable.first) && is_set_anyway(variable);
+    });
+    if (stuck == env.end()) continue;
+    throw UsageError(platform.where,
+                     fmt::format("{} is set as the toggle {} sets it, also while that is off",
+                                 stuck->first, toggle.name),
+                     "Unset it, take it out of `env`, or give the toggle `env_when_off`.");
+  }
+}
+
+}  // namespace
+
 void check_commands(const Plan& plan, const Platform& platform) {
   const auto check = [&](const std::string& key, const std::string& line, const OwnDrill* own) {
     const Command command = plan_command(plan.folder, platform, line, "0", own);
@@ -57,6 +86,7 @@ void check_commands(const Plan& plan, const Platform& platform) {
                     "folder.",
                     command.exec.empty() ? key : "exec"));
   };
+  refuse_toggles_stuck_on(platform);
   check("launch", platform.launch, nullptr);
   check("apply", platform.deployment.apply, nullptr);
   check("restore", platform.deployment.restore, nullptr);

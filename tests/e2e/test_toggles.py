@@ -126,3 +126,24 @@ def test_a_dry_run_lists_the_toggles_and_launches_nothing(plan_of, pilot):
     assert "of 4 combinations" in run.stdout
     assert "b: --option b" in run.stdout
     assert not run.directory.exists()
+
+
+@pytest.mark.parametrize(
+    ("toggle", "cause"),
+    [
+        ({"args": "--a # why"}, "would not read `# why`"),
+        ({"args": "--a; true"}, "would not read `; true`"),
+        ({"args": "--a '{"}, "Close each quote"),
+        ({"args": "--a {value}"}, "no `values`"),
+        ({"env": {"FAST": "1"}}, "FAST is set as the toggle a sets it"),
+    ],
+)
+def test_a_toggle_that_would_hide_another_or_never_be_off_is_refused(plan_of, pilot, toggle, cause):
+    run = pilot(plan_of("", {"a": toggle}), "--dry-run", env={"FAST": "1"})
+    assert run.code == 64
+    assert cause in run.stderr
+
+
+def test_arguments_on_several_lines_stay_in_one_command(plan_of, pilot):
+    run = pilot(plan_of("", {"a": {"args": '--x \\\n  \'{"k": "a;b"}\'\n--y\n'}}), "--dry-run")
+    assert """a: --x '{"k": "a;b"}' --y\n""" in run.stdout
