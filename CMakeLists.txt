@@ -80,8 +80,8 @@ file(CONFIGURE OUTPUT generated/cli/plan_schema.inc CONTENT "R\"json(@plan_schem
 # By itself, so that a change to the agent recompiles little.
 set_source_files_properties(src/run/agent_command.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# Other build types compile each file apart, which makes small changes quick to try.
-if(CMAKE_BUILD_TYPE STREQUAL "Release")
+# A debug build compiles each file apart, which makes small changes quick to try.
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
   compile_by_folder(core)
   compile_by_folder(commands)
 endif()
