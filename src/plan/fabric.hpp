@@ -31,9 +31,9 @@ constexpr auto names_of(Collective /*tag*/) {
                                           "all_to_all", "send_recv", "broadcast", "reduce",
                                           "gather", "scatter", "hypercube"});
 }
-constexpr std::array runnable_collectives{Collective::all_reduce, Collective::all_gather,
-                                          Collective::reduce_scatter, Collective::all_to_all,
-                                          Collective::send_recv};
+inline constexpr std::array runnable_collectives{Collective::all_reduce, Collective::all_gather,
+                                                 Collective::reduce_scatter, Collective::all_to_all,
+                                                 Collective::send_recv};
 
 // The bytes that cross a rank's link for each byte of the buffer, as nccl-tests counts them.
 double bus_factor(Collective operation, int ranks);
