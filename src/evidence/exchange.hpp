@@ -116,6 +116,7 @@ struct Outcome {
   Ending ending = Ending::ok;
   int status = 0;  // 0 if no HTTP response began.
   std::string error;
+  Duration retry_after{};  // What the header of that name asks for. It is not stored.
 
   [[nodiscard]] bool ok() const { return ending == Ending::ok; }
   // A model may choose to say nothing; whether it should have is for the reference to tell.

@@ -35,6 +35,14 @@ Duration thread_cpu_time() {
   return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
 }
 
+std::optional<Instant> parse_http_date(const std::string& text) {
+  std::tm parts{};
+  if (strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &parts) == nullptr) return std::nullopt;
+  // Past 2200 the nanoseconds would overflow.
+  if (parts.tm_year < 70 || parts.tm_year > 300) return std::nullopt;
+  return Instant(std::chrono::seconds(timegm(&parts)));
+}
+
 void pause_for(Duration span) {
   for (const Instant end = now() + span; now() < end;) {
     throw_if_interrupted();

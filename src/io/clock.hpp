@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "base/time.hpp"
 
 namespace shakedown {
@@ -12,6 +15,9 @@ Instant now();
 Duration wall_clock_offset();
 
 Duration thread_cpu_time();
+
+// As in "Sun, 06 Nov 1994 08:49:37 GMT".
+std::optional<Instant> parse_http_date(const std::string& text);
 
 // Throws Interrupted.
 void pause_for(Duration span);

@@ -1,8 +1,11 @@
 #include "io/response_parser.hpp"
 
+#include <algorithm>
 #include <boost/beast/http/basic_parser.hpp>
+#include <charconv>
 
 #include "base/prefetch.hpp"
+#include "io/clock.hpp"
 
 namespace shakedown {
 namespace {
@@ -12,6 +15,14 @@ using boost::beast::error_code;
 using Text = boost::beast::string_view;
 
 constexpr std::uint32_t largest_head_bytes = 64 << 10;
+
+// The header holds seconds, or a date.
+Duration wait_asked_by(const std::string& value, Instant at) {
+  std::uint32_t seconds = 0;
+  std::from_chars(value.data(), value.data() + value.size(), seconds);
+  const std::optional<Instant> date = parse_http_date(value);
+  return date ? std::max<Duration>(*date - at, 0s) : std::chrono::seconds(seconds);
+}
 
 }  // namespace
 
@@ -45,6 +56,8 @@ class ResponseParser::Framing : public http::basic_parser<false> {
     Exchange& exchange = reader_.exchange();
     if (field == http::field::date && exchange.request.body.empty())
       exchange.reply.date.assign(value.data(), value.size());
+    if (field == http::field::retry_after)
+      exchange.outcome.retry_after = wait_asked_by({value.data(), value.size()}, at);
   }
   void on_header_impl(error_code& /*error*/) override {}
   void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/,
@@ -77,7 +90,8 @@ bool ResponseParser::feed(std::string_view bytes, Instant at) {
         framing_->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error));
     if (error == http::error::need_more && bytes.size() <= largest_head_bytes) break;
     if (error) {
-      error_ = "not HTTP: " + error.message();
+      const bool is_long = error == http::error::header_limit || error == http::error::need_more;
+      error_ = is_long ? "its headers are over 64 KiB" : "not HTTP: " + error.message();
       return false;
     }
   }

@@ -1,5 +1,7 @@
 #include "protocol/reply_reader.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/json/monotonic_resource.hpp>
 #include <iterator>
@@ -7,6 +9,7 @@
 #include "base/json.hpp"
 #include "base/prefetch.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "protocol/answer_start.hpp"
 #include "protocol/logprobs.hpp"
 #include "protocol/usage.hpp"
@@ -33,7 +36,22 @@ std::string with_nulls_for_nan(std::string_view text) {
   return result;
 }
 
+// A proxy or a login portal answers with a page, whose markup would hide what it says.
+std::optional<std::string> describe_page(std::string_view text) {
+  const std::string start = lowercase(trim(text).substr(0, largest_error_bytes));
+  if (!start.starts_with('<')) return std::nullopt;
+  for (const std::string_view tag : {"<title", "<h1"}) {
+    const std::size_t from = start.find('>', start.find(tag));
+    if (from == std::string::npos) continue;
+    const std::string_view rest = trim(text).substr(from + 1);
+    const std::string_view title = trim(rest.substr(0, rest.find('<')));
+    if (!title.empty()) return fmt::format("a web page, \"{}\"", whole_characters(title, 200));
+  }
+  return std::nullopt;
+}
+
 std::string error_message(std::string_view text) {
+  if (const auto page = describe_page(text)) return *page;
   const json::value value = parse_json(text).value_or(nullptr);
   const json::value& error = member(value, "error");
   for (const json::value* place :
@@ -41,6 +59,18 @@ std::string error_message(std::string_view text) {
     if (!text_of(*place).empty()) return std::string(text_of(*place));
   }
   return std::string(trim(text));
+}
+
+// Far more than the tokens asked for could take, so that only an endless reply has more.
+std::size_t output_allowance(const Request& request) {
+  return (1U << 18U) + (4096 * static_cast<std::size_t>(request.max_tokens));
+}
+
+// Logprobs of a prompt take some hundred times its size.
+std::size_t body_allowance(const Request& request) {
+  const std::size_t times = request.prompt_picks_wanted > 0 ? 1024 : 16;
+  return std::min(largest_body_bytes,
+                  largest_event_bytes + output_allowance(request) + (times * request.body.size()));
 }
 
 }  // namespace
@@ -54,6 +84,13 @@ void ReplyReader::fail(Ending ending, std::string_view error) {
   exchange_.outcome.ending = ending;
   exchange_.outcome.error = whole_characters(error, 1000);
   settled_ = true;
+}
+
+void ReplyReader::fail_by_status() {
+  std::string message(whole_characters(error_message(whole_), 900));
+  if (const Duration wait = exchange_.outcome.retry_after; wait > 0s)
+    message += fmt::format(" (retry after {})", format_seconds(to_seconds(wait)));
+  fail(Ending::http_error, trim(message));
 }
 
 void ReplyReader::note(Part part, std::size_t bytes, Instant at) {
@@ -87,11 +124,9 @@ void ReplyReader::body(std::string_view bytes, Instant at) {
   }
   if (form_ == Form::whole) {
     whole_.append(bytes);
-    if (!success && whole_.size() > largest_error_bytes) fail(Ending::http_error, whole_);
-    const bool large_is_due =
-        exchange_.request.prompt_picks_wanted > 0 || !exchange_.request.streamed;
-    if (whole_.size() > (large_is_due ? largest_body_bytes : largest_event_bytes))
-      fail(Ending::too_large, "");
+    if (!success && whole_.size() > largest_error_bytes) fail_by_status();
+    if (whole_.size() > body_allowance(exchange_.request))
+      fail(Ending::too_large, "a body that does not end");
     return;
   }
   while (!settled_) {
@@ -99,11 +134,10 @@ void ReplyReader::body(std::string_view bytes, Instant at) {
     if (!event) break;
     read_event(*event, at);
   }
-  // Far more than the tokens asked for could take, so only an endless stream gets here.
-  const std::size_t allowance =
-      (1U << 18U) + (4096 * static_cast<std::size_t>(exchange_.request.max_tokens));
-  if (events_.buffered() > largest_event_bytes || kept_bytes_ > allowance)
-    fail(Ending::too_large, "");
+  if (events_.buffered() > largest_event_bytes)
+    fail(Ending::too_large, "an event that does not end");
+  if (kept_bytes_ > output_allowance(exchange_.request))
+    fail(Ending::too_large, "far more output than was asked for");
 }
 
 void ReplyReader::read_event(const SseEvent& event, Instant at) {
@@ -127,8 +161,10 @@ void ReplyReader::read_message(std::string_view text, Instant at) {
   json::error_code error;
   json::value message = json::parse(text, error, &memory);
   if (error) message = parse_json(with_nulls_for_nan(text)).value_or(nullptr);
-  if (!message.is_object())
-    return fail(Ending::malformed, "not a JSON object: " + std::string(text.substr(0, 200)));
+  if (!message.is_object()) {
+    return fail(Ending::malformed, describe_page(text).value_or("not a JSON object: " +
+                                                                std::string(text.substr(0, 200))));
+  }
   if (!member(message, "error").is_null() || text_of(member(message, "object")) == "error") {
     return fail(Ending::stream_error, error_message(text));
   }
@@ -198,11 +234,12 @@ void ReplyReader::read_choice(const json::value& choice, Instant at) {
            text_of(said.is_object() ? member(said, "content") : member(choice, "text")), at);
   read_tool_calls(member(said, "tool_calls"), at);
   for (Pick& pick : read_picks(choice)) {
-    kept_bytes_ += pick.token.text.size() + (sizeof(Token) * (1 + pick.top.size()));
+    kept_bytes_ += pick.token.text.size() + sizeof(Pick);
+    for (const Token& other : pick.top) kept_bytes_ += other.text.size() + sizeof(Token);
     reply.picks.push_back(std::move(pick));
   }
   const std::string_view reason = text_of(member(choice, "finish_reason"));
-  if (!reason.empty()) reply.finish_reason = reason;
+  if (!reason.empty()) reply.finish_reason = whole_characters(reason, 200);
   if (reason.starts_with("abort") || reason.starts_with("error") || reason.starts_with("cancel")) {
     fail(Ending::stream_error, "finish_reason is " + reply.finish_reason);
   }
@@ -229,7 +266,7 @@ void ReplyReader::read_tool_calls(const json::value& calls, Instant at) {
 void ReplyReader::conclude(const Outcome& transport, Instant at) {
   Reply& reply = exchange_.reply;
   const int status = exchange_.outcome.status;
-  if (status != 0 && status / 100 != 2) return fail(Ending::http_error, error_message(whole_));
+  if (status != 0 && status / 100 != 2) return fail_by_status();
   if (form_ == Form::whole && transport.ok()) {
     if (generates()) {
       read_message(whole_, at);

@@ -46,6 +46,7 @@ class ReplyReader {
   void add_text(Part part, std::string_view text, Instant at);
   void note(Part part, std::size_t bytes, Instant at);
   void fail(Ending ending, std::string_view error);
+  void fail_by_status();
   void conclude(const Outcome& transport, Instant at);
   [[nodiscard]] bool generates() const;
 

@@ -1,23 +1,11 @@
 #include "run/bench_clock.hpp"
 
 #include <algorithm>
-#include <ctime>
 
 #include "io/client.hpp"
 #include "io/clock.hpp"
 
 namespace shakedown {
-namespace {
-
-std::optional<Instant> parse_http_date(const std::string& text) {
-  std::tm parts{};
-  if (strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &parts) == nullptr) return std::nullopt;
-  // Past 2200 the nanoseconds would overflow.
-  if (parts.tm_year < 70 || parts.tm_year > 300) return std::nullopt;
-  return Instant(std::chrono::seconds(timegm(&parts)));
-}
-
-}  // namespace
 
 std::optional<ClockOffset> offset_from_server(Endpoint endpoint) {
   endpoint.timeouts.connect = endpoint.timeouts.total = 2s;

@@ -137,6 +137,7 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
   const Instant began = now();
   Instant deadline =
       began + (is_started(server.platform) ? plan.timeouts.launch : patience_at_contact);
+  const Instant last_retry = began + longest_retry_after + patience_at_contact;
   for (Duration wait = 20ms;; wait = std::min<Duration>(wait * 3 / 2, 1s)) {
     server.endpoint.timeouts.first_token =
         is_started(server.platform)
@@ -160,11 +161,13 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
     }
     if (outcome.status != 0 && !outcome.shed() && outcome.status != 502 && outcome.status != 404)
       deadline = std::min(deadline, now() + patience_after_launch);
-    if (now() >= deadline)
+    const bool is_invited_back =
+        outcome.shed() && outcome.retry_after > 0s && now() + outcome.retry_after < last_retry;
+    if (now() >= deadline && !is_invited_back)
       throw Down(outage_of(
           server, fmt::format("it generated nothing in {}: {}",
                               format_seconds(to_seconds(now() - began)), describe(outcome))));
-    pause_for(wait);
+    pause_for(is_invited_back ? std::max(wait, outcome.retry_after) : wait);
   }
 }
 

@@ -31,11 +31,15 @@ Link open_link(const Server& server, const Keep& keep) {
 }
 
 Link patient(Link link) {
-  link.ask = [ask = link.ask](const Request& request) {
+  // Waiting as asked stops once it has been of no use, which bounds the time.
+  link.ask = [ask = link.ask, helps = std::make_shared<bool>(true)](const Request& request) {
     Exchange exchange = ask(request);
     for (Duration wait = 100ms; exchange.outcome.shed() && wait < 2s; wait *= 4) {
-      pause_for(wait);
+      const Duration asked = exchange.outcome.retry_after;
+      const bool obeys = *helps && asked <= longest_retry_after;
+      pause_for(obeys ? std::max(wait, asked) : wait);
       exchange = ask(request);
+      if (exchange.outcome.shed() && wait > 1s) *helps = false;
     }
     return exchange;
   };

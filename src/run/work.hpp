@@ -19,8 +19,12 @@ using Keep = std::function<void(const Exchange&)>;
 // has more than `shared_streams` in flight on a shared server.
 Link open_link(const Server& server, const Keep& keep);
 
+// A server that asks for a longer wait than this, by Retry-After, counts as not serving.
+inline constexpr Duration longest_retry_after = 1min;
+
 // For probes whose outcome holds for the whole run: asks again, after a pause, when a server in
-// production says that it is busy. Each try is an exchange of its own.
+// production says that it is busy, and after the wait that it asks for. Each try is an exchange of
+// its own.
 Link patient(Link link);
 
 // The server's, but giving up after this much silence.

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import http.client
 import http.server
+import inspect
 import json
 import ssl
 import subprocess
@@ -53,7 +54,8 @@ class Server(http.server.ThreadingHTTPServer):
 
 @contextlib.contextmanager
 def gateway(upstream, intercept=lambda call: None, rewrite=lambda body: body, tls=None, delay=0):
-    """`intercept` may change a call, or answer it by giving a status and a JSON value."""
+    """`intercept` may change a call, or answer it: with a status and a JSON value, or with a
+    generator of the response's raw bytes."""
     seen, lock = Gateway(), threading.Lock()
 
     def count(change):
@@ -63,7 +65,10 @@ def gateway(upstream, intercept=lambda call: None, rewrite=lambda body: body, tl
 
     def reply_to(call):
         seen.calls.append(call)
-        if own := intercept(call):
+        own = intercept(call)
+        if inspect.isgenerator(own):
+            return own
+        if own:
             return own[0], "application/json", json.dumps(own[1]).encode()
         work = call.body is not None  # Reading the engine's metrics is no load.
         count(work)
@@ -79,7 +84,13 @@ def gateway(upstream, intercept=lambda call: None, rewrite=lambda body: body, tl
         def do_GET(self):
             sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             headers = {name.lower(): value for name, value in self.headers.items()}
-            status, kind, body = reply_to(Call(self.path, headers, json.loads(sent or "null")))
+            reply = reply_to(Call(self.path, headers, json.loads(sent or "null")))
+            if inspect.isgenerator(reply):
+                self.close_connection = True
+                for part in reply:
+                    self.wfile.write(part)
+                return
+            status, kind, body = reply
             body = rewrite(body)
             self.send_response(status)
             self.send_header("Content-Type", kind)
