@@ -1,10 +1,11 @@
 """Installed away from the checkout, it runs a pilot and completes its commands."""
 
+import shutil
 import subprocess
 
 import pytest
 
-from conftest import ROOT
+from conftest import ROOT, needed
 
 
 def output_of(*command, **options):
@@ -20,10 +21,12 @@ def packages(binary):
     return output_of(ROOT / "scripts/package").split()[-2:]
 
 
-def run_a_pilot(program, folder, sim):
-    pair = ["--reference", sim(), "--candidate", sim()]
-    said = output_of(program, "run", *pair, "--quick", "--only", "correctness", cwd=folder, env={})
-    assert "QUALIFIED" in said
+def run_a_pilot(program, folder, sim, emulator=()):
+    reference = ["--reference", sim(), "--quick", "--only", "correctness"]
+    for candidate, code in ((sim(), 0), (sim("--fault", "corrupt"), 1)):
+        command = [*emulator, program, "run", *reference, "--candidate", candidate]
+        done = subprocess.run(command, cwd=folder, env={}, capture_output=True, check=False)
+        assert done.returncode == code, done.stdout + done.stderr
 
 
 def test_every_way_of_installing_gives_a_program_that_runs_a_pilot(packages, sim, tmp_path):
@@ -36,6 +39,24 @@ def test_every_way_of_installing_gives_a_program_that_runs_a_pilot(packages, sim
         run_a_pilot(prefix / "bin/shakedown", tmp_path, sim)
         assert (prefix / "share/doc/shakedown/docs/plan.md").is_file()
     assert "INTERP" not in output_of("readelf", "-l", unpacked / "bin/shakedown")
+
+
+@pytest.mark.slow
+def test_a_clone_installs_a_program_that_outlives_it(sim, tmp_path):
+    clone = tmp_path / "clone"
+    output_of("git", "clone", ROOT.as_uri(), clone)
+    output_of(clone / "scripts/build")
+    output_of("cmake", "--install", clone / "build", "--prefix", tmp_path / "local")
+    shutil.rmtree(clone)
+    run_a_pilot(tmp_path / "local/bin/shakedown", tmp_path, sim)
+
+
+@pytest.mark.slow
+def test_the_arm_package_runs_a_pilot(sim, tmp_path):
+    emulator = needed(shutil.which("qemu-aarch64"), "qemu-user is not installed")
+    archive, _ = output_of(ROOT / "scripts/package", "arm64").split()[-2:]
+    output_of("tar", "xf", archive, "--strip-components=1", cwd=tmp_path)
+    run_a_pilot(tmp_path / "bin/shakedown", tmp_path, sim, [emulator])
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import pytest
 
 from conftest import started
 
-KILLS = int(os.environ.get("SHAKEDOWN_KILLS", "4"))
+KILLS = [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 50))]
 COMMAND = ("run", "plan.yaml", "--quick", "--out", "run", "--resume")
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -52,7 +52,7 @@ def wait_for(condition):
 
 
 @pytest.mark.usefixtures("_plan")
-@pytest.mark.parametrize("seed", range(KILLS))
+@pytest.mark.parametrize("seed", KILLS)
 def test_sigkill_loses_no_finished_work(binary, shakedown, tmp_path, seed):
     requests = random.Random(seed).randrange(5, 300)
     with started([binary, *COMMAND], cwd=tmp_path, **QUIET) as run:
