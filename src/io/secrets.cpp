@@ -99,10 +99,12 @@ void mask_headers(NamedValues& headers) {
 std::vector<std::string*> typed_texts(Platform& platform) {
   Deployment& deployment = platform.deployment;
   Background& background = platform.background;
-  std::vector<std::string*> texts{
-      &platform.launch,      &platform.url,          &platform.extra_body,
-      &platform.toggle_args, &deployment.exec,       &deployment.apply,
-      &deployment.restore,   &platform.agent.python, &platform.agent.launcher};
+  std::vector<std::string*> texts{&platform.launch,          &platform.url,
+                                  &platform.extra_body,      &platform.toggle_args,
+                                  &deployment.exec,          &deployment.apply,
+                                  &deployment.restore,       &platform.agent.python,
+                                  &platform.agent.launcher,  &platform.storage.program,
+                                  &platform.storage.launcher};
   for (OwnDrill& drill : deployment.drills)
     texts.insert(texts.end(), {&drill.inject, &drill.repair, &drill.launch});
   for (auto* sources : {&platform.sources.telemetry, &platform.sources.logs}) {
@@ -112,6 +114,11 @@ std::vector<std::string*> typed_texts(Platform& platform) {
   for (Declared& patch : background.patches) texts.push_back(&patch.text);
   if (background.started_with) texts.push_back(&background.started_with->text);
   return texts;
+}
+
+void mask_training(TrainingSetup& setup) {
+  setup.command = masked(setup.command);
+  setup.resume = masked(setup.resume);
 }
 
 void mask_platform(Platform& platform) {
@@ -129,6 +136,7 @@ void mask_platform(Platform& platform) {
       value.args = masked(value.args);
     }
   }
+  mask_training(platform.training);
   for (std::string* text : typed_texts(platform)) *text = masked(*text);
 }
 
@@ -151,6 +159,7 @@ std::map<std::string, std::string> headers_of(const Platform& platform) {
 
 Plan without_secrets(Plan plan) {
   for (TenantSettings& tenant : plan.workload.traffic.tenants) mask_headers(tenant.headers);
+  mask_training(plan.training.setup);
   for (Platform& platform : plan.platforms) mask_platform(platform);
   return plan;
 }

@@ -69,6 +69,15 @@ TEST(Secrets, NorIsOneThatACommandPassesInAnotherWay) {
   EXPECT_EQ(masked("run hf_" + std::string(30, 'a')), "run [redacted]");
 }
 
+TEST(Secrets, NorIsOneInATrainingOrStorageCommand) {
+  Plan plan{.platforms = {{}}};
+  plan.training.setup.command = "WANDB_API_KEY=trains-1 train";
+  plan.platforms[0].training.resume = "train --hub-token trains-2";
+  plan.platforms[0].storage.launcher = "sshpass -p trains-3 ssh host";
+  without_secrets(plan);
+  EXPECT_EQ(redacted("trains-1 trains-2 trains-3"), "[redacted] [redacted] [redacted]");
+}
+
 TEST(Secrets, WhatOnlyLooksLikeOneStays) {
   for (const char* line :
        {"docker run -p 8000:8000 -u 1000:1000 image", "ssh -p 2222 me@host", "FUSION_PASS=1 serve",
