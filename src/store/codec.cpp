@@ -1,7 +1,7 @@
+// The fields_ headers name what is stored. A member may be added; renaming one needs a migration.
 #include "store/codec.hpp"
 
 #include <bit>
-#include <boost/describe/class.hpp>
 #include <boost/describe/members.hpp>
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/mp11/algorithm.hpp>
@@ -11,6 +11,8 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "io/secrets.hpp"
+#include "store/fields_agent.hpp"
+#include "store/fields_answers.hpp"
 #include "store/fields_background.hpp"
 #include "store/fields_bench.hpp"
 #include "store/fields_client.hpp"
@@ -20,6 +22,7 @@
 #include "store/fields_monitoring.hpp"
 #include "store/fields_operations.hpp"
 #include "store/fields_operators.hpp"
+#include "store/fields_plan.hpp"
 #include "store/fields_storage.hpp"
 #include "store/fields_toggles.hpp"
 #include "store/fields_training.hpp"
@@ -27,56 +30,6 @@
 #include "store/sqlite.hpp"
 
 namespace shakedown {
-
-// These names are the file format. A member may be added; renaming one needs a migration.
-// clang-format off
-BOOST_DESCRIBE_STRUCT(Tolerance, (), (name, drift, prompts))
-BOOST_DESCRIBE_STRUCT(LatencyLimit, (), (latency, percentile, limit))
-BOOST_DESCRIBE_STRUCT(Requirements, (), (correctness, latencies, errors, context, features, recovery,
-    operations, operators, monitoring, storage, regression, training,
-    fabric, layers))
-BOOST_DESCRIBE_STRUCT(WorkloadSettings, (), (file, max_tokens, demand, api, concurrency, traffic,
-    load))
-BOOST_DESCRIBE_STRUCT(Timeouts, (), (connect, first_token, gap, total, launch))
-BOOST_DESCRIBE_STRUCT(AcceleratorEntry, (), (name, like, source, where, figures))
-BOOST_DESCRIBE_STRUCT(NetworkSettings, (), (proxy, client_cert, client_key))
-BOOST_DESCRIBE_STRUCT(Platform, (), (name, where, accelerator, url, model, precision, api_key_env, headers,
-    extra_body, ca_file, network, launch, env, toggle_args, dedicated, scoring, devices,
-    cost, engineering, family, deployment, sources, background, toggles, training, agent, storage,
-    layers))
-BOOST_DESCRIBE_STRUCT(Plan, (), (name, folder, seed, quick, stages, workload, requirements, operators,
-    economics, timeouts, reference, reference_run, baseline, platforms, unused_keys, operations,
-    monitoring, storage, reference_platform, checklist, toggle_search, training, model_config, model_config_file,
-    fabric, layers))
-BOOST_DESCRIBE_STRUCT(RunHeader, (), (program_version, began, plan, workload))
-BOOST_DESCRIBE_STRUCT(Token, (), (text, id, logprob))
-BOOST_DESCRIBE_STRUCT(Pick, (), (token, top))
-BOOST_DESCRIBE_STRUCT(ToolCall, (), (name, arguments))
-BOOST_DESCRIBE_STRUCT(Reply, (), (text, reasoning, tool_calls, finish_reason, usage, picks,
-    prompt_picks, choices, streamed, body))
-BOOST_DESCRIBE_STRUCT(Outcome, (), (ending, status, error))
-BOOST_DESCRIBE_STRUCT(Rendering, (), (sample, tokens, ids, text))
-BOOST_DESCRIBE_STRUCT(Profile, (), (model, listed_models, engine, version, simulated, context, api, unversioned,
-    refused_fields, top_logprobs, reasons, tokenizer, renderings, long_prompt_overhead,
-    tokens_per_word, sizing))
-BOOST_DESCRIBE_STRUCT(Method, (), (level, carrier, echo, continues))
-BOOST_DESCRIBE_STRUCT(Methods, (), (usable, raw_under_bias))
-BOOST_DESCRIBE_STRUCT(Outage, (), (cause, log_tail, died, stage))
-BOOST_DESCRIBE_STRUCT(Case, (), (condition, streams, length, prompt, max_tokens, logprobs,
-    code_word, warm))
-BOOST_DESCRIBE_STRUCT(Position, (), (token, top, alternative, own_top, part, is_end))
-BOOST_DESCRIBE_STRUCT(Score, (), (level, from_stored_run, positions, bytes, prompt_tokens,
-    reference_failed, problem))
-BOOST_DESCRIBE_STRUCT(Answer, (), (number, asked, outcome, reply, chunk_bytes, score))
-BOOST_DESCRIBE_STRUCT(Scored, (), (answer, score))
-BOOST_DESCRIBE_STRUCT(RowControl, (), (row, outcome))
-BOOST_DESCRIBE_STRUCT(FeatureTrial, (), (feature, support, detail, length, log_tail))
-BOOST_DESCRIBE_STRUCT(StageDone, (), (stage))
-BOOST_DESCRIBE_STRUCT(AgentSettings, (), (python, device, launcher))
-BOOST_DESCRIBE_STRUCT(AgentLine, (), (at, text))
-BOOST_DESCRIBE_STRUCT(AgentRun, (), (stage, key, program, request, ranks, began, ended, lines,
-    ending, status, log_tail))
-// clang-format on
 
 namespace {
 

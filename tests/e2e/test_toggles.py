@@ -112,6 +112,13 @@ def test_crashes_hangs_and_what_only_the_full_check_sees_are_told_apart(
             assert replayed.code == code, replayed.output
 
 
+def test_a_toggle_that_inflates_its_token_counts_is_not_taken_for_faster(plan_of, pilot):
+    faults = "--fault wrong=usage@with=liar --speedup 0.7@with=liar"
+    run = pilot(plan_of(faults, switches("liar"), tpot="3ms"), "--quick", "--only", "toggles")
+
+    assert run.result["platforms"]["young"]["toggles"]["recommended"] == [], run.output
+
+
 def test_a_platform_on_which_nothing_works_is_not_qualified(plan_of, pilot):
     run = pilot(plan_of("--fault no_start", switches("a")), "--quick", "--only", "toggles")
 

@@ -26,7 +26,8 @@ TEST(Codec, AnAnswerComesBackExactly) {
       .score = Score{.positions = {{.token = half_character, .top = {{}}}}, .bytes = {1, 2, 3}}});
   EXPECT_EQ(answer.asked.condition, Condition::under_load);
   EXPECT_EQ(answer.asked.prompt.expected.value().value, "B");
-  EXPECT_THAT(answer.outcome, testing::FieldsAre(Ending::cut, 200, std::string("a\0b", 3)));
+  EXPECT_THAT(answer.outcome,
+              testing::FieldsAre(Ending::cut, 200, std::string("a\0b", 3), testing::_));
   EXPECT_EQ(answer.reply.text, "日本");
   EXPECT_THAT(answer.reply.usage, testing::FieldsAre(std::nullopt, 0, std::nullopt, std::nullopt));
   EXPECT_THAT(answer.score.value().bytes, testing::ElementsAre(1, 2, 3));
