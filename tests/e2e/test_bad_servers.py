@@ -57,7 +57,7 @@ REPLIES = {
     "error page": (lambda: status(502, PAGE), "Gateway sorrow"),
     "page as success": (lambda: status(200, PAGE), "Gateway sorrow"),
     "401": (lambda: status(401, b'{"error": "the key has expired"}'), "the key has expired"),
-    "429": (lambda: status(429, b"", b"Retry-After: 3600\r\n"), "retry after 1"),
+    "429": (lambda: status(429, b"", b"Retry-After: 3600\r\n"), "retry after 60 min"),
 }
 # A server that is bad from the start is given ten seconds to recover.
 MOMENTS = [
@@ -106,7 +106,8 @@ def test_a_bad_reply_is_named_and_never_qualifies(
         assert (tmp_path / "run/evidence.sqlite").stat().st_size < 100e6
 
 
-@pytest.mark.parametrize("first_refused", [1, 45])
+# At first contact, and while it scores. Under load, a refusal is evidence and is not retried.
+@pytest.mark.parametrize("first_refused", [1, 200])
 def test_a_reference_that_asks_for_a_wait_gets_it(binary, sim, tmp_path, first_refused):
     url, calls, closed_until, too_early = sim(), itertools.count(), [0.0], []
 

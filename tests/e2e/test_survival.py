@@ -73,7 +73,8 @@ def test_sigkill_loses_no_finished_work(binary, shakedown, tmp_path, seed):
             assert request["body"] in stored
 
     work = "SELECT platform, key FROM units WHERE ended AND id IN (SELECT unit FROM exchanges)"
-    finished = rows(tmp_path, work + " AND key NOT LIKE 'score%'")
+    # Timing that is taken up again needs a new warm-up.
+    finished = rows(tmp_path, work + " AND key NOT LIKE 'score%' AND key NOT LIKE '%warm-up'")
     resumed = shakedown(*COMMAND)
     assert resumed.code == 0, resumed.output
     in_the_end = rows(tmp_path, work)

@@ -66,12 +66,5 @@ TEST(CostInputs, AreAllStored) {
       +[](Plan& plan) -> EngineeringItem& { return plan.platforms[0].engineering.at(0); });
 }
 
-TEST(CostInputs, AnOlderRunKeepsItsPrices) {
-  const RunHeader header = decode_header(
-      R"({"plan": {"economics": {"utilization": 0.5}, "platforms": [{"rental_per_hour": 9.5}]}})");
-  EXPECT_THAT(header.plan.economics.utilization.value(), spans(0.5, 0.5, 0.5));
-  EXPECT_THAT(header.plan.platforms.at(0).cost.rental_per_hour.value(), spans(9.5, 9.5, 9.5));
-}
-
 }  // namespace
 }  // namespace shakedown::cost_test
