@@ -122,4 +122,4 @@ def test_a_reference_that_asks_for_a_wait_gets_it(binary, sim, tmp_path, first_r
     with gateway(url, limit) as busy:
         run = run_plan(binary, tmp_path, {"reference": {"url": busy.url}, "new": {"url": url}})
     assert run.returncode == 0, run.stdout + run.stderr
-    assert 1 <= len(too_early) <= 4
+    assert 1 <= len(too_early) <= 8  # Once for each stream that scores.
