@@ -72,7 +72,7 @@ def main() -> int:
     parser.add_argument("--pairs", type=int, default=40)
     parser.add_argument("--mib", type=int, default=256)
     args = parser.parse_args()
-    # A shared disk's speed drifts within seconds, so the pairs are short and each goes first in turn.
+    # A shared disk's speed drifts within seconds, so pairs are short and each goes first in turn.
     pairs: dict[str, list[tuple[float, float]]] = {}
     for tools in [(our_checkpoint, fios_checkpoint), (our_samples, fios_samples)]:
         for pair in range(max(2, args.pairs)):

@@ -112,15 +112,21 @@ std::vector<InputProfile> required_profiles(const Plan& plan,
 }
 
 // From the fastest that a round might have been to the slowest that one was.
-Interval seconds_over_rounds(const std::vector<IoFlow>& rounds, double bytes) {
+// `fixed_s` of a round may have gone into work that would not grow with the data.
+Interval seconds_over_rounds(const std::vector<IoFlow>& rounds, double bytes, double fixed_s = 0) {
   const Interval rate = rate_over_rounds(rounds);
-  double best = 0;
-  for (const IoFlow& round : rounds) best = std::max(best, round.rate() * round.headroom);
-  return {bytes / rate.value, bytes / best, bytes / rate.low};
+  double least = bytes / rate.high;
+  for (const IoFlow& round : rounds) {
+    const double moving = std::max(0.0, round.seconds / round.headroom - fixed_s);
+    least = std::min(least, moving * bytes / round.bytes);
+  }
+  return {bytes / rate.value, least, bytes / rate.low};
 }
 
 Finding bandwidth_finding(const std::vector<IoFlow>& rounds, const char* verb, double least) {
-  const Interval seconds = seconds_over_rounds(rounds, 1);
+  // Making, opening and syncing files can take most of a short round on fast, distant storage.
+  constexpr double file_handling_s = 0.05;
+  const Interval seconds = seconds_over_rounds(rounds, 1, file_handling_s);
   const Interval rate{1 / seconds.value, 1 / seconds.high, 1 / seconds.low};
   Finding finding = storage_finding(
       at_most(seconds, 1 / least),
@@ -188,11 +194,14 @@ Finding kv_latency_finding(const StorageSummary& run, const StorageSettings& wan
     doubt_storage_pass(finding, "the size of the model's blocks is not known",
                        "Give `model_config`, or `storage.kv_bytes_per_token`.");
   }
+  // A rank has at most one writer for two blocks.
+  const std::int64_t writers = std::min<std::int64_t>(
+      run.settings.kv_writers.value_or(usual_kv_writers), row.blocks / run.ranks / 2);
   if (run.settings.streams() < wanted.streams() ||
-      run.settings.kv_writers.value_or(usual_kv_writers) <
-          wanted.kv_writers.value_or(usual_kv_writers))
+      writers < wanted.kv_writers.value_or(usual_kv_writers))
     doubt_storage_pass(finding, "it had fewer readers or writers than the plan",
-                       "Measure with the plan's `threads` and `kv_writers`.");
+                       "Measure with the plan's `threads` and `kv_writers`, and a `size` that "
+                       "holds two blocks for each writer.");
   if (!row.read.together)
     doubt_storage_pass(finding, "the ranks did not read at the same time", storage_is_unclear);
   finding.figure = p99;

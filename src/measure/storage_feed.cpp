@@ -39,7 +39,9 @@ bool InputFeed::arrive(double place, Instant when) {
   for (const auto whole = static_cast<std::int64_t>(arrived() / batch_bytes_); batches_ < whole;
        ++batches_) {
     began_.push_back(began_.empty() ? when : std::max(when, began_.back() + step_));
-    if (batches_ == 0) first_began_ = when;
+    if (batches_ > 0) continue;
+    first_began_ = when;
+    claimed_first_ = claimed_;
   }
   while (began_.size() > 1 && began_.front() <= when) began_.pop_front();
   return batches_ > before;
@@ -51,16 +53,21 @@ std::int64_t InputFeed::steps(Instant end) const {
 
 double InputFeed::utilization(Instant end) const {
   const double step = to_seconds(step_);
-  if (batches_ < 2) {
-    const double elapsed = to_seconds(end - start_);
-    return elapsed > 0 ? std::min(1.0, arrived() / batch_bytes_ * step / elapsed) : 0;
-  }
+  const auto supplied = [&](double bytes, Duration time) {
+    return time > 0s ? bytes / batch_bytes_ * step / to_seconds(time) : 0;
+  };
+  double supply = supplied(arrived(), end - start_);
+  if (batches_ < 2) return std::min(1.0, supply);
+  // Slow reads that ran side by side all arrive with the first batch, and its wait would hide them.
+  // So it is left out only as far as the reads that began after it kept up.
+  if (3 * (end - first_began_) >= end - start_)
+    supply = std::max(supply, supplied(arrived() - claimed_first_, end - first_began_));
   // Over whole cycles, since a few steps and one wait fewer would flatter a short trial. A wait
   // that is still going on counts once it is longer than the others.
   const auto batches = static_cast<double>(batches_);
   const double cycles = (batches - 1) * step / to_seconds(began_.back() - first_began_);
   const double so_far = batches * step / std::max(step, to_seconds(end - first_began_));
-  return std::min({1.0, cycles, so_far});
+  return std::min({1.0, cycles, so_far, supply});
 }
 
 }  // namespace shakedown

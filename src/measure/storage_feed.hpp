@@ -48,6 +48,7 @@ class InputFeed {
   std::set<double> pending_;
   std::int64_t batches_ = 0;
   Instant first_began_;
+  double claimed_first_ = 0;   // By then.
   std::deque<Instant> began_;  // Of the latest steps, which may lie in the future.
 };
 

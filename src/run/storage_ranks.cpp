@@ -37,6 +37,11 @@ StorageTeam::StorageTeam(const BenchRanks& ranks, const std::filesystem::path& p
     }
     launch_ = fmt::format("{:x}", mix(storage_digest(settings, count()), format_date(next_start_)));
   } else if (count() > 1) {
+    std::error_code unseen;
+    const auto there = std::filesystem::symlink_status(folder_, unseen);
+    if (std::filesystem::exists(there) && !std::filesystem::is_directory(there))
+      throw UsageError(folder_, "the ranks would meet here, but it is no folder",
+                       "Give --meet another directory.");
     try {
       meet(settings);
     } catch (const std::exception&) {
@@ -87,9 +92,12 @@ StorageTeam::~StorageTeam() {
 void StorageTeam::disband() {
   meeting_.reset();
   std::error_code error;
+  // Its name can be foreseen, so it may have been there before: only the ranks' own part goes.
   // A rank that is still writing there may get in the way once.
-  for (int attempt = 0; attempt < 3 && std::filesystem::exists(folder_, error); ++attempt)
-    std::filesystem::remove_all(folder_, error);
+  for (int attempt = 0; attempt < 3 && std::filesystem::exists(folder_, error); ++attempt) {
+    std::filesystem::remove_all(folder_ / "meeting", error);
+    std::filesystem::remove(folder_, error);
+  }
 }
 
 std::vector<std::string> StorageTeam::share(const std::string& text) {

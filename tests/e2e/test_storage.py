@@ -169,6 +169,21 @@ def test_ranks_share_the_work_and_the_result(ranks, disk, tmp_path):
     assert [trial["own_devices"] for trial in first] == [2, 1]
 
 
+def test_ranks_leave_alone_what_lies_where_they_meet(binary, shakedown, disk, tmp_path):
+    flags = ["storage", "--dir", disk, "--meet", tmp_path, "--ranks", "2", "--rank", "0"]
+    with started([binary, *flags], **PIPES) as child:
+        while not (found := list(tmp_path.glob("shakedown-ranks-*"))):
+            assert child.poll() is None
+            time.sleep(0.01)
+        (found[0] / "theirs").write_text("mine")
+        child.send_signal(signal.SIGINT)
+        child.wait(timeout=50)
+    assert [path.name for path in found[0].iterdir()] == ["theirs"]
+    found[0].rename(tmp_path / "elsewhere")
+    found[0].symlink_to(tmp_path / "elsewhere")
+    assert "is no folder" in shakedown(*flags).stderr
+
+
 def test_one_failing_rank_stops_the_other(ranks, disk, bad_disk):
     flags = ["--dir", disk, *SMALL]
     codes, output = ranks((flags, slurm(0)), (flags, slurm(1) | bad_disk("broken")))

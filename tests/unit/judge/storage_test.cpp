@@ -122,6 +122,17 @@ TEST_F(StorageVerdict, ShakedownsOwnWorkFailsNobody) {
   EXPECT_EQ(verdict({.read_bandwidth = 9e9}), Verdict::inconclusive);
 }
 
+TEST_F(StorageVerdict, ARoundOfMomentsFailsNoBandwidth) {
+  const IoSpan moment{Instant(1h), 0.04, 40000000};
+  rank().checkpoints.assign(2, {moment, moment});
+  EXPECT_EQ(verdict({.write_bandwidth = 5e9}), Verdict::inconclusive);
+}
+
+TEST_F(StorageVerdict, TooFewBlocksForThePlansWritersDoNotPass) {
+  rank().kv->blocks = 3;
+  EXPECT_EQ(verdict({.kv_read_p99 = 1h}), Verdict::inconclusive);
+}
+
 TEST_F(StorageVerdict, TheWorstRunCounts) {
   others_ = {run_};
   others_[0].ranks[0].checkpoints[1].write.seconds = 3;
@@ -136,7 +147,7 @@ TEST_F(StorageVerdict, ImportedRanksAreJoinedOnce) {
   others_ = {run_, run_};
   rank().rank = 1;
   EXPECT_EQ(verdict({.read_bandwidth = 1.9e9}), Verdict::qualified);
-  EXPECT_EQ(verdict({.read_bandwidth = 2.1e9}), Verdict::not_qualified);
+  EXPECT_EQ(verdict({.read_bandwidth = 2.2e9}), Verdict::not_qualified);
 }
 
 TEST_F(StorageVerdict, AFileWithImpossibleEvidenceIsRefused) {

@@ -64,6 +64,19 @@ TEST(StorageFeed, TheFirstWaitIsLeftOut) {
   EXPECT_EQ(fed_utilization(1, 4s, [](int read) { return read == 0 ? 2000ms : 1ms; }), 1);
 }
 
+TEST(StorageFeed, TheFirstWaitHidesNoSlowReads) {
+  // Four batches are read side by side, and each round of them takes 2 s: a fifth of the demand.
+  for (const int rounds : {1, 2}) {
+    InputFeed feed(plain_input, 1, feed_start);
+    for (int round = 1; round <= rounds; ++round) {
+      std::array<double, 4> places{};
+      for (double& place : places) place = feed.claim(10000);
+      for (const double place : places) feed.arrive(place, feed_start + round * 2s);
+    }
+    EXPECT_NEAR(feed.utilization(feed_start + rounds * 2s), 0.2, 0.001);
+  }
+}
+
 TEST(StorageFeed, ALateReadHoldsItsBatchUp) {
   InputFeed feed(plain_input, 1, feed_start);
   const double late = feed.claim(1000);
