@@ -2,17 +2,20 @@
 
 SHAKEDOWN_SAMPLE_DATA=DIR python3 benchmarks/size_accuracy.py [--splits N] [--seed N]
 
-DIR holds `models/` and `tables/`; docs/sizing.md says where they come from.
+DIR holds `models/` and `tables/`; docs/sizing.md says where they come from. With AICONFIGURATOR set
+to a checkout of ai-dynamo/aiconfigurator, it also takes the serving rows there that DIR lacks.
 """
 
 import argparse
 import collections
 import csv
+import functools
 import io
 import json
 import os
 import pathlib
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -24,7 +27,9 @@ Row = dict[str, str]
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 BINARY = os.environ.get("SHAKEDOWN_BIN", str(ROOT / "build/shakedown"))
 DATA = pathlib.Path(os.environ.get("SHAKEDOWN_SAMPLE_DATA", "")).resolve()
+CHECKOUT = os.environ.get("AICONFIGURATOR")
 POINTS = 8
+SERVING_TABLES = ("llama", "gptoss", "deepseek_r1")
 RESULTS = ("ttft_ms", "tpot_ms", "step_s")
 CONFIGS = {
     "8B": "meta-llama--Meta-Llama-3.1-8B.json",
@@ -33,6 +38,10 @@ CONFIGS = {
     "gpt-oss-120b": "openai--gpt-oss-120b.json",
     "DeepSeek-R1": "deepseek-ai--DeepSeek-V3.json",
 }
+
+
+def has_tables() -> bool:
+    return (DATA / "tables").is_dir()
 
 
 def table(name: str) -> list[Row]:
@@ -58,16 +67,43 @@ def predict(folder: pathlib.Path, measured: list[Row], held_out: list[Row]) -> l
     return list(csv.DictReader(io.StringIO(done.stdout)))
 
 
-def serving_groups(name: str, by: tuple[str, ...]) -> dict[str, list[Row]]:
+def further_rows(checkout: pathlib.Path) -> dict[str, list[Row]]:
+    """By table, the rows of the models and devices that the sample tables don't pair."""
+    core = checkout.resolve() / "aic-core/src/aiconfigurator_core"
+    tables = (table(f"infer_silicon_{name}") for name in SERVING_TABLES if has_tables())
+    seen = {(row["model_path"], row["system"]) for rows in tables for row in rows}
+    found = collections.defaultdict(list)
+    with (core / "systems/silicon_sample.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            name = re.sub(r"(Llama-3\.1-\d+B).*", r"Meta-\1", row["model_path"]).replace("/", "--")
+            config = core / "model_configs" / f"{name}_config.json"
+            if row["mode"] != "agg" or (row["model_path"], row["system"]) in seen:
+                continue
+            if config.exists() and (kind := kind_of(config)):
+                times = {column: row[f"silicon_{column}"] for column in ("ttft_ms", "tpot_ms")}
+                found[f"further {kind}"].append(row | times | {"config": str(config)})
+    return dict(sorted(found.items()))
+
+
+@functools.cache
+def kind_of(config: pathlib.Path) -> str:
+    """Empty for an architecture that shakedown refuses."""
+    done = subprocess.run([BINARY, "size", config, "--json"], capture_output=True, check=False)
+    if done.returncode != 0:
+        return ""
+    return "MoE" if json.loads(done.stdout)["model"]["experts"] else "dense"
+
+
+def serving_groups(rows: list[Row], by: tuple[str, ...]) -> dict[str, list[Row]]:
     """Rows of one replica on one host. The others' `tp_size` counts devices in other ways."""
     groups = collections.defaultdict(list)
-    for row in table(f"infer_silicon_{name}"):
+    for row in rows:
         if row["attention_dp_size"] not in ("", "1") or int(row["tp_size"]) > 8:
             continue
         key = " ".join([row["model_path"].split("/")[-1], *(row[c] for c in by if row[c])])
         groups[key].append(
             {
-                "model": config_of(row["model_path"]),
+                "model": row.get("config") or config_of(row["model_path"]),
                 "device": row["system"],
                 "precision": row["precision"] or "bf16",
                 "tp": row["tp_size"],
@@ -78,7 +114,7 @@ def serving_groups(name: str, by: tuple[str, ...]) -> dict[str, list[Row]]:
                 "tpot_ms": row["tpot_ms"],
             }
         )
-    return {key: rows for key, rows in sorted(groups.items()) if len(rows) >= 2 * POINTS}
+    return {key: group for key, group in sorted(groups.items()) if len(group) >= 2 * POINTS}
 
 
 class Score:
@@ -109,9 +145,12 @@ class Score:
 
 def check_serving(folder: pathlib.Path, by: tuple[str, ...], splits: int, seed: int) -> None:
     print(f"Median errors from {POINTS} random points of one model, {', '.join(by)}")
-    for name in ("llama", "gptoss", "deepseek_r1"):
+    tables = {name: table(f"infer_silicon_{name}") for name in SERVING_TABLES if has_tables()}
+    if CHECKOUT:
+        tables |= further_rows(pathlib.Path(CHECKOUT))
+    for name, whole in tables.items():
         pooled = Score()
-        for key, rows in serving_groups(name, by).items():
+        for key, rows in serving_groups(whole, by).items():
             score = Score()
             draw = random.Random(f"{seed} {key}")
             for _ in range(splits):
@@ -201,11 +240,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--mixed", action="store_true", help="mix precisions and engine versions")
     flags = parser.parse_args()
-    if not (DATA / "tables").is_dir():
+    if not has_tables() and not CHECKOUT:
         sys.exit("Set SHAKEDOWN_SAMPLE_DATA to the folder that holds models/ and tables/.")
     by = ("system", "backend") + (() if flags.mixed else ("backend_version", "precision"))
     with tempfile.TemporaryDirectory() as folder:
-        check_training(pathlib.Path(folder))
+        if has_tables():
+            check_training(pathlib.Path(folder))
         if flags.splits > 0:
             check_serving(pathlib.Path(folder), by, flags.splits, flags.seed)
 

@@ -84,7 +84,7 @@ void add_calibration_notes(const MeasuredRows& rows, SheetPart& part) {
           : fmt::format("Errors are of points left out of the fit. A band is meant to hold {} of "
                         "new points, and widens away from the measured ones.",
                         format_share(band_coverage)));
-  if (const auto unknown = with_placeholders(rows.front()->rig()).placeholders; !unknown.empty()) {
+  if (const auto unknown = with_assumed_speeds(rows.front()->rig()).assumed; !unknown.empty()) {
     part.notes.push_back(fmt::format(
         "Unknown for this device: {}. The fit starts from an H100's proportions there, so trust it "
         "only near the measured points, or state them with --catalog.",

@@ -28,13 +28,14 @@ void add_variant(DeviceCatalog& catalog, std::string_view base, DeviceSpec devic
 }
 
 constexpr std::string_view from_ml_engineering = "stas00/ml-engineering at 744d01e1";
-constexpr std::string_view from_inferencex = "SemiAnalysisAI/InferenceX-app, gpu-specs.ts";
+constexpr std::string_view from_inferencex = "SemiAnalysisAI/InferenceX-app at 77ca49a6";
 constexpr std::string_view from_calculon = "calculon-ai/calculon, systems/a100_80g.json";
 constexpr std::string_view from_flagperf = "FlagOpen/FlagPerf at 1b5a0303";
 constexpr std::string_view from_press = "press reports of HUAWEI CONNECT 2025 and 2026";
 
 void add_nvidia(DeviceCatalog& all) {
   using enum Spec;
+  const char* gb200_note = "Sources give 186 to 192 GB for its memory.";
   // clang-format off
   add_device(all, {"a100", "NVIDIA A100 SXM 80GB"}, {
       {from_ml_engineering, {{fp32_tflops, 19.5}, {tf32_tflops, 156}, {fp16_tflops, 312},
@@ -56,17 +57,17 @@ void add_nvidia(DeviceCatalog& all) {
           {network_gb_s, 50}}}});
   add_device(all, {"b300", "NVIDIA B300 SXM"}, {
       {from_inferencex, {{bf16_tflops, 2250}, {fp8_tflops, 4500}, {fp4_tflops, 13500},
-          {memory_gb, 288}, {memory_tb_s, 8}, {scaleup_gb_s, 900}, {scaleup_domain, 8},
+          {memory_gb, 268}, {memory_tb_s, 8}, {scaleup_gb_s, 900}, {scaleup_domain, 8},
           {network_gb_s, 100}}}});
-  add_device(all, {"gb200", "NVIDIA GB200, one GPU of an NVL72"}, {
+  add_device(all, {"gb200", "NVIDIA GB200, one GPU of an NVL72", gb200_note}, {
       {from_ml_engineering, {{fp32_tflops, 80}, {tf32_tflops, 1250}, {fp16_tflops, 2500},
-          {int8_tops, 5000}, {tdp_w, 1200}}},
+          {int8_tops, 5000}, {memory_gb, 186}, {tdp_w, 1200}}},
       {from_inferencex, {{bf16_tflops, 2500}, {fp8_tflops, 5000}, {fp4_tflops, 10000},
-          {memory_gb, 186}, {memory_tb_s, 8}, {scaleup_gb_s, 900}, {scaleup_domain, 72}}}});
-  add_variant(all, "gb200", {"gb200-nvl72", "NVIDIA GB200 NVL72, for each of 72 GPUs"}, {});
+          {memory_tb_s, 8}, {scaleup_gb_s, 900}, {scaleup_domain, 72}}}});
+  add_variant(all, "gb200", {"gb200-nvl72", "NVIDIA GB200 NVL72, for each of 72 GPUs", gb200_note}, {});
   add_device(all, {"gb300", "NVIDIA GB300, one GPU of an NVL72"}, {
       {from_inferencex, {{bf16_tflops, 2500}, {fp8_tflops, 5000}, {fp4_tflops, 15000},
-          {memory_gb, 278}, {memory_tb_s, 8}, {scaleup_gb_s, 900}, {scaleup_domain, 72}}}});
+          {memory_gb, 288}, {memory_tb_s, 8}, {scaleup_gb_s, 900}, {scaleup_domain, 72}}}});
   // clang-format on
 }
 

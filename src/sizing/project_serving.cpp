@@ -67,7 +67,7 @@ double running_requests(const ServingCase& load, const EngineHabits& habits) {
 
 ServingState token_point(const ServingCase& asked, const EngineHabits& habits) {
   ServingCase load = as_calibrated(asked, habits);
-  const FittedDevice device = with_placeholders(load.rig);
+  const FittedDevice device = with_assumed_speeds(load.rig);
   load.rig.device = &device.spec;
   const ModelShape& model = *load.rig.model;
   const double running = running_requests(load, habits);
@@ -148,7 +148,7 @@ std::vector<EngineHabits> possible_habits(std::span<const ServingPoint> points) 
 
 ServingCalibration calibrate_with(std::span<const ServingPoint> points, const EngineHabits& habits,
                                   bool leaves_out) {
-  const FittedDevice device = with_placeholders(points.front().load.rig);
+  const FittedDevice device = with_assumed_speeds(points.front().load.rig);
   const TermModel tokens = loosened(token_model(), device);
   std::vector<ServingState> states;
   std::vector<TermPoint> steps;

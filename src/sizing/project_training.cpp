@@ -30,7 +30,7 @@ constexpr auto train_terms = std::to_array<TrainTerm>({
 });
 
 TermPoint train_point(TrainCase step) {
-  const FittedDevice device = with_placeholders(step.rig);
+  const FittedDevice device = with_assumed_speeds(step.rig);
   step.rig.device = &device.spec;
   const TrainWork work = train_work(step);
   const double bandwidth = *memory_bandwidth(device.spec);
@@ -63,7 +63,7 @@ TermPoint train_point(TrainCase step) {
 TrainCalibration calibrate(std::span<const TrainPoint> points) {
   TermModel model{.noise = 0.01, .local = 0.04};
   for (const TrainTerm& term : train_terms) model.priors.push_back(term.prior);
-  model = loosened(model, with_placeholders(points.front().step.rig));
+  model = loosened(model, with_assumed_speeds(points.front().step.rig));
   std::vector<TermPoint> measured;
   for (const TrainPoint& point : points)
     measured.emplace_back(train_point(point.step)).seconds = point.step_s;

@@ -13,15 +13,15 @@
 
 namespace shakedown {
 
-// The device with a placeholder for each speed that the catalog lacks. A fit scales those to the
+// The device with a starting value for each speed that the catalog lacks. A fit scales those to the
 // measurements, so they set only the terms' first proportions.
 struct FittedDevice {
   DeviceSpec spec;
-  std::vector<std::string> placeholders;  // The keys of those that matter to the rig.
+  std::vector<std::string> assumed;  // The keys of those that matter to the rig.
 };
 
-FittedDevice with_placeholders(const ModelRig& rig);
-// With wider priors if they rest on placeholders.
+FittedDevice with_assumed_speeds(const ModelRig& rig);
+// With wider priors if they rest on assumed speeds.
 TermModel loosened(TermModel model, const FittedDevice& device);
 
 struct ServingPoint {

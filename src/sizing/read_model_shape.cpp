@@ -56,6 +56,7 @@ void refuse_foreign_keys(const ConfigKeys& keys, const ModelFamily& family) {
   for (const char* key : {"num_experts", "num_local_experts", "n_routed_experts"}) {
     if (family.experts == ModelFamily::Experts::none && keys.count({key}, 0) > 1) refuse(key);
   }
+  if (keys.count({"shared_intermediate_size"}, 0) > 0) refuse("shared_intermediate_size");
   if (!family.latent && keys.has("kv_lora_rank")) refuse("kv_lora_rank");
   for (const char* key : {"index_topk", "block_configs", "cross_attention_layers", "audio_config",
                           "num_kv_shared_layers"}) {
@@ -101,8 +102,9 @@ RopeShape rope_in(const ConfigKeys& keys, const ModelFamily& family, const Atten
   const double share = own.number({"partial_rotary_factor"},
                                   keys.number({"partial_rotary_factor", "rotary_pct"}, 1));
   RopeShape rope;
-  rope.size = heads.latent ? heads.latent->rope_size
-                           : static_cast<int>(heads.head_size * std::min(share, 1.0));
+  const int rotated =
+      keys.count({"rotary_dim"}, static_cast<int>(heads.head_size * std::min(share, 1.0)));
+  rope.size = heads.latent ? heads.latent->rope_size : std::min(rotated, heads.head_size);
   rope.theta = own.number({"rope_theta"}, keys.number({"rope_theta", "rotary_emb_base"}, 10000));
   rope.interleaved = keys.flag("rope_interleave", family.interleaved_rope);
   rope.scaling = own.text({"rope_type", "type"});
@@ -293,11 +295,12 @@ ModelShape read_model_shape(std::string_view text, const std::string& file) {
   const auto tower = std::ranges::find(towers, type, &VisionFamily::type);
   const bool sees = tower != towers.end();
   const auto families = model_families();
-  const auto family =
-      std::ranges::find(families, sees ? tower->text_type : type, &ModelFamily::type);
+  const std::string text_type = inner.text({"model_type"});
+  std::string_view language = sees ? tower->text_type : type;
+  if (type == "mistral3" && text_type == "ministral3") language = text_type;
+  const auto family = std::ranges::find(families, language, &ModelFamily::type);
   if (family == families.end())
     whole.refuse_architecture("model_type", fmt::format("its type is `{}`", printable(type, 60)));
-  const std::string text_type = inner.text({"model_type"});
   if (sees && !text_type.empty() && text_type != family->type && !text_type.starts_with(type))
     inner.refuse_architecture("model_type", "its language model is " + printable(text_type, 60));
   if (!sees && whole.has("vision_config"))

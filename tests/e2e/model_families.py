@@ -29,6 +29,12 @@ PLAIN = "granite smollm3 olmo2 phi3 mistral mixtral qwen2 qwen3 gemma gemma2 gem
 LANGUAGE = {name: {} for name in PLAIN.split()} | {
     "llama": {"attention_bias": True, "mlp_bias": True, "tie_word_embeddings": True},
     "nemotron": {},
+    "olmo3": {},
+    "olmoe": {"num_experts": 8},
+    "granitemoe": {},
+    "ministral": {"head_dim": 16},
+    "ministral3": {},
+    "minimax_m2": {"num_local_experts": 8},
     "gpt_neox": {"num_key_value_heads": None},
     "gpt2": {"num_key_value_heads": None, "intermediate_size": None},
     "gpt_oss": {"num_local_experts": 8},

@@ -80,7 +80,7 @@ def test_every_family_has_the_parameters_that_transformers_builds(size, torch_py
     script = ROOT / "tests/e2e/model_families.py"
     built = subprocess.run([torch_python, script, tmp_path], capture_output=True, check=True)
     counts = json.loads(built.stdout)
-    assert len(counts) >= 29
+    assert len(counts) >= 36
     assert {name: size(tmp_path / name)["model"]["parameters"] for name in counts} == counts
 
 

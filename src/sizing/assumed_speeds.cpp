@@ -1,14 +1,15 @@
+// Where a fit starts on a device whose speeds are not all known. No ceiling ever uses these.
 #include "base/names.hpp"
 #include "sizing/projection.hpp"
 
 namespace shakedown {
 
-FittedDevice with_placeholders(const ModelRig& rig) {
+FittedDevice with_assumed_speeds(const ModelRig& rig) {
   FittedDevice device{.spec = *rig.device};
   const auto fill = [&](Spec spec, double value, bool matters) {
     if (figure_of(device.spec, spec) > 0) return;
-    device.spec.figures[spec] = {value, "a placeholder"};
-    if (matters) device.placeholders.emplace_back(name_of(spec));
+    device.spec.figures[spec] = {value, "assumed"};
+    if (matters) device.assumed.emplace_back(name_of(spec));
   };
   // The proportions are an H100's, and a peak that is known sets the scale of the others.
   const Spec peak = multiplying_peak(rig);
@@ -29,8 +30,8 @@ FittedDevice with_placeholders(const ModelRig& rig) {
 
 TermModel loosened(TermModel model, const FittedDevice& device) {
   // Links alone are often unknown, and their terms' priors are wide already.
-  const bool speeds_known = device.placeholders.empty() ||
-                            from_name<Spec>(device.placeholders.front()) > Spec::memory_tb_s;
+  const bool speeds_known =
+      device.assumed.empty() || from_name<Spec>(device.assumed.front()) > Spec::memory_tb_s;
   for (TermPrior& prior : model.priors) prior.spread += speeds_known ? 0 : 0.7;
   return model;
 }
