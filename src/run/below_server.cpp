@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "run/agent.hpp"
 #include "run/fabric.hpp"
 #include "run/monitor.hpp"
@@ -28,6 +29,10 @@ const std::vector<BelowServer> stages_below_server{
     {Stage::storage, run_storage, describe_storage},
 };
 
+bool is_at_servers_address(const Source& source) {
+  return has_url(source) && (source.address.starts_with('/') || contains(source.address, "{port}"));
+}
+
 }  // namespace
 
 void check_equipment(const Plan& plan, const Platform& platform, bool contact) {
@@ -49,7 +54,9 @@ void check_equipment(const Plan& plan, const Platform& platform, bool contact) {
 void run_below_server(Journal& journal, const Platform& platform) {
   Server watched{platform};
   watched.platform.launch.clear();
+  // No server is up to answer for these.
   watched.platform.sources.engine_metrics = false;
+  std::erase_if(watched.platform.sources.telemetry, is_at_servers_address);
   for (const BelowServer& row : stages_below_server) {
     if (!selected(journal.plan(), row.stage) ||
         journal.evidence.of(platform.name).finished.contains(row.stage))

@@ -18,8 +18,6 @@ constexpr Duration exporter_period = 100ms;
 constexpr Duration brisk_period = 250ms;
 constexpr Duration usual_period = 1s;
 
-bool has_url(const Source& source) { return source.kind <= SourceKind::redfish; }
-
 Glancer glancer_for(const Watched& watched, const Source& source) {
   if (has_url(source)) return web_glancer(watched, source);
   if (source.kind == SourceKind::file && !is_remote(watched.platform, source))
@@ -106,6 +104,8 @@ std::vector<Following> followings_for(const Journal& journal, const Watched& wat
 }
 
 }  // namespace
+
+bool has_url(const Source& source) { return source.kind <= SourceKind::redfish; }
 
 bool rest_until(Instant time, const std::stop_token& stop) {
   std::mutex mutex;

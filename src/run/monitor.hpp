@@ -32,6 +32,8 @@ class Monitor {
   std::vector<std::jthread> threads_;
 };
 
+bool has_url(const Source& source);
+
 // Refuses a source that could never be read, without contacting it. Gives a dry run's lines.
 std::vector<std::string> check_sources(const Platform& platform);
 

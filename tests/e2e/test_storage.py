@@ -234,7 +234,7 @@ def test_the_stage_says_why_it_could_not_start(pilot, disk):
 def test_the_break_even_takes_the_pilots_prefill_speed(pilot, sim, disk):
     plan = {"model_config": "config.json", "storage": SETTINGS | {"only": "kv_cache"}}
     plan["workload"] = {"max_tokens": 2, "concurrency": [1], "context_ladder": [256, 1024]}
-    plan["platforms"] = {"a": {"url": sim(), "storage": disk}}
+    plan["platforms"] = {"a": {"url": sim(), "storage": disk, "telemetry": ["/device-metrics"]}}
     run = pilot(plan, "--quick", "--only", "performance,storage")
     own = run.result["platforms"]["a"]
     speed = own["metrics"]["prefill_tokens_per_s"]["value"]
