@@ -3,10 +3,6 @@
 namespace shakedown {
 namespace {
 
-json::value amount_json(const std::optional<Interval>& amount) {
-  return amount ? interval_json(*amount) : json::value();
-}
-
 json::value cost_input_json(const CostInput& input) {
   return json::object{{"key", input.key},
                       {"amount", interval_json(input.amount)},
@@ -29,14 +25,14 @@ json::value cost_part_json(const CostPart& part) {
   return json::object{{"line", name_of(part.line)},
                       {"share", part.share},
                       {"per_thousand_requests", interval_json(part.per_thousand_requests)},
-                      {"over_term", amount_json(part.over_term)}};
+                      {"over_term", or_null(part.over_term)}};
 }
 
 json::value feature_cost_json(const FeatureCost& lost) {
   return json::object{{"name", lost.feature.name},
                       {"gain", interval_json(lost.feature.gain)},
                       {"per_thousand_requests", interval_json(lost.per_thousand_requests)},
-                      {"over_term", amount_json(lost.over_term)}};
+                      {"over_term", or_null(lost.over_term)}};
 }
 
 json::value platform_cost_json(const PlatformCost& cost) {
@@ -46,12 +42,12 @@ json::value platform_cost_json(const PlatformCost& cost) {
                       {"conditional", cost.conditional},
                       {"lighter_work", !cost.unlike.empty()},
                       {"basis", name_of(cost.basis)},
-                      {"over_term", amount_json(cost.over_term)},
+                      {"over_term", or_null(cost.over_term)},
                       {"per_thousand_requests", interval_json(cost.per_thousand_requests)},
-                      {"per_million_output_tokens", amount_json(cost.per_million_output_tokens)},
-                      {"per_million_input_tokens", amount_json(cost.per_million_input_tokens)},
-                      {"per_million_total_tokens", amount_json(cost.per_million_total_tokens)},
-                      {"replicas", amount_json(cost.replicas)},
+                      {"per_million_output_tokens", or_null(cost.per_million_output_tokens)},
+                      {"per_million_input_tokens", or_null(cost.per_million_input_tokens)},
+                      {"per_million_total_tokens", or_null(cost.per_million_total_tokens)},
+                      {"replicas", or_null(cost.replicas)},
                       {"spares", cost.replicas ? json::value(cost.spares) : json::value()},
                       {"breakdown", list_json(cost.breakdown, cost_part_json)},
                       {"inputs", list_json(cost.inputs, cost_input_json)},
@@ -82,13 +78,13 @@ json::value migration_json(const Migration& move) {
                       {"conditional", move.conditional},
                       {"saving", interval_json(move.saving)},
                       {"saving_per", move.cash_flow.empty() ? "thousand_requests" : "term"},
-                      {"payback_months", amount_json(move.payback_months)},
+                      {"payback_months", or_null(move.payback_months)},
                       {"wins", name_of(move.wins)},
                       {"wins_is_sure", move.wins_is_sure},
-                      {"break_even_per_s", amount_json(move.break_even)},
+                      {"break_even_per_s", or_null(move.break_even)},
                       {"furthest_win_per_s", or_null(move.furthest_win)},
                       {"price_key", move.price_key},
-                      {"highest_price", amount_json(move.highest_price)},
+                      {"highest_price", or_null(move.highest_price)},
                       {"sensitivity", list_json(move.sensitivity, swing_json)},
                       {"not_counted", list_json(move.not_counted, uncounted_json)},
                       {"cash_flow", months},

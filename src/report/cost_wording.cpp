@@ -62,10 +62,6 @@ std::string cost_scope(const CostResult& cost) {
       cost.currency.empty() ? "" : ", in " + cost.currency);
 }
 
-std::string rank_label(const PlatformCost& platform) {
-  return std::to_string(platform.rank) + (platform.ties_with.empty() ? "" : " (tie)");
-}
-
 std::string uncounted_names(const std::vector<Uncounted>& items) {
   std::vector<std::string> names;
   for (const Uncounted& item : items) names.push_back(item.what);

@@ -20,8 +20,6 @@ std::string input_amount(const CostInput& input, double value);
 
 // "Cost of serving 40 requests/s at the peak for 4 years, in USD". No full stop.
 std::string cost_scope(const CostResult& cost);
-// "1", or "1 (tie)".
-std::string rank_label(const PlatformCost& platform);
 // "power, hosting, upgrades". Empty if all is counted.
 std::string uncounted_names(const std::vector<Uncounted>& items);
 

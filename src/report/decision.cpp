@@ -62,7 +62,7 @@ std::string speed_ground(const Plan& plan, const PlatformResult& platform) {
   if (plan.requirements.errors && has_passed(platform, Stage::performance, "errors"))
     kept.push_back("failures within " + format_share(*plan.requirements.errors));
   if (kept.empty()) return "";
-  const Figure* rate = find_figure(platform, headlines.front().id);
+  const Figure* rate = figure_named(platform, headlines.front().id);
   if (rate == nullptr) return "it keeps " + enumerated(kept);
   return fmt::format("it keeps {}, serving {}{}", enumerated(kept), bound_prefix(*rate),
                      quantity(rate->value, "requests/s"));
@@ -81,7 +81,7 @@ std::string drill_ground(const PlatformResult& platform) {
   const auto passes =
       std::ranges::count(platform.operations.drills, Status::pass, &DrillRow::status);
   if (passes == 0) return "";
-  const Figure* recovery = find_figure(platform, "recovery_s");
+  const Figure* recovery = figure_named(platform, "recovery_s");
   std::string words = "it came through " + counted(passes, "drill");
   if (recovery == nullptr) return words;
   return fmt::format("{}, and was back {} after a kill", words, format_seconds(recovery->value));
@@ -98,7 +98,7 @@ std::vector<Caveats> caveats_of(const Result& result, Sentences PlatformResult::
 
 // " for numerics only": even a headline must not leave that out.
 std::string narrow_scope(const std::string& scope) {
-  const std::size_t end = scope.find(" only, ");
+  const std::size_t end = (scope + ",").find(" only,");
   return end == std::string::npos ? "" : " " + scope.substr(0, end) + " only";
 }
 

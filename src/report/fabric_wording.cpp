@@ -12,8 +12,8 @@ std::string fabric_sentence(const PlatformResult& platform) {
   std::vector<std::string> parts;
   for (const Collective operation : runnable_collectives) {
     const std::string name(name_of(operation));
-    const Figure* bus = find_figure(platform, name + "_bus_gb_s");
-    const Figure* latency = find_figure(platform, name + "_latency_s");
+    const Figure* bus = figure_named(platform, name + "_bus_gb_s");
+    const Figure* latency = figure_named(platform, name + "_latency_s");
     if (bus == nullptr) continue;
     parts.push_back(fmt::format("{} {}{}{}", name, quantity(bus->value, bus->metric.unit),
                                 latency == nullptr ? "" : ", " + fabric_time(latency->value),

@@ -29,7 +29,7 @@ std::string figure_bracket(const Figure& figure) {
 }
 
 Html figure_cell(const PlatformResult& platform, std::string_view id) {
-  const Figure* figure = find_figure(platform, id);
+  const Figure* figure = figure_named(platform, id);
   if (figure == nullptr) return not_measured();
   const std::string note =
       replace_all(replace_all(figure->note, "at least: ", ""), "at most: ", "");

@@ -69,11 +69,8 @@ Html finding_facts(const Finding& finding) {
 }
 
 Html log_tail(const Finding& finding) {
-  Html lines;
-  for (const std::string& line : last_lines(finding.log, log_lines_on_page)) {
-    lines += html("{}\n", escaped(line, 500));
-  }
-  return html_if("<small>The end of the server's log</small><pre>{}</pre>", lines);
+  return html_if("<small>The end of the server's log</small>{}",
+                 log_block(finding.log, log_lines_on_page));
 }
 
 Html finding_card(const Finding& finding, const Html& links, const std::string& id,

@@ -6,12 +6,18 @@
 
 namespace shakedown {
 
+inline json::value interval_json(const Interval& interval) {
+  return json::object{{"value", interval.value}, {"low", interval.low}, {"high", interval.high}};
+}
+
 template <class Value>
 json::value plain_json(const Value& value) {
   if constexpr (std::is_enum_v<Value>) {
     return json::string(name_of(value));
   } else if constexpr (std::is_same_v<Value, Duration>) {
     return to_seconds(value);
+  } else if constexpr (std::is_same_v<Value, Interval>) {
+    return interval_json(value);
   } else {
     return json::value(value);
   }
@@ -32,10 +38,6 @@ json::array list_json(const std::vector<Value>& values,
   json::array array;
   for (const Value& value : values) array.push_back(convert(value));
   return array;
-}
-
-inline json::value interval_json(const Interval& interval) {
-  return json::object{{"value", interval.value}, {"low", interval.low}, {"high", interval.high}};
 }
 
 json::value ceilings_json(const std::optional<CeilingsResult>& ceilings);

@@ -52,7 +52,7 @@ std::string markdown_badge(Status status, std::string_view word) {
 }
 
 std::string markdown_figure(const PlatformResult& platform, std::string_view id) {
-  const Figure* figure = find_figure(platform, id);
+  const Figure* figure = figure_named(platform, id);
   if (figure == nullptr) return "not measured";
   std::vector<std::string> remarks;
   if (figure->basis != Basis::measured) remarks.emplace_back(name_of(figure->basis));
@@ -66,7 +66,7 @@ std::string markdown_overview(const Result& result) {
   std::vector<Headline> columns(headlines.begin(), headlines.end());
   std::erase_if(columns, [&](const Headline& headline) {
     return std::ranges::none_of(result.platforms, [&](const PlatformResult& platform) {
-      return find_figure(platform, headline.id) != nullptr;
+      return figure_named(platform, headline.id) != nullptr;
     });
   });
   std::string heads = "| Platform | Verdict |";

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "base/json.hpp"
 #include "report/json_parts.hpp"
@@ -8,15 +7,6 @@ namespace shakedown {
 namespace {
 
 double unix_seconds(Instant time) { return to_seconds(time.time_since_epoch()); }
-
-json::value bounded_json(const Interval& interval) {
-  const auto finite = [](double value) {
-    return std::isfinite(value) ? json::value(value) : json::value();
-  };
-  return json::object{{"value", finite(interval.value)},
-                      {"low", finite(interval.low)},
-                      {"high", finite(interval.high)}};
-}
 
 json::value drill_json(const DrillRow& row, const std::vector<Drill>& drills) {
   json::object object{{"name", row.name},
@@ -62,8 +52,8 @@ json::value soak_json(const SoakResult& soak) {
   return json::object{{"up_s", soak.uptime.up_s},
                       {"down_s", soak.uptime.down_s},
                       {"failures", soak.uptime.failures},
-                      {"time_between_failures_s", bounded_json(soak.between_failures_s)},
-                      {"availability", bounded_json(soak.availability)},
+                      {"time_between_failures_s", interval_json(soak.between_failures_s)},
+                      {"availability", interval_json(soak.availability)},
                       {"repair_s", soak.repair_s},
                       {"repair_measured", soak.repair_measured},
                       {"trends", std::move(trends)}};

@@ -15,7 +15,7 @@ json::value finding_json(const Finding& finding) {
                       {"summary", finding.summary},
                       {"next_step", text_or_null(finding.next_step)},
                       {"area", name_of(finding.area)},
-                      {"figure", finding.figure ? interval_json(*finding.figure) : json::value()},
+                      {"figure", or_null(finding.figure)},
                       {"limit", or_null(finding.limit)},
                       {"unit", text_or_null(finding.unit)},
                       {"samples", finding.samples},

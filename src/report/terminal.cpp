@@ -96,7 +96,7 @@ std::string drift_sentence(const PlatformResult& platform) {
 std::string figure_sentence(const PlatformResult& platform) {
   std::vector<std::string> parts;
   for (const Headline& headline : headlines) {
-    const Figure* figure = find_figure(platform, headline.id);
+    const Figure* figure = figure_named(platform, headline.id);
     if (figure == nullptr) continue;
     std::vector<std::string> remarks;
     if (figure->basis != Basis::measured) remarks.emplace_back(name_of(figure->basis));

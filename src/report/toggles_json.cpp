@@ -5,10 +5,6 @@ namespace {
 
 json::value names_json(const ToggleNames& names) { return list_json(names); }
 
-json::value ratio_json(const std::optional<Interval>& ratio) {
-  return ratio ? interval_json(*ratio) : json::value();
-}
-
 json::value failing_set_json(const FailingSet& set) {
   return json::object{{"toggles", names_json(set.toggles)},
                       {"kind", name_of(set.trouble)},
@@ -38,8 +34,8 @@ json::value toggle_rows_json(const std::vector<ToggleRow>& rows) {
     for (std::size_t i = 0; i < rows.size(); ++i) with[rows[i].name] = name_of(row.pairings[i]);
     features[row.name] = json::object{{"recommended", row.recommended},
                                       {"must_stay_off", row.must_stay_off},
-                                      {"gain", ratio_json(row.gain)},
-                                      {"forgone", ratio_json(row.forgone)},
+                                      {"gain", or_null(row.gain)},
+                                      {"forgone", or_null(row.forgone)},
                                       {"with", with}};
   }
   return features;
@@ -59,11 +55,11 @@ json::value toggles_json(const ToggleSpace& space, const TogglesResult& toggles)
                       {"launch_line", text_or_null(toggles.launch_line)},
                       {"failing", failing},
                       {"failures", list_json(toggles.failing, failing_set_json)},
-                      {"rate", ratio_json(toggles.rate)},
+                      {"rate", or_null(toggles.rate)},
                       {"rate_unit", toggles.rate_unit},
                       {"streams", toggles.streams},
-                      {"gain_over_all_off", ratio_json(toggles.gain_over_all_off)},
-                      {"forgone", ratio_json(toggles.forgone)},
+                      {"gain_over_all_off", or_null(toggles.gain_over_all_off)},
+                      {"forgone", or_null(toggles.forgone)},
                       {"noise", or_null(toggles.noise)},
                       {"features", toggle_rows_json(toggles.rows)},
                       {"untried", list_json(toggles.untried, names_json)},

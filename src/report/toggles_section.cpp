@@ -53,8 +53,7 @@ Html failing_cards(const Plan& plan, const PlatformResult& platform) {
     cards += html(
         R"(<div class="card finding {}"><p class="claim">{}</p><p>Launch {}: {}</p>{}{}</div>)",
         tone_of(set.is_established() ? Status::fail : Status::inconclusive), words_for(set),
-        set.example, set.detail,
-        html_if("<pre>{}</pre>", join(last_lines(set.log, toggle_log_lines), "\n")),
+        set.example, set.detail, log_block(set.log, toggle_log_lines),
         html_if("<p><code>{}</code></p>", replay_line(plan, platform, finding_for(set))));
   }
   return cards;

@@ -79,7 +79,7 @@ Html training_scaling_charts(const Result& result, const Trained& trained) {
 }
 
 Html training_figure_cell(const PlatformResult& platform, std::string_view id) {
-  const Figure* figure = find_figure(platform, id);
+  const Figure* figure = figure_named(platform, id);
   if (figure == nullptr) return not_measured();
   return html(
       R"({} <span class="tag">{}</span>{})", training_quantity(*figure), name_of(figure->basis),

@@ -18,7 +18,7 @@ std::string training_quantity(const Figure& figure) {
 std::string training_sentence(const PlatformResult& platform) {
   std::vector<std::string> parts;
   const auto say = [&](std::string_view id, fmt::format_string<std::string> pattern) {
-    const Figure* figure = find_figure(platform, id);
+    const Figure* figure = figure_named(platform, id);
     if (figure != nullptr) parts.push_back(fmt::format(pattern, training_quantity(*figure)));
     return figure;
   };

@@ -74,6 +74,13 @@ Html bullets(const std::vector<std::string>& sentences) {
   return html_if(R"(<ul class="notes">{}</ul>)", items);
 }
 
+Html log_block(std::string_view log, std::size_t most_lines) {
+  Html lines;
+  for (const std::string& line : last_lines(log, most_lines))
+    lines += html("{}\n", escaped(line, 500));
+  return html_if("<pre>{}</pre>", lines);
+}
+
 std::string anchor(const PlatformResult& platform, std::string_view place) {
   return fmt::format("{}/{}", platform.name, place);
 }

@@ -26,6 +26,8 @@ Html conditional_remark();
 Html term(std::string_view name, const Html& description);
 Html term(std::string_view name, std::string_view description);
 Html bullets(const std::vector<std::string>& sentences);
+// The end of a log, line by line. Nothing if it is blank.
+Html log_block(std::string_view log, std::size_t most_lines);
 
 // "ascend/answer-12". No platform's name holds a slash.
 std::string anchor(const PlatformResult& platform, std::string_view place);

@@ -25,13 +25,6 @@ std::string without_colors(std::string_view log) {
 
 }  // namespace
 
-const Figure* find_figure(const PlatformResult& platform, std::string_view id) {
-  for (const Figure& figure : platform.figures) {
-    if (figure.metric.id == id) return &figure;
-  }
-  return nullptr;
-}
-
 bool is_conditional(const PlatformResult& platform, const Figure& figure) {
   return figure.metric.id.starts_with("cost_") && platform.verdict &&
          platform.verdict != Verdict::qualified;

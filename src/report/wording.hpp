@@ -25,8 +25,6 @@ constexpr auto headlines = std::to_array<Headline>({
     {cost_metric, "Cost per million output tokens", "per million output tokens"},
 });
 
-const Figure* find_figure(const PlatformResult& platform, std::string_view id);
-
 // A price says little about a candidate that may not do the work.
 bool is_conditional(const PlatformResult& platform, const Figure& figure);
 

@@ -26,6 +26,8 @@ TEST(Decision, TheHeadlineKeepsANarrowScope) {
   ExampleRun run;
   run.sound().scope = "for numerics only, on built-in prompts";
   EXPECT_THAT(verdicts_in_words(run.result), HasSubstr("sound is qualified for numerics only."));
+  run.sound().scope = "for training only";
+  EXPECT_THAT(verdicts_in_words(run.result), HasSubstr("sound is qualified for training only."));
 }
 
 TEST(Decision, APassClaimsOnlyWhatAFindingShowed) {

@@ -213,5 +213,11 @@ TEST(Page, ChartsDrawLimitsAndCopeWithOddNumbers) {
   EXPECT_EQ(occurrences(drawings, "<polyline"), 12);
 }
 
+TEST(Page, ARejectedCombinationsLogKeepsItsLines) {
+  ExampleRun run;
+  run.sound().toggles.emplace().failing.emplace_back().log = "loading\nno kernel\n";
+  EXPECT_THAT(section_of(run, "toggles"), HasSubstr("<pre>loading\nno kernel\n</pre>"));
+}
+
 }  // namespace
 }  // namespace shakedown::report_test
