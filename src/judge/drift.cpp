@@ -44,8 +44,10 @@ std::string in_words(const Slice& slice, double limit) {
 
 void report_failure(Inquiry& inquiry, const Trial& trial, const Slice& worst, Finding& finding) {
   const double limit = inquiry.yardstick.limit;
-  const bool right_alone =
-      trial.condition != Condition::alone && inquiry.result.drift.front().status == Status::pass;
+  // There is no such row if nothing was scored alone.
+  const std::vector<DriftRow>& rows = inquiry.result.drift;
+  const auto alone = std::ranges::find(rows, name_of(Condition::alone), &DriftRow::check);
+  const bool right_alone = alone != rows.end() && alone->status == Status::pass;
   finding.status = Status::fail;
   finding.summary = fmt::format("{}{}: {}", right_alone ? "right alone, " : "",
                                 name_trigger(trial.slices), in_words(worst, limit));

@@ -8,6 +8,9 @@
 namespace shakedown {
 namespace {
 
+// A context up to this leaves no room for a long prompt.
+constexpr int short_context = 256;
+
 // Empty if the condition applies.
 std::string why_skipped(const Inquiry& inquiry, Condition condition) {
   const Lengths lengths = lengths_for(inquiry.evidence, inquiry.platform);
@@ -76,6 +79,16 @@ void judge_absence(Inquiry& inquiry, const Trial& trial) {
   if (reason.empty() && stored && !whole.answers.empty() &&
       !is_main(inquiry.evidence.plan(), trial.condition))
     reason = "the stored run has no such answers";
+  // No long prompt at all must not pass where too short a one would not.
+  const int context = inquiry.evidence.plan().requirements.context.value_or(0);
+  if (!reason.empty() && trial.condition == Condition::long_prompts && context > short_context) {
+    inquiry.add(
+        std::string(name_of(trial.condition)), trial.area, Status::inconclusive,
+        fmt::format("not tried {}, though {} tokens are required: {}", label, context, reason),
+        whole.answers.empty() ? "Give both the reference and the candidate that much context."
+                              : "Make the reference run again, with this requirement in its plan.");
+    return;
+  }
   if (!reason.empty()) {
     inquiry.add(std::string(name_of(trial.condition)), trial.area, Status::skipped,
                 fmt::format("not tried {}: {}", label, reason));

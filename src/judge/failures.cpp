@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::size_t most_controls = 16;
 
-// Turning work away under load is a matter of capacity. A task row has been asked again alone.
-bool was_busy(const Answer& answer) {
-  return answer.asked.streams > shared_streams && answer.outcome.shed() &&
-         answer.asked.condition != Condition::task;
-}
-
 // A long queue and a hang look the same, unless nothing at all came through at that load.
 bool may_have_queued(const Answer& failed, const std::vector<Answer>& answers) {
   return failed.asked.streams > 8 && failed.outcome.ending == Ending::no_first_token &&
@@ -26,19 +20,28 @@ bool may_have_queued(const Answer& failed, const std::vector<Answer>& answers) {
          });
 }
 
+// A row that it refuses, and the reference serves, is refused every time.
+bool is_refused_row(const Answer* answer) {
+  return answer->asked.prompt.line > 0 && answer->outcome.refused();
+}
+
 struct Tries {
   Growth where;
   Answers failed;
+  double chance = 1;  // Of so many failures within the limit.
+
+  [[nodiscard]] bool has_refused_row() const { return std::ranges::any_of(failed, is_refused_row); }
+  [[nodiscard]] bool is_clear() const { return chance < fail_alpha / 10 || has_refused_row(); }
 };
 
-// The condition, or length within one, whose failures are least likely to be chance.
-Tries worst_tries(const Inquiry& inquiry, double allowed, double& chance) {
+// The condition, or length within one, whose failures are least likely to be chance. A stray
+// failure in a small one must not hide a refused row in a large one.
+Tries worst_tries(const Inquiry& inquiry, double allowed) {
   std::map<std::pair<int, int>, Tries> groups;
   for (const Answer& answer : inquiry.own().answers) {
-    const Answer* control = answer.outcome.completed() ? nullptr : inquiry.control(answer);
-    const bool excused = was_busy(answer) || answer.outcome.ending == Ending::client_fault ||
-                         (control != nullptr && control->outcome.refused());
-    if (excused) continue;
+    if (!answer.outcome.completed() &&
+        is_excused(answer.asked, answer.outcome, inquiry.control(answer)))
+      continue;
     const int condition = static_cast<int>(answer.asked.condition);
     for (const auto& key :
          std::set<std::pair<int, int>>{{-1, 0}, {condition, 0}, {condition, answer.asked.length}}) {
@@ -53,23 +56,29 @@ Tries worst_tries(const Inquiry& inquiry, double allowed, double& chance) {
     }
   }
   Tries worst = groups[{-1, 0}];
-  for (const auto& [key, tries] : groups) {
-    const double tail = tries.failed.empty() ? 1
-                                             : binomial_tail(static_cast<int>(tries.failed.size()),
-                                                             tries.where.prompts, allowed);
-    if (tail < chance) worst = tries;
-    chance = std::min(chance, tail);
+  for (auto& [key, tries] : groups) {
+    if (tries.failed.empty()) continue;
+    tries.chance =
+        binomial_tail(static_cast<int>(tries.failed.size()), tries.where.prompts, allowed);
+    if (std::pair(!tries.is_clear(), tries.chance) < std::pair(!worst.is_clear(), worst.chance))
+      worst = tries;
   }
   return worst;
 }
 
 }  // namespace
 
+bool is_excused(const Case& asked, const Outcome& failure, const Answer* control) {
+  // Turning work away under load is a matter of capacity. A task row has been asked again alone.
+  const bool was_busy =
+      asked.streams > shared_streams && failure.shed() && asked.condition != Condition::task;
+  return was_busy || failure.ending == Ending::client_fault ||
+         (control != nullptr && control->outcome.refused());
+}
+
 void check_failures(Inquiry& inquiry) {
   const std::vector<Answer>& answers = inquiry.own().answers;
-  double chance = 1;
-  const Tries worst =
-      worst_tries(inquiry, inquiry.evidence.plan().requirements.error_limit(), chance);
+  const Tries worst = worst_tries(inquiry, inquiry.evidence.plan().requirements.error_limit());
   const auto answered = std::ranges::count_if(
       answers, [](const Answer& answer) { return answer.outcome.completed(); });
   Finding& finding = inquiry.add(
@@ -92,11 +101,7 @@ void check_failures(Inquiry& inquiry) {
   finding.summary =
       fmt::format("{} of {} failed{}, as with: {}", worst.failed.size(),
                   counted(worst.where.prompts, "request"), where, describe(first.outcome));
-  // A row that it refuses, and the reference serves, is refused every time.
-  const bool own_refused = std::ranges::any_of(worst.failed, [](const Answer* answer) {
-    return answer->asked.prompt.line > 0 && answer->outcome.refused();
-  });
-  if (chance > 0.03 && !own_refused) return;
+  if (worst.chance > 0.03 && !worst.is_clear()) return;
   finding.status = Status::inconclusive;
   finding.next_step = "Read the server's log for these requests.";
   if (std::ranges::all_of(
@@ -104,8 +109,7 @@ void check_failures(Inquiry& inquiry) {
     finding.next_step = "If they were only waiting in its queue, raise `timeouts.first_token`.";
     return;
   }
-  const bool clear = chance < fail_alpha / 10 || own_refused;
-  if (!clear) inquiry.needs.more.push_back(worst.where);
+  if (!worst.is_clear()) inquiry.needs.more.push_back(worst.where);
   if (!inquiry.has_controls(worst.failed, most_controls)) return;
   const auto served = std::ranges::count_if(worst.failed, [&](const Answer* answer) {
     const Answer* control = inquiry.control(*answer);
@@ -113,7 +117,7 @@ void check_failures(Inquiry& inquiry) {
   });
   if (2 * served <= std::min<std::ptrdiff_t>(most_controls, std::ssize(worst.failed))) {
     finding.summary += "; the reference fails them too";
-  } else if (clear) {
+  } else if (worst.is_clear()) {
     finding.status = Status::fail;
     inquiry.needs.settled |= first.asked.condition == Condition::alone &&
                              4 * std::ssize(worst.failed) > worst.where.prompts;

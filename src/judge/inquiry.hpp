@@ -68,6 +68,8 @@ Answers completed(const PlatformEvidence& evidence, std::optional<Condition> con
 std::vector<int> numbers_of(const Answers& answers, std::size_t most = 5);
 // "under load".
 std::string label_of(Condition condition);
+// Whether a request that got no answer is not held against the platform. `control` may be null.
+bool is_excused(const Case& asked, const Outcome& failure, const Answer* control);
 
 Needs needs_of(const Evidence& evidence, const Platform& platform);
 void review_correctness(const Evidence& evidence, const Platform& platform, PlatformResult& result);

@@ -1,6 +1,7 @@
 // The platform's own logprobs against the reference's. They can be wrong while the text is right.
 #include <fmt/format.h>
 #include <algorithm>
+#include <cmath>
 
 #include "base/units.hpp"
 #include "judge/inquiry.hpp"
@@ -10,20 +11,35 @@ namespace shakedown {
 namespace {
 
 // Logprobs over part of the vocabulary are too sure, and lack rivals that the other side lists.
-bool reference_lacks_rivals(const Answers& answers) {
-  int compared = 0;
-  int lacking = 0;
+bool lacks_rivals(const Position& position) {
+  const bool listed = std::ranges::count(position.top, position.own_top[1].text, &Token::text) > 0;
+  return !listed && position.top[0].logprob > position.own_top[0].logprob;
+}
+
+// Engines can be set to give logits. Their differences still make right margins.
+bool exceeds_certainty(const Position& position) {
+  double total = 0;
+  for (const Token& token : position.top) total += token.logprob ? std::exp(*token.logprob) : 0;
+  return total > 1.05;
+}
+
+// Of the reference's lists, where both sides gave one.
+bool holds_for_most(const Answers& answers, bool (*holds)(const Position&)) {
+  int lead = 0;
   for (const Answer* answer : answers) {
     if (!answer->score) continue;
     for (const Position& position : answer->score->positions) {
-      if (position.own_top.size() < 2 || position.top.size() < 2) continue;
-      ++compared;
-      const bool listed =
-          std::ranges::count(position.top, position.own_top[1].text, &Token::text) > 0;
-      lacking += !listed && position.top[0].logprob > position.own_top[0].logprob ? 1 : 0;
+      if (position.own_top.size() >= 2 && position.top.size() >= 2)
+        lead += holds(position) ? 1 : -1;
     }
   }
-  return 2 * lacking > compared;
+  return lead > 0;
+}
+
+// Empty unless the difference is the reference's doing.
+std::string_view flaw_of_reference(const Answers& answers) {
+  if (holds_for_most(answers, exceeds_certainty)) return "probabilities that add up to more than 1";
+  return holds_for_most(answers, lacks_rivals) ? "lists that lack likely tokens" : "";
 }
 
 }  // namespace
@@ -55,11 +71,11 @@ void check_logprob_agreement(Inquiry& inquiry) {
   finding.limit = limit;
   finding.unit = "nats/token";
   finding.samples = divergence.clusters;
-  if (status != Status::fail || inquiry.needs.settled ||
-      !reference_lacks_rivals(completed(inquiry.own())))
-    return;
+  if (status != Status::fail || inquiry.needs.settled) return;
+  const std::string_view flaw = flaw_of_reference(completed(inquiry.own()));
+  if (flaw.empty()) return;
   finding.status = Status::inconclusive;
-  finding.summary += "; but it is the reference's lists that lack likely tokens";
+  finding.summary += fmt::format("; but it is the reference's {}", flaw);
   finding.next_step = "Check that the reference returns raw logprobs over the whole vocabulary.";
 }
 

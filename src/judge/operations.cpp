@@ -55,6 +55,22 @@ void judge_canaries(const DrillInquiry& inquiry) {
   inquiry.result.findings.push_back(std::move(finding));
 }
 
+// Whether the run did not even begin it, for the state that the server was in.
+bool was_called_off(const Drill& drill) {
+  return !drill.skipped.empty() && drill.began == drill.ended;
+}
+
+// A server can go bad after the drill that spoiled it has passed. Then only this tells.
+void doubt_called_off(PlatformResult& result) {
+  const bool explained = std::ranges::any_of(result.findings, [](const Finding& finding) {
+    return finding.stage == Stage::operations &&
+           (finding.status == Status::fail || finding.status == Status::inconclusive);
+  });
+  if (explained) return;
+  result.findings.back().status = Status::inconclusive;
+  result.findings.back().next_step = "Read the server's log for the time after the last drill.";
+}
+
 void skip_drill(const PlannedDrill& planned, const std::string& why, PlatformResult& result) {
   result.operations.drills.push_back({planned.name, planned.kind, Status::skipped, why});
   result.findings.push_back({Stage::operations, planned.name, Status::skipped, Area::scalability,
@@ -71,6 +87,7 @@ void judge_each_drill(const Evidence& evidence, const Platform& platform,
     const std::string why = drill == drills.end() ? planned.obstacle : drill->skipped;
     if (!why.empty()) {
       skip_drill(planned, why, result);
+      if (drill != drills.end() && was_called_off(*drill)) doubt_called_off(result);
       skipped.push_back(planned.name);
     } else if (drill != drills.end() && inquiry != nullptr) {
       const auto soak = planned.kind == DrillKind::soak ? whole_soak(drills) : std::nullopt;

@@ -8,17 +8,6 @@
 namespace shakedown {
 namespace {
 
-// Rows that the reference could not serve either. A bad key or address is no fault of a row.
-std::set<int> bad_rows(const PlatformEvidence& reference) {
-  std::set<int> rows;
-  for (const auto& [row, outcome] : reference.row_controls) {
-    const bool about_the_body =
-        outcome.status == 400 || outcome.status == 413 || outcome.status == 422;
-    if ((outcome.refused() && about_the_body) || outcome.ending == Ending::empty) rows.insert(row);
-  }
-  return rows;
-}
-
 Ladder ladder_of(const Evidence& evidence, const Platform& platform, const std::set<int>& excused) {
   const Plan& plan = evidence.plan();
   Ladder ladder{plan, platform, is_shared(plan, platform), evidence.of(platform.name).steps,

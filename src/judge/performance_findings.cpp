@@ -68,6 +68,23 @@ std::string latency_sentence(const LatencyLimit& limit, const Standing& standing
                      format_seconds(value), where);
 }
 
+// A step's own figures can say more than the step can show.
+void doubt_step(Finding& finding, const Ladder& ladder, const Rung& rung) {
+  std::string_view doubt;
+  if (finding.status == Status::pass && rung.outdated) {
+    doubt = "a longer step failed afterwards, and no later one kept the limits";
+  } else if (finding.status == Status::pass && rung.measure.queue_grows) {
+    doubt = "the queue kept growing at that rate, and no lower one was confirmed";
+  } else if (finding.status == Status::fail &&
+             !is_light_enough_to_fail(ladder.plan, ladder.rungs, rung)) {
+    doubt = "no lower rate was confirmed";
+  }
+  if (doubt.empty()) return;
+  finding.status = Status::inconclusive;
+  finding.summary += fmt::format("; {}", doubt);
+  finding.next_step = "Raise workload.time_budget, or name lower values in workload.rate.";
+}
+
 void explain_breach(Finding& finding, const LatencyLimit& limit, const LoadMeasure& measure) {
   const bool alone = measure.shape.closed() && measure.streams == 1;
   if (measure.unanswered > 0 && limit.latency >= Latency::ttfa) {
@@ -105,18 +122,17 @@ Finding latency_finding(const Ladder& ladder, const Rung* rung, std::size_t plac
   finding.summary = latency_sentence(limit, standing, rung->measure);
   if (const auto& problem = rung->measure.client_problem) {
     blame_client(finding, *problem);
-  } else if (finding.status == Status::fail) {
-    if (is_light_enough_to_fail(ladder.plan, ladder.rungs, *rung))
-      explain_breach(finding, limit, rung->measure);
   } else if (finding.status == Status::inconclusive) {
     if (rung->measure.failed > 0)
       finding.summary += fmt::format("; {} failed, and count as late", rung->measure.failed);
     explain_undecided(finding, standing, ladder);
-  } else if (rung->measure.cut_short) {
+  } else if (finding.status == Status::pass && rung->measure.cut_short) {
     finding.status = Status::inconclusive;
     finding.summary += "; that step was ended early";
     finding.next_step = "Meet the other requirements, and run again.";
   }
+  doubt_step(finding, ladder, *rung);
+  if (finding.status == Status::fail) explain_breach(finding, limit, rung->measure);
   return finding;
 }
 
@@ -159,24 +175,8 @@ Finding errors_finding(const Ladder& ladder, const Rung* rung) {
   } else if (!asked.errors && asked.latencies.empty()) {
     finding.summary += "; no latency or error limit was asked";
   }
+  doubt_step(finding, ladder, *rung);
   return finding;
-}
-
-// A step's own figures can say more than the step can show.
-void doubt_step(Finding& finding, const Ladder& ladder, const Rung& rung) {
-  std::string_view doubt;
-  if (finding.status == Status::pass && rung.outdated) {
-    doubt = "a longer step failed afterwards, and no later one kept the limits";
-  } else if (finding.status == Status::pass && rung.measure.queue_grows) {
-    doubt = "the queue kept growing at that rate, and no lower one was confirmed";
-  } else if (finding.status == Status::fail &&
-             !is_light_enough_to_fail(ladder.plan, ladder.rungs, rung)) {
-    doubt = "no lower rate was confirmed";
-  }
-  if (doubt.empty()) return;
-  finding.status = Status::inconclusive;
-  finding.summary += fmt::format("; {}", doubt);
-  finding.next_step = "Raise workload.time_budget, or name lower values in workload.rate.";
 }
 
 }  // namespace
@@ -204,9 +204,6 @@ std::vector<Finding> load_findings(const Ladder& ladder) {
   for (std::size_t place = 0; place < ladder.plan.requirements.latencies.size(); ++place)
     findings.push_back(latency_finding(ladder, rung, place));
   findings.push_back(errors_finding(ladder, rung));
-  for (Finding& finding : findings) {
-    if (rung != nullptr) doubt_step(finding, ladder, *rung);
-  }
   const auto fatal = std::ranges::find_if(
       ladder.steps, [](const LoadStep& step) { return step.death.has_value(); });
   if (fatal != ladder.steps.end())

@@ -191,6 +191,16 @@ const Rung* best_rung(const std::vector<Rung>& closed) {
   return best == open.end() ? nullptr : *best;
 }
 
+std::set<int> bad_rows(const PlatformEvidence& reference) {
+  std::set<int> rows;
+  for (const auto& [row, outcome] : reference.row_controls) {
+    const bool about_the_body =
+        outcome.status == 400 || outcome.status == 413 || outcome.status == 422;
+    if ((outcome.refused() && about_the_body) || outcome.ending == Ending::empty) rows.insert(row);
+  }
+  return rows;
+}
+
 std::set<int> refused_rows(std::span<const LoadStep> steps) {
   std::set<int> refused;
   for (const bool served : {false, true}) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "evidence/evidence.hpp"
 #include "judge/finding.hpp"
 #include "measure/load.hpp"
 
@@ -66,6 +67,8 @@ int samples_needed(const Requirements& requirements);
 // only queue, so a near tie goes to the fewest.
 const Rung* best_rung(const std::vector<Rung>& closed);
 
+// Rows that the reference could not serve either. A bad key or address is no fault of a row.
+std::set<int> bad_rows(const PlatformEvidence& reference);
 // Rows that the server refused and never served. They may be the workload's fault.
 std::set<int> refused_rows(std::span<const LoadStep> steps);
 

@@ -45,9 +45,8 @@ void judge_scaling(const Plan& plan, Result& result) {
   std::map<std::string, std::vector<FamilyMember>> families;
   for (PlatformResult& each : result.platforms) {
     const Platform& platform = *find_platform(plan, each.name);
-    const auto capacity = std::ranges::find(each.figures, "requests_per_s_at_slo",
-                                            [](const Figure& figure) { return figure.metric.id; });
-    if (!platform.family.empty() && platform.devices && capacity != each.figures.end())
+    const Figure* capacity = figure_named(each, "requests_per_s_at_slo");
+    if (!platform.family.empty() && platform.devices && capacity != nullptr)
       families[platform.family].push_back({&each, *platform.devices, *capacity});
   }
   for (const auto& [name, family] : families) rate_against_smallest(family);

@@ -26,11 +26,7 @@ void check_sampler(Inquiry& inquiry) {
     return skip(fmt::format("only {} sampled tokens could be weighed; it takes {}",
                             tallies.best.trials, fewest_draws));
   }
-  std::string summary = fmt::format(
-      "at temperature 1 it took the likeliest token in {} of {} close calls, where {:.0f} were "
-      "due, and an unlikely one {} times, where {:.0f} were due",
-      tallies.best.seen, tallies.best.trials, tallies.best.expected, tallies.tail.seen,
-      tallies.tail.expected);
+  std::string summary = describe(tallies);
   Status status = sampler_deviation(tallies) > 2.5 ? Status::inconclusive : Status::pass;
   if (sampler_deviation(tallies) > 4 && inquiry.yardstick.problem.empty()) {
     if (inquiry.has_controls(answers, 8) || !inquiry.evidence.plan().reference_run.empty())

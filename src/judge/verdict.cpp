@@ -23,6 +23,13 @@ constexpr std::array stage_judges{StageJudge{Stage::toggles, judge_toggles},
                                   StageJudge{Stage::fabric, judge_fabric},
                                   StageJudge{Stage::operations, judge_operations},
                                   StageJudge{Stage::training, judge_training}};
+static_assert(stage_judges.size() == names_of(Stage{}).size());
+
+// It is judged from a server's visit, which the stages that ran may not have needed.
+bool lacks_observability(const Plan& plan, const PlatformResult& result) {
+  return !plan.requirements.monitoring.observability.empty() &&
+         std::ranges::count(result.findings, "observability", &Finding::check) == 0;
+}
 
 void judge_completeness(const Evidence& evidence, PlatformResult& result) {
   const PlatformEvidence& own = evidence.of(result.name);
@@ -51,12 +58,12 @@ void judge_completeness(const Evidence& evidence, PlatformResult& result) {
       result.not_examined.push_back(name);
       continue;
     }
-    const bool exists = std::ranges::count(stage_judges, stage, &StageJudge::stage) > 0;
     result.findings.push_back({stage, "finished", Status::inconclusive, Area::observability,
-                               exists ? fmt::format("the {} stage did not finish", name)
-                                      : fmt::format("this version has no {} stage", name),
-                               exists ? "Run again with --resume." : "Leave it out with --only."});
+                               fmt::format("the {} stage did not finish", name),
+                               "Run again with --resume."});
   }
+  if (lacks_observability(evidence.plan(), result))
+    result.not_examined.emplace_back("observability");
 }
 
 // What a pass would vouch for.
@@ -83,6 +90,7 @@ std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& resul
   if (result.layers) claims.push_back(result.layers->claim());
   if (!result.fabric.claim.empty()) claims.push_back(result.fabric.claim);
   for (std::string& claim : monitoring_claims(plan)) claims.push_back(std::move(claim));
+  if (lacks_observability(plan, result)) std::erase(claims, "observability");
   return claims;
 }
 

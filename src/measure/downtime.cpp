@@ -178,8 +178,7 @@ std::optional<double> median_wait(const std::vector<Pulse>& pulses, Instant from
     if (waited && pulse.sent >= from && pulse.sent < to)
       waits.push_back(to_seconds(pulse.first - pulse.sent));
   }
-  std::ranges::sort(waits);
-  return quantile(waits, 0.5);
+  return median_of(std::move(waits));
 }
 
 bool owes_its_rate(DrillKind kind, int replicas) {

@@ -49,11 +49,6 @@ void add_tokens(const LoadSample& sample, LoadMeasure& measure) {
   measure.cached_share = cached.value_or(0) / *measure.mean_prompt_tokens;
 }
 
-std::optional<double> median_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return quantile(values, 0.5);
-}
-
 Stalls stalls_of(const LoadSample& sample) {
   std::vector<double> gaps;
   for (const Timing* timing : sample.steady()) {

@@ -23,10 +23,8 @@ ContextRow context_row(const LoadStep& step) {
     if (timing.usage.prompt_tokens)
       tokens.push_back(*timing.usage.prompt_tokens - timing.usage.cached_tokens.value_or(0));
   }
-  std::ranges::sort(seconds);
-  std::ranges::sort(tokens);
-  row.ttft_s = quantile(seconds, 0.5);
-  row.tokens = quantile(tokens, 0.5);
+  row.ttft_s = median_of(std::move(seconds));
+  row.tokens = median_of(std::move(tokens));
   return row;
 }
 

@@ -1,5 +1,6 @@
 #include "measure/sampler.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 
@@ -45,6 +46,14 @@ double excess(const Tally& tally, double slack) {
 
 double sampler_deviation(const SamplerTallies& tallies) {
   return std::max(std::abs(excess(tallies.best, 0.05)), excess(tallies.tail, 0.05));
+}
+
+std::string describe(const SamplerTallies& tallies) {
+  return fmt::format(
+      "at temperature 1 it took the likeliest token in {} of {} close calls, where {:.0f} were "
+      "due, and an unlikely one {} times, where {:.0f} were due",
+      tallies.best.seen, tallies.best.trials, tallies.best.expected, tallies.tail.seen,
+      tallies.tail.expected);
 }
 
 SamplerTallies tally_draws(const Answers& answers) {

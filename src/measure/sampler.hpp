@@ -24,5 +24,7 @@ struct SamplerTallies {
 SamplerTallies tally_draws(const Answers& answers);
 // In standard deviations, past what truncation and rounding can explain.
 double sampler_deviation(const SamplerTallies& tallies);
+// "at temperature 1 it took the likeliest token in ...".
+std::string describe(const SamplerTallies& tallies);
 
 }  // namespace shakedown

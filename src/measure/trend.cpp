@@ -11,15 +11,10 @@ namespace {
 
 using Observations = std::span<const Observation>;
 
-double middle_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return quantile(values, 0.5).value_or(0);
-}
-
 double level_of(Observations points) {
   std::vector<double> values;
   for (const Observation& point : points) values.push_back(point.value);
-  return middle_of(std::move(values));
+  return median_of(std::move(values)).value_or(0);
 }
 
 // Neighbors in time are not independent, so a long soak gets no more say than a short one.
@@ -57,7 +52,7 @@ double slope_of(const std::vector<Observation>& points) {
         slopes.push_back((later.value - some[i].value) / to_seconds(later.at - some[i].at));
     }
   }
-  return middle_of(std::move(slopes));
+  return median_of(std::move(slopes)).value_or(0);
 }
 
 std::optional<Trend> trend_of(const std::vector<Observation>& points, double least,

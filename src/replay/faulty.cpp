@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "judge/inquiry.hpp"
+#include "judge/performance_rungs.hpp"
 #include "measure/degeneration.hpp"
 #include "measure/drift.hpp"
 #include "measure/tasks.hpp"
@@ -58,20 +60,13 @@ std::optional<bool> loses_task(const Reproducer& reproducer, const Answer& answe
 
 std::optional<bool> goes_unanswered(const Reproducer& reproducer, const Shot& shot,
                                     const Outcome& outcome) {
-  if (outcome.ending == Ending::client_fault) return std::nullopt;
   if (shot.is_case() ? outcome.completed() : outcome.ok()) return false;
-  if (!shot.is_case()) {
-    const auto& rows = reproducer.run().reference().row_controls;
-    const auto control = rows.find(shot.row);
-    const bool bad_row = control != rows.end() &&
-                         (control->second.refused() || control->second.ending == Ending::empty);
-    return bad_row ? std::nullopt : std::optional(true);
-  }
-  const Answer* control = control_of(reproducer.run(), shot.then.asked);
-  const bool busy = outcome.shed() && shot.then.asked.streams > shared_streams &&
-                    shot.then.asked.condition != Condition::task;
-  return busy || (control != nullptr && control->outcome.refused()) ? std::nullopt
-                                                                    : std::optional(true);
+  const Case& asked = shot.then.asked;
+  const bool excused = shot.is_case()
+                           ? is_excused(asked, outcome, control_of(reproducer.run(), asked))
+                           : outcome.ending == Ending::client_fault ||
+                                 bad_rows(reproducer.run().reference()).contains(shot.row);
+  return excused ? std::nullopt : std::optional(true);
 }
 
 }  // namespace

@@ -72,6 +72,14 @@ std::string doubt_on_failures(const Hearing& hearing) {
 
 }  // namespace
 
+Answers answered_now(const Hearing& hearing) {
+  Answers answers;
+  for (const Seen* seen : hearing.seen) {
+    if (seen->now.outcome.completed()) answers.push_back(&seen->now);
+  }
+  return answers;
+}
+
 Ruling rule_on(Hearing hearing) {
   for (const Salvo& salvo : hearing.salvos) {
     for (const Seen& seen : salvo.seen) hearing.seen.push_back(&seen);

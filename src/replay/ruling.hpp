@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "measure/drift.hpp"
 #include "replay/reproducer.hpp"
 #include "replay/send.hpp"
 
@@ -41,6 +42,9 @@ struct Hearing {
   const Profile& profile;              // Of the server, as it is now.
   const Profile* reference = nullptr;  // If a live one scored the answers.
 };
+
+// Those that the server completed this time.
+Answers answered_now(const Hearing& hearing);
 
 // Answers that a cache spared their work may show a fault, but never clear one.
 Ruling rule_on(Hearing hearing);

@@ -148,10 +148,7 @@ Ruling try_to_clear(const Hearing& hearing, const std::vector<Slice>& slices, do
 Ruling rule_on_drift(const Hearing& hearing) {
   const Reproducer& reproducer = hearing.reproducer;
   const double limit = reproducer.finding.limit.value_or(Tolerance{}.drift);
-  Answers answers;
-  for (const Seen* seen : hearing.seen) {
-    if (seen->now.outcome.completed()) answers.push_back(&seen->now);
-  }
+  const Answers answers = answered_now(hearing);
   const std::vector<Slice> slices =
       slices_of(answers, from_name<Condition>(reproducer.finding.check).value_or(Condition::alone));
   for (const Slice& slice : slices) {

@@ -12,14 +12,6 @@
 namespace shakedown {
 namespace {
 
-Answers answered_now(const Hearing& hearing) {
-  Answers answers;
-  for (const Seen* seen : hearing.seen) {
-    if (seen->now.outcome.completed()) answers.push_back(&seen->now);
-  }
-  return answers;
-}
-
 // The run's draws, weighed as this replay weighs its own.
 SamplerTallies old_draws(const Hearing& hearing) {
   std::vector<Answer> answers;
@@ -88,11 +80,7 @@ Ruling rule_on_logprobs(const Hearing& hearing) {
 Ruling rule_on_sampler(const Hearing& hearing) {
   const SamplerTallies then = old_draws(hearing);
   const SamplerTallies now = tally_draws(answered_now(hearing));
-  Ruling ruling{.seen = fmt::format(
-                    "at temperature 1 it took the likeliest token in {} of {} close calls, where "
-                    "{:.0f} were due, and an unlikely one {} times, where {:.0f} were due",
-                    now.best.seen, now.best.trials, now.best.expected, now.tail.seen,
-                    now.tail.expected)};
+  Ruling ruling{.seen = describe(now)};
   if (sampler_deviation(now) > 4) {
     ruling.showing = Showing::shows;
   } else if (sampler_deviation(then) <= 3 || now.tail.trials == 0) {

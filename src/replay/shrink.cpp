@@ -1,7 +1,6 @@
 #include "replay/shrink.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <set>
 
 #include "base/json.hpp"
@@ -57,18 +56,8 @@ class Shrinker {
     return true;
   }
 
-  // The least size from `low` up at which it shows, given that it does at `high`. Going up first
-  // finds a fault that needs exactly some small size.
   void least(int low, int high, int grain, const std::function<Volleys(int)>& sized) {
-    int clean = low - 1;
-    for (int size = low; size < high; size = std::max(size + 1, size * 3 / 2)) {
-      if (keep_if_it_shows(sized(size))) high = size;
-      if (high != size) clean = size;
-    }
-    while (high - clean > std::max(1, high / grain)) {
-      const int middle = (clean + high) / 2;
-      (keep_if_it_shows(sized(middle)) ? high : clean) = middle;
-    }
+    least_size(low, high, grain, [&](int size) { return keep_if_it_shows(sized(size)); });
   }
 
   void fewest_streams() {
@@ -149,6 +138,18 @@ class Shrinker {
 };
 
 }  // namespace
+
+int least_size(int low, int high, int grain, const std::function<bool(int)>& shows) {
+  int clean = low - 1;
+  // Going up first finds a fault that needs exactly some small size.
+  for (int size = low; size < high; size = std::max(size + 1, size * 3 / 2))
+    (shows(size) ? high : clean) = size;
+  while (high - clean > std::max(1, high / grain)) {
+    const int middle = (clean + high) / 2;
+    (shows(middle) ? high : clean) = middle;
+  }
+  return high;
+}
 
 Shot with_shorter_texts(Shot shot, std::size_t bytes) {
   json::object body = parse_object(shot.request.body);

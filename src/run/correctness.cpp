@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <iterator>
 
 #include "base/text.hpp"
 #include "io/clock.hpp"
@@ -21,9 +22,18 @@ constexpr int scoring_streams = 4;
 // So that an interruption loses little.
 constexpr std::size_t answers_per_unit = 64;
 
-std::vector<Record> ask_batch(const Work& work, const Server& server, const Batch& batch,
+// For the progress bar: about how long a case takes, in output tokens.
+double weight_of(const Case& asked) { return asked.max_tokens + (asked.length / 8.0); }
+
+double weight_of(const Batch& batch) {
+  double weight = 0;
+  for (const Case& asked : batch) weight += weight_of(asked);
+  return weight;
+}
+
+std::vector<Answer> ask_batch(const Work& work, const Server& server, const Batch& batch,
                               bool is_reference, Progress& progress) {
-  std::vector<Record> answers;
+  std::vector<Answer> answers;
   std::size_t sent = 0;
   int hung = 0;
   const int streams =
@@ -43,17 +53,16 @@ std::vector<Record> ask_batch(const Work& work, const Server& server, const Batc
             hung += exchange.outcome.timed_out() ? 1 : 0;
             answers[place] = answer_to(batch[place], exchange);
             work.keep(std::move(exchange));
-            progress.advance(batch[place].max_tokens + (batch[place].length / 8.0));
+            progress.advance(weight_of(batch[place]));
           });
   return answers;
 }
 
 // A task row or a control has no other case that could stand in for it.
 void ask_shed_again(const Work& work, const Server& server, bool is_reference,
-                    std::vector<Record>& answers) {
+                    std::vector<Answer>& answers) {
   const Link link = patient(work.link());
-  for (Record& record : answers) {
-    auto& answer = std::get<Answer>(record);
+  for (Answer& answer : answers) {
     Case asked = answer.asked;
     const bool is_control = is_reference && asked.streams <= shared_streams;
     if (!answer.outcome.shed() || (asked.condition != Condition::task && !is_control)) continue;
@@ -124,32 +133,32 @@ std::vector<const Answer*> unscored_answers(const PlatformEvidence& evidence) {
 
 void gather(Journal& journal, const Server& server, const std::vector<Batch>& batches) {
   const std::string& name = server.platform.name;
-  double effort = 0;
+  double weight = 0;
   std::int64_t cases = 0;
   for (const Batch& batch : batches) {
-    for (const Case& asked : batch) effort += asked.max_tokens + (asked.length / 8.0);
+    weight += weight_of(batch);
     cases += std::ssize(batch);
   }
   if (cases == 0) return;
-  Progress progress(fmt::format("{}: answering {}", name, counted(cases, "prompt")), effort);
+  Progress progress(fmt::format("{}: answering {}", name, counted(cases, "prompt")), weight);
   for (const Batch& batch : batches) {
     int number = static_cast<int>(journal.evidence.of(name).answers.size());
     const Case& first = batch.front();
     const Work work(journal, server,
                     fmt::format("answers {} {}", name_of(first.condition), number + 1));
-    std::vector<Record> answers =
+    std::vector<Answer> answers =
         ask_batch(work, server, batch,
                   name == journal.plan().reference || keeps_choices(journal.plan()), progress);
     ask_shed_again(work, server, name == journal.plan().reference, answers);
     std::optional<Outcome> failure;
-    for (Record& record : answers) {
-      auto& answer = std::get<Answer>(record);
+    for (Answer& answer : answers) {
       answer.number = ++number;
       if (!failure && !answer.outcome.completed()) failure = answer.outcome;
     }
     const bool down = failure && !generates(server);
     // A reference that fell over would otherwise seem to have refused these.
-    if (!down || name != journal.plan().reference) work.finish(std::move(answers));
+    if (!down || name != journal.plan().reference)
+      work.finish({std::move_iterator(answers.begin()), std::move_iterator(answers.end())});
     if (!down) continue;
     const std::string length =
         first.length > 0 ? fmt::format(", at {} prompt tokens", first.length) : "";
@@ -161,16 +170,12 @@ void gather(Journal& journal, const Server& server, const std::vector<Batch>& ba
 
 std::vector<Answer> ask_cases(const Work& work, const Server& server, const Batch& batch,
                               bool is_reference) {
-  double effort = 0;
-  for (const Case& asked : batch) effort += asked.max_tokens + (asked.length / 8.0);
   Progress progress(
       fmt::format("{}: answering {} {}", server.platform.name, counted(std::ssize(batch), "prompt"),
                   label_of(batch.front().condition)),
-      effort);
-  std::vector<Record> records = ask_batch(work, server, batch, is_reference, progress);
-  ask_shed_again(work, server, is_reference, records);
-  std::vector<Answer> answers;
-  for (Record& record : records) answers.push_back(std::get<Answer>(std::move(record)));
+      weight_of(batch));
+  std::vector<Answer> answers = ask_batch(work, server, batch, is_reference, progress);
+  ask_shed_again(work, server, is_reference, answers);
   return answers;
 }
 
@@ -185,11 +190,11 @@ std::vector<Score> score_answers(const Work& work, const Server& reference, cons
 void keep_answers(Journal& journal, const Server& server, const Batch& cases) {
   Progress progress(fmt::format("{}: answering {} again, for a later run to be scored by",
                                 server.platform.name, counted(std::ssize(cases), "prompt")),
-                    static_cast<double>(cases.size() * short_answer_tokens));
+                    weight_of(cases));
   const Work work(journal, server, "kept answers");
   std::vector<Record> kept;
-  for (Record& record : ask_batch(work, server, cases, true, progress))
-    kept.emplace_back(KeptAnswer{std::get<Answer>(std::move(record))});
+  for (Answer& answer : ask_batch(work, server, cases, true, progress))
+    kept.emplace_back(KeptAnswer{std::move(answer)});
   work.finish(std::move(kept));
 }
 

@@ -38,11 +38,9 @@ void start_server(Journal& journal, Server& server, const OwnDrill* version) {
   Command command = plan_command(server.plan_folder, platform, platform.launch, server.port);
   command.log = journal.folder / "logs" / (platform.name + ".log");
   server.process = std::make_unique<Process>(command);
-  if (command.exec.empty()) *server.local_pid = server.process->supervisor();
 }
 
 void stop_server(Server& server) {
-  *server.local_pid = 0;
   if (server.process) server.process->stop();
   server.deployment.reset();
 }

@@ -51,8 +51,9 @@ Request case_request(const Case& asked, const Server& server) {
                        server.profile);
 }
 
-std::vector<Answer> ask_cases(const Work& work, const Server& server,
-                              const std::vector<Case>& cases, int streams, Duration patience) {
+std::vector<Answer> ask_with_retries(const Work& work, const Server& server,
+                                     const std::vector<Case>& cases, int streams,
+                                     Duration patience) {
   std::vector<Answer> answers(cases.size());
   std::vector<std::size_t> waiting;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -88,7 +89,7 @@ void take_canaries(Journal& journal, const Server& server) {
   drill.injected = drill.struck = drill.released = drill.began;
   drill.gauge = first_gauge(journal.plan(), work, server, cases.front());
   const Duration patience = 4 * drill.gauge.patience;
-  drill.canaries = ask_cases(work, server, cases, 1, patience);
+  drill.canaries = ask_with_retries(work, server, cases, 1, patience);
   const auto failed = [](const Answer& answer) { return !answer.outcome.completed(); };
   if (2 * std::ranges::count_if(drill.canaries, failed) > std::ssize(cases)) {
     throw Down(
@@ -96,7 +97,8 @@ void take_canaries(Journal& journal, const Server& server) {
                               describe(std::ranges::find_if(drill.canaries, failed)->outcome)));
   }
   // In a batch and from the cache: how far an undisturbed server differs from itself.
-  for (int i = 0; const Answer& again : ask_cases(work, server, cases, shared_streams, patience))
+  for (int i = 0;
+       const Answer& again : ask_with_retries(work, server, cases, shared_streams, patience))
     drill.after.push_back(mark_of(drill.canaries, i++, again));
   drill.steady = true;
   drill.ended = now();

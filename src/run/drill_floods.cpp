@@ -50,7 +50,7 @@ void fill_kv_cache(Scene& scene) {
     asked.max_tokens = std::min(answer, 64);
   }
   const std::vector<Answer> known =
-      ask_cases(scene.work, scene.server, cases, 1, span + scene.grace());
+      ask_with_retries(scene.work, scene.server, cases, 1, span + scene.grace());
   const auto canary_at = [&](int number) {
     return number < streams && (number + 1) % (streams / 4) == 0
                ? ((number + 1) / (streams / 4)) - 1

@@ -44,6 +44,12 @@ void prepare_for_traffic(Journal& journal, Server& server) {
   work.finish({profile});
 }
 
+Request request_for(const Turn& turn, const Server& server) {
+  Request request = build_request(turn, server.platform, server.profile);
+  request.headers = turn.headers;
+  return request;
+}
+
 TrafficKey traffic_key(const Journal& journal, const Server& server, std::string_view name,
                        std::string_view order) {
   const Plan& plan = journal.plan();

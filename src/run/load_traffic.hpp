@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "evidence/exchange.hpp"
 #include "run/journal.hpp"
 #include "run/server.hpp"
 #include "workload/traffic.hpp"
@@ -11,6 +12,9 @@ namespace shakedown {
 
 // Learns what made-up prompts need of this server, if the workload has any.
 void prepare_for_traffic(Journal& journal, Server& server);
+
+// With its tenant's headers.
+Request request_for(const Turn& turn, const Server& server);
 
 // No two `name`s share a prompt. The rows and their order depend on `order`.
 TrafficKey traffic_key(const Journal& journal, const Server& server, std::string_view name,

@@ -79,10 +79,12 @@ bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, co
   bool sound = drill.steady;
   if (drill.steady && drill.skipped.empty()) {
     drill.after = scene.examine();
-    sound = scene.grade(drill.after).rightness == Rightness::right;
+    const bool right = scene.grade(drill.after).rightness == Rightness::right;
+    sound = right;
     // A ramp that the server did not bear has no rate to come back to.
     if (sound && loads && (!is_ramp || drill.relaunches.empty())) sound = regains_rate(scene);
-    if (sound) sound = scene.check_spots();
+    // Also where it stays slower, as it may with one broken worker or replica.
+    if (right && !scene.has_exited()) sound &= scene.check_spots();
     if (scene.has_exited())
       drill.relaunches.push_back({now(), false, true, outage_of(server, "it was down again")});
     sound &= !scene.has_exited();

@@ -1,7 +1,6 @@
 // The performance stage: a ladder of concurrencies, a search for the rate, then long prompts.
 #include <fmt/format.h>
 #include <algorithm>
-#include <set>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -15,7 +14,6 @@ namespace shakedown {
 namespace {
 
 constexpr int warm_up_requests = 2;
-constexpr std::size_t most_row_controls = 200;
 
 std::optional<Outage> death_after(const LoadStep& step, const Server& server) {
   // A 4xx, 429 included, comes from a server that is alive.
@@ -25,12 +23,6 @@ std::optional<Outage> death_after(const LoadStep& step, const Server& server) {
   });
   if (fault == step.timings.end() || generates(server)) return std::nullopt;
   return Outage{describe(fault->outcome), server.process ? server.process->log_tail() : ""};
-}
-
-Request request_for(const Turn& turn, const Server& server) {
-  Request request = build_request(turn, server.platform, server.profile);
-  request.headers = turn.headers;
-  return request;
 }
 
 // The first requests pay for lazy loading and compilation.
@@ -75,51 +67,6 @@ void run_performance(Journal& journal, Server& server) {
     work.finish({std::move(step)});
     if (died) revive(journal, server);
   }
-}
-
-// Rows whose failure may lie in the row itself, the refused ones first.
-std::vector<int> rows_to_control(const Evidence& evidence) {
-  std::set<std::pair<bool, int>> suspects;
-  for (const auto& [name, platform] : evidence.platforms) {
-    for (const LoadStep& step : platform.steps) {
-      for (const Timing& timing : step.timings) {
-        const Outcome& outcome = timing.outcome;
-        const bool answered_badly = outcome.ending == Ending::http_error ||
-                                    outcome.ending == Ending::stream_error ||
-                                    outcome.ending == Ending::empty;
-        if (answered_badly && !outcome.shed() && !step.death && carries_workload(step.purpose))
-          suspects.emplace(!outcome.refused(), timing.row);
-      }
-    }
-  }
-  std::vector<int> rows;
-  for (const auto& [later, row] : suspects) {
-    const bool known =
-        evidence.reference().row_controls.contains(row) || std::ranges::count(rows, row) > 0;
-    if (!known && rows.size() < most_row_controls) rows.push_back(row);
-  }
-  return rows;
-}
-
-void run_row_controls(Journal& journal, Server& reference) {
-  const std::vector<int> rows = rows_to_control(journal.evidence);
-  if (rows.empty()) return;
-  Progress progress(reference.platform.name + ": trying rows that failed under load",
-                    static_cast<double>(rows.size()));
-  const Work work(journal, reference, "performance/row-controls");
-  const Traffic traffic(journal.workload, traffic_key(journal, reference, "controls", "explore"));
-  Client client(reference.endpoint);
-  std::vector<Record> controls;
-  for (const int row : rows) {
-    Request request = request_for(traffic.for_row(row), reference);
-    request.abandon = true;  // A first token shows that the row is accepted.
-    Exchange exchange = client.ask(request);
-    exchange.row = row;
-    controls.emplace_back(RowControl{row, exchange.outcome});
-    work.keep(std::move(exchange));
-    progress.advance();
-  }
-  work.finish(std::move(controls));
 }
 
 Forecast forecast_performance(const Plan& plan, const Platform& platform) {

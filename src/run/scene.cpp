@@ -115,7 +115,7 @@ std::vector<Mark> Scene::examine(const Gauge& sized) const {
   for (int round = 0; round == 0 || (round == 1 && std::ranges::any_of(marks, differs)); ++round) {
     const int streams = std::min(sized.streams, 4);
     for (int i = 0;
-         const Answer& answer : ask_cases(work, server, cases, streams, 2 * sized.patience))
+         const Answer& answer : ask_with_retries(work, server, cases, streams, 2 * sized.patience))
       marks.push_back(mark_of(canaries.canaries, i++, answer));
   }
   return marks;

@@ -83,8 +83,9 @@ void take_canaries(Journal& journal, const Server& server);
 void run_soak(Journal& journal, Server& server, const PlannedDrill& planned, const Gauge& gauge);
 
 // The answers, in the order of the cases. Those that fail are asked again, alone.
-std::vector<Answer> ask_cases(const Work& work, const Server& server,
-                              const std::vector<Case>& cases, int streams, Duration patience);
+std::vector<Answer> ask_with_retries(const Work& work, const Server& server,
+                                     const std::vector<Case>& cases, int streams,
+                                     Duration patience);
 Request case_request(const Case& asked, const Server& server);
 
 }  // namespace shakedown

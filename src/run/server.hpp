@@ -1,7 +1,6 @@
 // A platform that is up.
 #pragma once
 
-#include <atomic>
 #include <memory>
 
 #include "evidence/profile.hpp"
@@ -21,8 +20,6 @@ struct Server {
   std::string port;                  // What stands for {port}, in every launch.
   std::string plan_folder;
   Duration launch_time{};
-  // For other threads: the supervisor's process id while the server runs on this host, else 0.
-  std::shared_ptr<std::atomic<int>> local_pid = std::make_shared<std::atomic<int>>(0);
 };
 
 }  // namespace shakedown

@@ -7,6 +7,7 @@
 #include "io/clock.hpp"
 #include "measure/canaries.hpp"
 #include "measure/downtime.hpp"
+#include "run/load_traffic.hpp"
 
 namespace shakedown {
 namespace {
@@ -51,9 +52,7 @@ Pulse pulse_of(const Answer& known, const Exchange& exchange) {
 
 Request background_request(Turn turn, const Server& server, const Gauge& gauge) {
   turn.max_tokens = std::min(turn.max_tokens, gauge.max_tokens);
-  Request request = build_request(turn, server.platform, server.profile);
-  request.headers = turn.headers;
-  return request;
+  return request_for(turn, server);
 }
 
 Watch::Watch(const Server& server, const Work& work, WatchSettings settings)

@@ -55,6 +55,11 @@ std::optional<double> quantile(std::span<const double> sorted, double share) {
   return sorted[below] + (part * (sorted[below + 1] - sorted[below]));
 }
 
+std::optional<double> median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return quantile(values, 0.5);
+}
+
 std::optional<Interval> quantile_interval(std::span<const double> sorted, double share,
                                           double alpha) {
   const auto value = quantile(sorted, share);

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "stats/interval.hpp"
 
@@ -9,6 +10,9 @@ namespace shakedown {
 
 // Linear between ranks, as NumPy does. `sorted` ascends, and may end in infinities.
 std::optional<double> quantile(std::span<const double> sorted, double share);
+
+// Of values in any order.
+std::optional<double> median_of(std::vector<double> values);
 
 // With bounds from the order statistics, each wrong with probability `alpha` at most. A bound
 // that the sample is too small to give is 0 or infinity.

@@ -198,6 +198,15 @@ def test_the_plans_own_drill_is_timed(binary, folder, ssh):
     assert (folder / "anyway").exists()
 
 
+@scenario
+def test_a_server_that_stays_slower_is_still_spot_checked(binary, folder, ssh):
+    faults = "--fault slow=4@file=lame --fault error@file=lame@share=0.1"
+    own = {"drills": {"lose_a_part": {"inject": "touch lame", "hold": "1s"}}, "health": "none"}
+    run = run_plan(binary, folder, launched(faults, ["custom"], platform=own))
+    assert drill(run, "lose_a_part")["capacity_after"] < 0.6
+    assert "short requests failed" in checks(run, "fail")["lose_a_part"]
+
+
 def interrupt_fault(binary, folder, number):
     plan = launched(drills=["custom"], platform={"drills": {"unplug": BREAK | {"hold": "1min"}}})
     with running(binary, folder, plan) as (process, outcome):

@@ -52,6 +52,18 @@ TEST_F(CorrectnessChecks, FailedRequestsFailOnlyIfTheReferenceServesThem) {
   EXPECT_EQ(run(crash, crash), Verdict::inconclusive);
 }
 
+TEST_F(CorrectnessChecks, AStrayFailureDoesNotHideARefusedRow) {
+  use_json_rows(20);
+  int isolated = 0;
+  run([&](Answer& answer) {
+    if (answer.asked.condition == Condition::alone && answer.asked.prompt.line == 3)
+      answer = {.asked = answer.asked, .outcome = {Ending::http_error, 400}};
+    if (answer.asked.condition == Condition::isolation && ++isolated == 1)
+      answer = {.asked = answer.asked, .outcome = {Ending::http_error, 500}};
+  });
+  EXPECT_EQ(status("answered"), Status::fail);
+}
+
 TEST_F(CorrectnessChecks, ALowShareScoredIsInconclusive) {
   EXPECT_EQ(run([](Answer& answer) { answer.score->bytes[0] *= 2; }), Verdict::inconclusive);
   EXPECT_EQ(status("share_scored"), Status::inconclusive);
@@ -68,6 +80,18 @@ TEST_F(CorrectnessChecks, WrongLogprobsFailBehindRightText) {
   run([](Answer& answer) { report_own_logprobs(answer, 0.3); });
   EXPECT_EQ(status("alone"), Status::pass);
   EXPECT_EQ(status("logprob_agreement"), Status::fail);
+}
+
+TEST_F(CorrectnessChecks, AReferenceThatGivesLogitsFailsNobody) {
+  run([](Answer& answer) {
+    report_own_logprobs(answer, 0);
+    if (answer.asked.condition == Condition::sampled) return;
+    Position& position = answer.score->positions[0];
+    *position.token.logprob += 12;
+    for (Token& token : position.top) *token.logprob += 12;
+  });
+  EXPECT_EQ(status("alone"), Status::pass);
+  EXPECT_EQ(status("logprob_agreement"), Status::inconclusive);
 }
 
 TEST_F(CorrectnessChecks, GreedySamplingFailsUnlessTheReferenceDoesItToo) {

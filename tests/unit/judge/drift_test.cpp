@@ -79,6 +79,32 @@ TEST_F(DriftCheck, ALongerRequiredContextDoesNotPassOnTheOldLadder) {
   EXPECT_THAT(finding("long_prompts").summary, HasSubstr("short of the required 8000"));
 }
 
+TEST_F(DriftCheck, ARequiredContextDoesNotPassWithoutLongPrompts) {
+  plan.reference_run = "earlier";
+  EXPECT_EQ(run(only(Condition::long_prompts,
+                     [](Answer& answer) { answer.score = Score{.from_stored_run = true}; })),
+            Verdict::qualified);
+  EXPECT_EQ(status("long_prompts"), Status::skipped);
+  plan.requirements.context = 8000;
+  EXPECT_EQ(rejudge(), Verdict::inconclusive);
+
+  plan.reference_run.clear();
+  own.profile->context = 200;
+  EXPECT_EQ(run(), Verdict::inconclusive);
+  EXPECT_THAT(finding("long_prompts").summary, HasSubstr("8000 tokens are required"));
+  plan.requirements.context = 200;
+  EXPECT_EQ(rejudge(), Verdict::qualified);
+}
+
+TEST_F(DriftCheck, NothingScoredAloneIsNotRightAlone) {
+  for (const Condition wrong : {Condition::under_load, Condition::isolation}) {
+    run(only(wrong, go_wrong));
+    for (Answer& answer : own.answers) only(Condition::alone, go_unscored)(answer);
+    EXPECT_EQ(rejudge(), Verdict::not_qualified);
+    EXPECT_THAT(finding(name_of(wrong)).summary, testing::StartsWith("wrong"));
+  }
+}
+
 TEST_F(DriftCheck, TheFloorRaisesTheLimitUntilTheReferenceIsUnstable) {
   run({}, [](Answer& answer) { miss_by(answer, 0.32, 1); });
   EXPECT_NEAR(finding("alone").limit.value(), 0.025, 1e-9);

@@ -63,6 +63,18 @@ TEST(Operations, NoDrillQualifiesNothing) {
   EXPECT_EQ(judge(DrilledRun({killed_for(1)}).evidence).verdict, Verdict::qualified);
 }
 
+TEST(Operations, AServerThatWentBadBetweenDrillsDoesNotQualify) {
+  Drill next{.name = "overload", .kind = DrillKind::overload};
+  next.skipped = "the server had not recovered from kill";
+  EXPECT_EQ(judge(DrilledRun({killed_for(1), next}).evidence).verdict, Verdict::inconclusive);
+  Drill never = killed_for(1);
+  never.steady = false;
+  EXPECT_EQ(DrilledRun({never, next}).status("overload"), Status::skipped);
+  Drill no_worker = DrillStory(DrillKind::kill_worker).until(2, Sight::right).drill;
+  no_worker.skipped = "the server has no worker processes";
+  EXPECT_EQ(judge(DrilledRun({killed_for(1), no_worker}).evidence).verdict, Verdict::qualified);
+}
+
 TEST(Operations, AHealthCheckLiesOnlyIfItGoesOnSaying200) {
   Drill drill = DrillStory(DrillKind::custom).until(7, Sight::hung).until(8, Sight::right).drill;
   const auto status = [&](std::vector<HealthSpan> health) {

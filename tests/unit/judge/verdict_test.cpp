@@ -47,5 +47,14 @@ TEST_F(VerdictRules, ARunIsAsGoodAsItsWorstCandidate) {
   EXPECT_EQ(result.verdict, Verdict::qualified);
 }
 
+TEST_F(VerdictRules, ObservabilityIsNotClaimedWithoutAVisit) {
+  plan.stages = {Stage::storage};
+  plan.requirements.monitoring.observability = {Insight::queue};
+  own.profile.reset();
+  rejudge();
+  EXPECT_THAT(result.scope, testing::Not(testing::HasSubstr("observability")));
+  EXPECT_THAT(result.not_examined, testing::Contains("observability"));
+}
+
 }  // namespace
 }  // namespace shakedown

@@ -1,0 +1,63 @@
+// The reference tries the rows that failed under load, to learn whose fault that was.
+#include <algorithm>
+#include <set>
+
+#include "io/client.hpp"
+#include "io/progress.hpp"
+#include "run/load_traffic.hpp"
+#include "run/stages.hpp"
+#include "run/work.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t most_row_controls = 200;
+
+}  // namespace
+
+// Rows whose failure may lie in the row itself, the refused ones first.
+std::vector<int> rows_to_control(const Evidence& evidence) {
+  std::set<std::pair<bool, int>> suspects;
+  for (const auto& [name, platform] : evidence.platforms) {
+    for (const LoadStep& step : platform.steps) {
+      for (const Timing& timing : step.timings) {
+        const Outcome& outcome = timing.outcome;
+        const bool answered_badly = outcome.ending == Ending::http_error ||
+                                    outcome.ending == Ending::stream_error ||
+                                    outcome.ending == Ending::empty;
+        if (answered_badly && !outcome.shed() && !step.death && carries_workload(step.purpose))
+          suspects.emplace(!outcome.refused(), timing.row);
+      }
+    }
+  }
+  std::vector<int> rows;
+  for (const auto& [later, row] : suspects) {
+    const bool known =
+        evidence.reference().row_controls.contains(row) || std::ranges::count(rows, row) > 0;
+    if (!known && rows.size() < most_row_controls) rows.push_back(row);
+  }
+  return rows;
+}
+
+void run_row_controls(Journal& journal, Server& reference) {
+  const std::vector<int> rows = rows_to_control(journal.evidence);
+  if (rows.empty()) return;
+  Progress progress(reference.platform.name + ": trying rows that failed under load",
+                    static_cast<double>(rows.size()));
+  const Work work(journal, reference, "performance/row-controls");
+  const Traffic traffic(journal.workload, traffic_key(journal, reference, "controls", "explore"));
+  Client client(reference.endpoint);
+  std::vector<Record> controls;
+  for (const int row : rows) {
+    Request request = request_for(traffic.for_row(row), reference);
+    request.abandon = true;  // A first token shows that the row is accepted.
+    Exchange exchange = client.ask(request);
+    exchange.row = row;
+    controls.emplace_back(RowControl{row, exchange.outcome});
+    work.keep(std::move(exchange));
+    progress.advance();
+  }
+  work.finish(std::move(controls));
+}
+
+}  // namespace shakedown
