@@ -37,9 +37,10 @@ void declare(CLI::App& app, const Subcommand& command) {
 
 int dispatch(std::span<char*> args) {
   const std::vector<Subcommand> commands{
-      init_command(),   run_command(),     judge_command(),   export_command(),    score_command(),
-      bench_command(),  inspect_command(), size_command(), merge_command(),   repair_command(),    replay_command(),
-      schema_command(), sim_command(),     storage_command(), completion_command()};
+      init_command(),  run_command(),     judge_command(),     export_command(),
+      score_command(), bench_command(),   inspect_command(),   size_command(),
+      merge_command(), repair_command(),  replay_command(),    schema_command(),
+      sim_command(),   storage_command(), completion_command()};
   if (args.size() > 1 && std::string_view(args[1]) == "__complete")
     return complete(commands, {args.begin() + 2, args.end()});
   for (const Subcommand& command : commands) {
