@@ -201,10 +201,11 @@ def test_the_plans_own_drill_is_timed(binary, folder, ssh):
 @scenario
 def test_a_server_that_stays_slower_is_still_spot_checked(binary, folder, ssh):
     faults = "--fault slow=4@file=lame --fault error@file=lame@share=0.1"
-    own = {"drills": {"lose_a_part": {"inject": "touch lame", "hold": "1s"}}, "health": "none"}
+    drills = {"lose_one": {"inject": "touch lame", "hold": "1s"}}
+    own = {"drills": drills, "replicas": 2, "health": "none"}
     run = run_plan(binary, folder, launched(faults, ["custom"], platform=own))
-    assert drill(run, "lose_a_part")["capacity_after"] < 0.6
-    assert "short requests failed" in checks(run, "fail")["lose_a_part"]
+    assert drill(run, "lose_one")["capacity_after"] < 0.6
+    assert "short requests failed" in checks(run, "fail")["lose_one"]
 
 
 def interrupt_fault(binary, folder, number):
