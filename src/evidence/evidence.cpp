@@ -13,7 +13,10 @@ struct Adder {
     if (to.outage && !to.outage->died) to.outage.reset();
   }
   void operator()(Methods& methods) const { to.methods = std::move(methods); }
-  void operator()(Outage& outage) const { to.outage = std::move(outage); }
+  // A resumed run may find it still down. That must not turn a death into what a restart undoes.
+  void operator()(Outage& outage) const {
+    if (!to.outage || !to.outage->died) to.outage = std::move(outage);
+  }
   void operator()(Answer& answer) const { to.answers.push_back(std::move(answer)); }
   void operator()(Scored& scored) const {
     // From the back, since the reference's numbers start again in each run of a merged one.

@@ -40,6 +40,18 @@ TEST_F(VerdictRules, OnlyTheCandidatesOutageFailsIt) {
   EXPECT_EQ(rejudge(), Verdict::not_qualified);
 }
 
+TEST_F(VerdictRules, NoResumptionUndoesADeath) {
+  run();
+  const Profile back = own.profile.value();
+  add(own, Outage{"it failed to start"});
+  add(own, back);
+  EXPECT_EQ(rejudge(), Verdict::qualified);
+  add(own, Outage{.cause = "it stopped generating", .died = true});
+  add(own, Outage{"it generated nothing"});
+  add(own, back);
+  EXPECT_EQ(rejudge(), Verdict::not_qualified);
+}
+
 TEST_F(VerdictRules, ARunIsAsGoodAsItsWorstCandidate) {
   run();
   plan.platforms.push_back({.name = "unvisited"});
