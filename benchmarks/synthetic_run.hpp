@@ -80,7 +80,7 @@ inline Evidence blank_evidence(bool quick, int seed, const Workload& workload = 
   return evidence;
 }
 
-// Takes turns as run/pilot.cpp does. `ask` gives a platform's scored answer to a case.
+// Takes turns as run/stage_order.cpp does. `ask` gives a platform's scored answer to a case.
 template <class Ask>
 void gather_all(Evidence& evidence, const Pool& pool, Ask ask) {
   int turns = 0;

@@ -1,4 +1,5 @@
-// The two halves of the correctness stage. pilot.cpp alternates them until the checks are content.
+// The two halves of the correctness stage. stage_order.cpp alternates them until the checks are
+// content.
 #pragma once
 
 #include <functional>

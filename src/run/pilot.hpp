@@ -1,4 +1,4 @@
-// The order of a run's work.
+// Begins or resumes a run: its checks, its folder and its journal.
 #pragma once
 
 #include <filesystem>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "evidence/evidence.hpp"
-#include "workload/prompt.hpp"
+#include "workload/workload.hpp"
 
 namespace shakedown {
 
