@@ -186,8 +186,9 @@ std::vector<Caveats> notes_of(const Result& result) {
 
 std::vector<std::string> run_in_words(const RunHeader& run) {
   std::vector<std::string> parts{
-      replace_all(replace_all(format_date(run.began), "T", " "), "Z", " UTC"),
-      run.workload.name.empty() ? "built-in prompts" : run.workload.name};
+      replace_all(replace_all(format_date(run.began), "T", " "), "Z", " UTC")};
+  if (std::ranges::any_of(run.plan.stages, needs_server))
+    parts.push_back(run.workload.name.empty() ? "built-in prompts" : run.workload.name);
   if (!run.plan.reference.empty()) parts.push_back("against " + run.plan.reference);
   if (run.plan.quick) parts.emplace_back("quick run, with capped effort");
   return parts;

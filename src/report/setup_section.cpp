@@ -27,7 +27,7 @@ std::string count_or_blank(const std::optional<int>& count) {
   return count ? std::to_string(*count) : "";
 }
 
-Html workload_terms(const RunHeader& run) {
+Html prompt_terms(const RunHeader& run) {
   const Plan& plan = run.plan;
   const WorkloadFacts& facts = run.workload;
   Html terms =
@@ -47,9 +47,25 @@ Html workload_terms(const RunHeader& run) {
   if (const auto demand = plan.workload.demand) {
     terms += term("Peak demand", quantity(*demand, "requests/s"));
   }
-  return terms + term("Stages", listed_names(plan.stages)) +
-         term("Effort", plan.quick ? "quick" : "full") + term("Seed", std::to_string(plan.seed)) +
-         term("Stored reference run", plan.reference_run);
+  return terms;
+}
+
+Html workload_terms(const RunHeader& run) {
+  const Plan& plan = run.plan;
+  // Only a server is given prompts.
+  return (std::ranges::any_of(plan.stages, needs_server) ? prompt_terms(run) : Html{}) +
+         term("Stages", listed_names(plan.stages)) + term("Effort", plan.quick ? "quick" : "full") +
+         term("Seed", std::to_string(plan.seed)) + term("Stored reference run", plan.reference_run);
+}
+
+// Their limits stand in their findings.
+Html terms_below_server(const Plan& plan) {
+  Html terms;
+  for (const Stage stage : plan.stages) {
+    if (!needs_server(stage))
+      terms += term(name_of(stage), "every check of the stage, at the limits in its findings");
+  }
+  return terms;
 }
 
 Html requirement_terms(const Requirements& wanted) {
@@ -150,7 +166,10 @@ Html setup_section(const Evidence& evidence, const Result& result) {
   const Plan& plan = evidence.plan();
   return html(R"(<h3>Workload</h3><dl class="terms">{}</dl>)"
               R"(<h3>Requirements</h3><dl class="terms">{}</dl>{}{})",
-              workload_terms(evidence.run), requirement_terms(plan.requirements),
+              workload_terms(evidence.run),
+              (std::ranges::any_of(plan.stages, needs_server) ? requirement_terms(plan.requirements)
+                                                              : Html{}) +
+                  terms_below_server(plan),
               platform_table(evidence, result),
               html_if("<h3>Not used</h3><p>The plan sets these keys, and nothing in this report "
                       "rests on them: <code>{}</code></p>",

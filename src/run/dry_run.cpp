@@ -120,10 +120,14 @@ double describe_server(const Pilot& pilot, const Platform& platform,
 std::vector<std::string> describe_pilot(const Pilot& pilot) {
   Plan plan = pilot.header.plan;
   const WorkloadFacts& workload = pilot.header.workload;
-  std::vector<std::string> lines{fmt::format("Workload: {}, with answers of up to {} tokens",
-                                             workload_name(workload), plan.workload.max_tokens)};
   const Imports imports = read_imports(pilot.plan, pilot.platforms);
   settle_imported_stages(imports, plan);
+  const bool serves = std::ranges::any_of(plan.stages, needs_server);
+  std::vector<std::string> lines;
+  if (serves) {
+    lines.push_back(fmt::format("Workload: {}, with answers of up to {} tokens",
+                                workload_name(workload), plan.workload.max_tokens));
+  }
   if (!plan.reference_run.empty()) {
     lines.push_back(fmt::format("Reference: {} as it was in {}",
                                 load_stored_reference(pilot.plan, workload).origin.platform,
@@ -142,11 +146,12 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
     std::ranges::move(check_provenance(plan, platform), std::back_inserter(lines));
     check_equipment(plan, platform, false);
     std::ranges::move(describe_below_server(plan, platform), std::back_inserter(lines));
-    if (has_server(platform) && std::ranges::any_of(plan.stages, needs_server))
-      seconds += describe_server(pilot, platform, lines);
+    if (has_server(platform) && serves) seconds += describe_server(pilot, platform, lines);
   }
-  lines.push_back(fmt::format("Time: roughly {} at {} a token, plus launches",
-                              format_seconds(seconds), format_seconds(assumed_token_seconds)));
+  if (serves) {
+    lines.push_back(fmt::format("Time: roughly {} at {} a token, plus launches",
+                                format_seconds(seconds), format_seconds(assumed_token_seconds)));
+  }
   lines.push_back(
       fmt::format("It would write to {}. Nothing was sent or started.", pilot.folder.string()));
   return lines;

@@ -85,6 +85,7 @@ def test_planted_faults_are_named_and_an_unchanged_platform_passes(pilot, shaked
     assert flawed(run, "subtle", "support") == {"patches"}
     page = (run.directory / "report.html").read_text("utf-8")
     assert "Roofline" in page
+    assert "built-in prompts" not in page
     assert "/opt/&lt;private&gt;" in page
 
     copy = run.directory.with_name("shared")
@@ -133,3 +134,4 @@ def test_a_dry_run_starts_nothing(pilot):
     run = pilot({"platforms": {"box": box("no-such-python")}}, "--dry-run")
     assert run.code == 0, run.output
     assert "cases of a small built-in model" in run.stdout
+    assert "prompts" not in run.stdout
