@@ -9,6 +9,7 @@ import importlib
 import importlib.abc
 import importlib.machinery
 import linecache
+import os
 import sys
 from types import ModuleType
 from typing import Any
@@ -35,6 +36,11 @@ class Carried(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 
 def boot(job: dict[str, Any]) -> None:
+    # A scheduler may start more copies than the one that was asked for.
+    if job["alone"] and {os.environ.get(name, "0") for name in ("RANK", "SLURM_PROCID")} != {"0"}:
+        return
+    # In its lazy mode, Gaudi skips work whose result is not read, such as what is timed.
+    os.environ.setdefault("PT_HPU_LAZY_MODE", "0")
     # A folder named like a library must not shadow it.
     sys.path[:] = [entry for entry in sys.path if entry]
     sys.meta_path.insert(0, Carried(job["sources"]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 import traceback
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from .common import emit, join_ranks, refuse, synchronize
+from .common import barrier, emit, join_ranks, synchronize
 from .fabric_calls import CALLS, MOST_BF16_RANKS, Call, Pattern, exchange
 from .fabric_watch import Watch
 
@@ -30,14 +29,17 @@ class Rank:
         self.on_cpu = self.device.type == "cpu"
         self.request = request
         self.watch = Watch(self.rank, request["timeout_s"])
+        self.wrong = self.checked = 0  # Values, at the size in hand.
 
     def pattern(self, size: int, dtype: torch.dtype = torch.float32, salt: int = 0) -> Pattern:
         share = max(1, size // dtype.itemsize // self.ranks)
         return Pattern(self.rank, self.ranks, share * self.ranks, dtype, self.device, salt)
 
     def meet(self) -> None:
+        # Buffers are filled before the others are told to go on.
+        synchronize(self.device)
         self.watch.step(waiting=True)
-        dist.barrier()
+        barrier(self.device)
         synchronize(self.device)
         self.watch.step(waiting=False)
 
@@ -57,33 +59,39 @@ class Rank:
         self.watch.step(waiting=False)
         return seconds, handing
 
+    def trial(self, call: Call, expected: Any, times: int = 1) -> tuple[float, float]:
+        self.meet()
+        took = self.perform(call, times)
+        self.wrong += int((call.result != expected).sum())
+        self.checked += call.result.numel()
+        return took
+
     def measure(self, operation: str, size: int) -> None:
         checks = [self.pattern(size, salt=salt) for salt in (0, 1)]
         if self.ranks <= MOST_BF16_RANKS:
             checks.insert(0, self.pattern(size, torch.bfloat16))
         self.watch.size = size = 4 * checks[-1].count
-        wrong = checked = 0
+        self.wrong = self.checked = 0
         for pattern in checks:
             call = CALLS[operation](pattern)
-            self.meet()
-            self.perform(call)
-            wrong += int((call.result != call.expected).sum())
-            checked += call.expected.numel()
-        # A sum in place would grow with every call.
-        if operation == "all_reduce":
-            call.result.zero_()
-            call.expected.zero_()
+            fresh = call.result.clone()
+            self.trial(call, call.expected)
         # An accelerator queues calls, and the wait for the last would weigh on a single one.
         times = 1 if self.on_cpu else max(2, min(20, (1 << 28) // size))
         trials = []
         for _ in range(self.request["trials"]):
-            self.meet()
-            trials.append(self.perform(call, times))
-            wrong += int((call.result != call.expected).sum())
-            checked += call.expected.numel()
+            # Or a call that does nothing would find the last one's result.
+            call.result.copy_(fresh)
+            if operation == "all_reduce" and times > 1:
+                self.trial(call, call.expected)
+                # A sum in place would grow with every call.
+                call.result.zero_()
+                trials.append(self.trial(call, 0, times))
+            else:
+                trials.append(self.trial(call, call.expected, times))
         seconds, handing = ([round(each, 9) for each in column] for column in zip(*trials))
-        found = {"seconds": seconds, "handing": handing, "wrong": wrong, "checked": checked}
-        emit("size", rank=self.rank, operation=operation, bytes=size, **found)
+        found = {"seconds": seconds, "handing": handing, "wrong": self.wrong}
+        emit("size", rank=self.rank, operation=operation, bytes=size, checked=self.checked, **found)
 
     def sweep(self, operation: str) -> None:
         sizes = [self.request["largest_on_cpu" if self.on_cpu else "largest"]]
@@ -135,13 +143,6 @@ class Rank:
 
 def main(request: dict[str, Any]) -> None:
     rank = Rank(request)
-    here = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
-    if not rank.on_cpu and here > (count := getattr(torch, rank.device.type).device_count()):
-        refuse(
-            f"the fabric stage would start {here} ranks on a host with {count} devices",
-            "Set `devices` or `fabric.ranks`, or give a `launcher` that spans hosts.",
-        )
-    emit("joined", rank=rank.rank, ranks=rank.ranks, backend=str(dist.get_backend()))
     try:
         if rank.ranks > 1:
             rank.run()

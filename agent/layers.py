@@ -109,8 +109,6 @@ def beat_while_loading(loaded: threading.Event, seconds: float) -> None:
 
 
 def trace_all(model: Any, device: Any, request: dict[str, Any]) -> None:
-    import torch
-
     from .layers_trace import Trace
     from .sketch import hashed, sketch_weight
 
@@ -126,8 +124,6 @@ def trace_all(model: Any, device: Any, request: dict[str, Any]) -> None:
             if weight.numel():
                 sketches[id(weight)] = sketches.get(id(weight)) or sketch_weight(weight)
                 emit("weight", name=name, shape=list(weight.shape), **sketches[id(weight)])
-        # TF32 is a choice of precision, and the plan made another.
-        torch.backends.cudnn.allow_tf32 = False
         for isolated in (False, True):
             trace = Trace(tokens, isolated, None)
             trace.run(model, ids.view(1, -1).to(device))
@@ -139,7 +135,6 @@ def trace_all(model: Any, device: Any, request: dict[str, Any]) -> None:
             "raised",
             module=trace.stack[-1] if trace.stack else "",
             isolated=trace.isolated,
-            out_of_memory=isinstance(error, MemoryError) or "out of memory" in str(error).lower(),
             error=traceback.format_exception_only(type(error), error)[-1].strip()[:600],
         )
 

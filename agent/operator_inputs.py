@@ -17,6 +17,8 @@ from typing import Any, Sequence
 
 import torch
 
+from .wire import beat
+
 ROWS, COLUMNS, BATCH = 61, 127, 7
 POOL = 1048573
 CHUNK = 1 << 21
@@ -113,6 +115,8 @@ def errors(output: Any, truth: Any, shape: Sequence[int]) -> dict[str, Any]:
     wrong = total = row = element = 0.0
     worst_row = not_finite = 0
     for start in range(0, len(rows), step):
+        if start:
+            beat()
         seen = rows[start : start + step].cpu().float().double()
         wanted = tiled(block[places[start : start + step]], seen.shape)
         gaps = (seen - wanted).abs_()

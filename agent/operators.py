@@ -22,11 +22,10 @@ GRAPHS = {"cuda": "CUDAGraph", "npu": "NPUGraph", "xpu": "XPUGraph"}
 
 
 def plain_arithmetic() -> None:
-    """Convolutions otherwise drop fp32's last 13 bits, by default and by design."""
+    """cuBLAS may otherwise round a long sum to 16 bits on the way, by default and by design."""
     with contextlib.suppress(AttributeError, RuntimeError):
-        torch.backends.cudnn.allow_tf32 = False
-    with contextlib.suppress(AttributeError, RuntimeError):
-        torch.npu.conv.allow_hf32 = False
+        torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
+        torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
     torch.set_grad_enabled(False)
     # Once it has freed so large a block, glibc stops mapping fresh pages for each smaller one.
     torch.empty(31 << 20, dtype=torch.uint8)
@@ -61,7 +60,8 @@ def eager(case: Any, kernel: Kernel, device: Any, seen: dict[str, Any]) -> None:
     with steady(device):
         seen["seconds"] = best_time(call, device, case["seconds"], 4 if case["again"] else 2)
     if case["again"]:
-        seen["share"] = processor_share(seen["seconds"])
+        # An accelerator works on while the host serves others.
+        seen["share"] = processor_share(seen["seconds"]) if device.type == "cpu" else 1
         return
     if device.type != "cpu":
         seen["on_host"] |= copies_to_host(call)

@@ -8,9 +8,9 @@ from typing import Any
 from .wire import settings
 
 
-def main(_request: dict[str, Any]) -> None:
+def main(request: dict[str, Any]) -> None:
     # Importing PyTorch takes seconds, and every host has a CPU.
     if settings["device"] != "cpu" or importlib.util.find_spec("torch") is None:
         from .common import open_device
 
-        open_device()
+        open_device(0, request["ranks"])

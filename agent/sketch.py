@@ -13,6 +13,8 @@ from typing import Any
 
 import torch
 
+from .wire import beat
+
 _MASK = 0x7FFFFFFF
 _WEIGHT_SUMS = 8
 _CHUNK = 1 << 22
@@ -76,4 +78,5 @@ def sketch_weight(weight: torch.Tensor) -> dict[str, Any]:
         part = stored.double()
         sums += (part @ across * down[start : start + step]).sum(0)
         square += float(part.norm()) ** 2
+        beat()
     return {"sums": digits(sums, 12), "norm": float(f"{square**0.5:.4g}"), "fits": list(fits)}

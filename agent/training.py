@@ -18,8 +18,16 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from .common import emit, join_ranks, open_device, refuse, synchronize
-from .training_data import checksum, number, numbers, rank_batches, sketch, spread_over
+from .common import barrier, beat, emit, join_ranks, open_device, refuse, synchronize
+from .training_data import (
+    checksum,
+    length_on_host,
+    number,
+    numbers,
+    rank_batches,
+    sketch,
+    spread_over,
+)
 from .training_trainer import HALVES, Stopwatch, Trainer
 
 WATCHED = 8  # Values of each tensor whose update is printed.
@@ -27,11 +35,15 @@ WATCHED = 8  # Values of each tensor whose update is printed.
 
 class Pass:
     def __init__(self, name: str, trainer: Trainer) -> None:
+        """One without a name only warms the kernels."""
         self.name, self.trainer = name, trainer
 
     def say(self, kind: str, **fields: Any) -> None:
         trainer = self.trainer
-        emit(kind, run=self.name, rank=trainer.rank, ranks=trainer.ranks, **fields)
+        if self.name:
+            emit(kind, run=self.name, rank=trainer.rank, ranks=trainer.ranks, **fields)
+        else:
+            beat()
 
     def say_whole(self, what: str, tensors: dict[str, Any]) -> None:
         whole = sum(sketch(name, tensor) for name, tensor in tensors.items())
@@ -45,6 +57,12 @@ class Pass:
         if self.trainer.rank == 0:
             for name, gradient in self.gradients().items():
                 self.say("gradient", name=name, values=numbers(sketch(name, gradient)))
+
+    def say_clipping(self) -> Any:
+        before = length_on_host(self.trainer.gradients)
+        norm = self.trainer.clip()
+        self.say("clipped", before=before, after=length_on_host(self.trainer.gradients))
+        return norm
 
     def before_update(self) -> dict[str, dict[str, Any]]:
         seen = {}
@@ -74,9 +92,9 @@ class Pass:
         if step == 1:
             self.say_gradients()
             watch.lap("looking_s")
-        norm = trainer.clip()
+        norm = self.say_clipping() if (self.name, step) == ("main", 1) else trainer.clip()
         watch.lap("compute_s")
-        before = self.before_update() if watched else {}
+        before = self.before_update() if watched and trainer.rank == 0 else {}
         watch.lap("looking_s")
         trainer.update(step)
         watch.lap("compute_s")
@@ -95,7 +113,7 @@ class Pass:
             **{phase: number(seconds) for phase, seconds in watch.phases.items()},
         )
         # Or the others would book rank 0's printing as communication.
-        if step == 1:
+        if step == 1 or watched:
             trainer.barrier()
 
     def train(self, first: int, last: int, watches_first: bool = False) -> None:
@@ -110,7 +128,7 @@ class Pass:
             following = load(first)
             for step in range(first, last + 1):
                 coming, following = following, load(step + 1)
-                self.step(step, coming, watches_first and step == first and trainer.rank == 0)
+                self.step(step, coming, watches_first and step == first)
 
     def end(self) -> None:
         self.say_whole("weights", self.trainer.weights)
@@ -180,11 +198,15 @@ def run_and_resume(request: dict[str, Any], device: Any, group: Any) -> None:
 def run_on_fewer(request: dict[str, Any], device: Any, rank: int, size: int) -> None:
     gc.collect()
     group = dist.new_group(list(range(size))) if size > 1 else None
-    if rank < size:
-        run = Pass("fewer", Trainer(request, device, group))
+    # Its shapes are new, and a device that compiles for each would flatter the scaling.
+    names = ["fewer"] if device.type == "cpu" else ["", "fewer"]
+    for name in names if rank < size else []:
+        run = Pass(name, Trainer(request, device, group))
         run.train(1, request["scaling_steps"])
         run.end()
-    dist.barrier()
+        del run
+        gc.collect()
+    barrier(device)
 
 
 def main(request: dict[str, Any]) -> None:
@@ -203,5 +225,5 @@ def main(request: dict[str, Any]) -> None:
     if rank == 0:
         emit("product", flops_per_s=best_product_rate(device, request["precision"]))
     if ranks > 1:
-        dist.barrier()
+        barrier(device)
         dist.destroy_process_group()

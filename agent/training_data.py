@@ -42,33 +42,44 @@ def checksum(tensor: Any) -> int:
     return int(words.sum(dtype=torch.int64)) % (1 << 40)
 
 
+def text_label(recipe: dict[str, Any], step: int, index: int) -> str:
+    return f"{recipe['seed']}/text/{step}/{index}"
+
+
+def length_of(recipe: dict[str, Any], step: int, index: int) -> int:
+    longest: int = recipe["sequence"]
+    stream = hashlib.shake_128(text_label(recipe, step, index).encode())
+    draw = int.from_bytes(stream.digest(2 * (longest + 2))[-2:], "big")
+    return longest - (draw * (longest * 3 // 4) >> 16)
+
+
 def sequence(recipe: dict[str, Any], step: int, index: int) -> Any:
     """Tokens of a language that can be learned: a few words are common, each is followed by its
     own ending, and some repeat an earlier word, which takes attention to foresee."""
     longest, vocabulary = recipe["sequence"], recipe["vocabulary"]
-    raw = random_bytes(f"{recipe['seed']}/text/{step}/{index}", 8 * (longest + 2)).long()
+    raw = random_bytes(text_label(recipe, step, index), 8 * (longest + 2)).long()
     draws = (raw[0::2] * 256 + raw[1::2]).reshape(4, -1)
-    length = longest - (int(draws[0, -1]) * (longest * 3 // 4) >> 16)
     skewed = (draws[0] * draws[1] >> 16) * draws[2] >> 16
     words = (skewed * skewed >> 16) * vocabulary >> 16
     words = torch.where(draws[3] < 1 << 14, words.roll(2), words)
     endings = (words * 31 + 7) % vocabulary
-    return torch.stack([words, endings], dim=1).flatten()[: length + 1]
+    return torch.stack([words, endings], dim=1).flatten()[: length_of(recipe, step, index) + 1]
 
 
 def rank_batches(recipe: dict[str, Any], step: int, rank: int, ranks: int) -> tuple[Any, int]:
     """This rank's inputs and targets, and the tokens of the whole step."""
-    rows = sorted((sequence(recipe, step, index) for index in range(recipe["batch"])), key=len)
+    lengths = [length_of(recipe, step, index) for index in range(recipe["batch"])]
+    rows = sorted(range(len(lengths)), key=lengths.__getitem__)
     # Dealt out back and forth, so that no rank gets the longer row of every round.
     turns = (rank, 2 * ranks - 1 - rank)
-    own = [row for place, row in enumerate(rows) if place % (2 * ranks) in turns]
+    own = [sequence(recipe, step, row) for at, row in enumerate(rows) if at % (2 * ranks) in turns]
     batches = []
     for start in range(0, len(own), recipe["micro_batch"]):
         padded = torch.nn.utils.rnn.pad_sequence(
             own[start : start + recipe["micro_batch"]], batch_first=True, padding_value=PADDING
         )
         batches.append((padded[:, :-1].clamp(min=0), padded[:, 1:].contiguous()))
-    return batches, sum(len(row) - 1 for row in rows)
+    return batches, sum(lengths)
 
 
 def spread_over(tensor: Any, count: int) -> Any:
@@ -76,6 +87,12 @@ def spread_over(tensor: Any, count: int) -> Any:
     flat = tensor.detach().reshape(-1)
     stride = 1 if len(flat) <= count else len(flat) // count | 1
     return flat[::stride][:count].cpu().double()
+
+
+def length_on_host(vector: Any) -> float:
+    return math.sqrt(
+        sum(float(part.cpu().double().square().sum()) for part in vector.split(1 << 22))
+    )
 
 
 def sketch(name: str, tensor: Any) -> Any:

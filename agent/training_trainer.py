@@ -11,7 +11,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from .common import synchronize
+from .common import barrier, synchronize
 from .training_model import Transformer
 
 BUCKET = 1 << 24  # Values in one collective.
@@ -91,7 +91,7 @@ class Trainer:
 
     def barrier(self) -> None:
         if self.group is not None:
-            dist.barrier(self.group)
+            barrier(self.device, self.group)
 
     def save(self, file: Any) -> int:
         """Rank 0 writes it. Returns its size."""
@@ -103,23 +103,29 @@ class Trainer:
         self.barrier()
         return int(file.tell())
 
-    def from_rank_0(self, data: bytearray) -> bytearray:
-        size = torch.tensor([len(data)], device=self.device)
+    def from_rank_0(self, file: Any) -> Any:
+        size = torch.tensor([file.seek(0, os.SEEK_END)], device=self.device)
         dist.broadcast(size, 0, group=self.group)
-        data = data or bytearray(int(size))
-        for part in torch.frombuffer(data, dtype=torch.int8).split(4 * BUCKET):
+        file.seek(0)
+        copy = io.BytesIO()
+        for start in range(0, int(size), 4 * BUCKET):
+            data = bytearray(min(4 * BUCKET, int(size) - start))
+            file.readinto(data)
+            part = torch.frombuffer(data, dtype=torch.int8)
             sent = part.to(self.device)
             dist.broadcast(sent, 0, group=self.group)
-            part.copy_(sent.cpu())
-        return data
+            if self.rank > 0:
+                part.copy_(sent.cpu())
+                copy.write(data)
+        return copy if self.rank > 0 else file
 
     def load(self, file: Any) -> None:
         """Rank 0 reads it and passes it on, so that the ranks need no shared folder."""
-        file.seek(0)
-        data = bytearray(file.read())
         if self.group is not None:
-            data = self.from_rank_0(data)
-        state = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+            file = self.from_rank_0(file)
+        file.seek(0)
+        # This job wrote it, and a plugin's tensors may need more than the safe loader knows.
+        state = torch.load(file, map_location="cpu", weights_only=False)
         with torch.no_grad():
             for name, weight in self.weights.items():
                 weight.copy_(state["model"][name])

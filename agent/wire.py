@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 # From the plan: "device", which may be empty.
 settings: dict[str, str] = {}
 
-# Libraries print too, and ranks share one pipe, where only short writes stay whole.
+# Libraries print too, and ranks share one output. srun cuts lines there at 1,024 bytes.
 _MARK = "@shakedown"
-_PIECE = 3900
+_PIECE = 960
 _output = os.dup(1)
 _sender = os.urandom(4).hex()
 

@@ -54,6 +54,11 @@ Finding fabric_break_finding(const FabricJobs& jobs, std::string_view check,
             "without an operation, set `fabric.operations`."
           : "Check that rank's device, driver and link, and its host's kernel log.");
   finding.log = broke.log;
+  if (contains(broke.error + broke.log, "Duplicate GPU detected")) {
+    finding.status = Status::inconclusive;
+    finding.next_step =
+        "Two ranks were given one device: lower `fabric.ranks`, or change `launcher`.";
+  }
   return finding;
 }
 

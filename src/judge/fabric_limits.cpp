@@ -66,11 +66,11 @@ Figure fabric_figure(const Metric& metric, const FabricCurve& curve, bool for_la
           curve_point_note(curve, point), amount};
 }
 
-// Why the log behind a curve can't decide a limit. Empty if it can.
-std::string doubt_about_log(const Evidence& evidence, const Platform& platform,
-                            const FabricCurve& curve) {
-  if (curve.source.empty()) return "";
-  if (runs_agent(evidence.plan(), platform)) return "the stage's own run gave no figure";
+// Why a curve can't decide a limit. Empty if it can.
+std::string doubt_about_curve(const Evidence& evidence, const Platform& platform,
+                              const FabricCurve& curve) {
+  if (!curve.source.empty() && runs_agent(evidence.plan(), platform))
+    return "the stage's own run gave no figure";
   for (const CollectiveLog& log : evidence.of(platform.name).collective_logs) {
     if (fmt::format("{}:{}", log.file, log.line) != curve.source) continue;
     if (log.misprinted) return "the log contradicts itself";
@@ -150,11 +150,11 @@ Finding fabric_limit_finding(const Evidence& evidence, const Platform& platform,
     return finding;
   }
   (for_latency ? hold_fabric_latency : hold_bus_bandwidth)(*curve, bound, finding);
-  if (const std::string doubt = doubt_about_log(evidence, platform, *curve); !doubt.empty()) {
+  if (const std::string doubt = doubt_about_curve(evidence, platform, *curve); !doubt.empty()) {
     finding.status = Status::inconclusive;
     finding.summary += "; but " + doubt;
     finding.next_step =
-        "Run the fabric stage, or ask for a whole log of that operation on all devices.";
+        "Run the fabric stage on all devices, or ask for a whole log of that operation on them.";
   } else if (finding.status == Status::fail) {
     finding.next_step =
         "Check which links the library uses, as NCCL_DEBUG=INFO shows, and that nothing else is on "

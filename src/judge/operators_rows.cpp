@@ -35,6 +35,12 @@ struct OperatorMatch {
   [[nodiscard]] Status if_served(Status status) const {
     return is_served() ? status : Status::skipped;
   }
+  // Accelerators spend little silicon on fp32 products, and a 16-bit model has next to none.
+  [[nodiscard]] Status if_speed_counts(Status status) const {
+    const bool unused = trial.what.precision == Dtype::fp32 && terms.precision != Dtype::fp32 &&
+                        !is_required() && own.device != "cpu" && cost_of(trial.what).flops > 0;
+    return unused ? Status::skipped : if_served(status);
+  }
   [[nodiscard]] bool same_sizes() const {
     return theirs != nullptr && theirs->what.sizes == trial.what.sizes;
   }
@@ -156,7 +162,7 @@ std::optional<OperatorFlaw> allowed_time(const OperatorMatch& match) {
   const OperatorsNeeds& needs = match.terms.needs;
   const double seconds = *match.trial.seconds;
   const auto share = share_of_roofline(match.own, &match.trial);
-  OperatorFlaw flaw{OperatorCheck::speed, match.if_served(Status::fail),
+  OperatorFlaw flaw{OperatorCheck::speed, match.if_speed_counts(Status::fail),
                     "takes " + format_seconds(seconds), seconds};
   if (share) flaw.words += fmt::format(", at {} of the roofline", format_share(*share));
   // The same device needs no roofline, and a fault that lowers the roof can't hide under it.
@@ -170,9 +176,11 @@ std::optional<OperatorFlaw> allowed_time(const OperatorMatch& match) {
   if (!share) return std::nullopt;
   double least = needs.roofline;
   if (const auto theirs = share_of_roofline(match.reference, match.theirs)) {
-    // Two kinds of device differ more than two of one kind.
-    least = std::max(std::min(least, *theirs / needs.slowdown),
-                     std::min(0.05, *theirs / (2 * needs.slowdown)));
+    least = std::min(least, *theirs / needs.slowdown);
+    // Two kinds of device differ more than two of one kind. And one core reaches its low roof with
+    // any shape, which says nothing of an accelerator.
+    if (match.reference.device != "cpu" || match.own.device == "cpu")
+      least = std::max(least, std::min(0.05, *theirs / (2 * needs.slowdown)));
     flaw.words += fmt::format(", where the reference reaches {} of its own", format_share(*theirs));
   }
   flaw.limit = seconds * *share / least;
@@ -182,7 +190,7 @@ std::optional<OperatorFlaw> allowed_time(const OperatorMatch& match) {
 void hold_to_speed(const OperatorMatch& match, OperatorRow& row) {
   std::optional<OperatorFlaw> flaw = match.trial.seconds ? allowed_time(match) : std::nullopt;
   if (!flaw) {
-    row.flaws.push_back({OperatorCheck::speed, match.if_served(Status::inconclusive),
+    row.flaws.push_back({OperatorCheck::speed, match.if_speed_counts(Status::inconclusive),
                          "has no roofline, since the device's peak was not measured"});
     return;
   }

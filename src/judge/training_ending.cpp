@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "judge/training_inquiry.hpp"
+#include "measure/agent_errors.hpp"
 
 namespace shakedown {
 namespace {
@@ -28,19 +30,32 @@ std::string first_failed_rank(const std::string& log) {
   return RE2::PartialMatch(log, cause, &rank) ? "; rank " + rank + " failed first" : "";
 }
 
-// What to change, if the run asked for more than is there. That says nothing of the platform.
+// What to change, if the plan asked for more than is there. That says nothing of the platform.
 std::string training_overreach(const TrainingInquiry& inquiry) {
   const TrainingPasses& passes = inquiry.own.passes;
   const std::string log = lowercase(inquiry.own.run->log_tail);
-  if (contains(log, "out of memory") || contains(log, "can't allocate memory"))
+  if (says_out_of_memory(log))
     return "It ran out of memory: lower `training.micro_batch` or `training.size`.";
   if (contains(log, "no space left") || contains(log, "file write failed"))
     return "The checkpoint did not fit: set `training.folder`.";
-  if (passes.device != "cpu" && inquiry.platform.agent.launcher.empty() &&
-      passes.devices_seen > 0 && inquiry.own.run->ranks > passes.devices_seen)
-    return fmt::format("Its host has {}: lower `training.ranks`, or give a `launcher`.",
-                       counted(passes.devices_seen, "device"));
+  if (inquiry.own.run->ranks > 0 && !passes.joined && passes.passes.empty())
+    return "The ranks did not join one group: check `launcher`, and that they can reach each "
+           "other.";
+  if (contains(log, "duplicate gpu detected"))
+    return "Two ranks were given one device: lower `training.ranks`, or change `launcher`.";
   return "";
+}
+
+// The timed pass meets only shapes that the twins have met, which a real run would not.
+void note_cold_shapes(TrainingInquiry& inquiry) {
+  const TrainingPasses& passes = inquiry.own.passes;
+  const auto cold = pace_of(pass_log(passes.passes.front(), passes.recipe)).tokens_per_s;
+  const std::optional<Interval>& warm = inquiry.own.pace.tokens_per_s;
+  if (passes.device == "cpu" || !cold || !warm || 1.5 * cold->high > warm->low) return;
+  inquiry.result.notes.push_back(fmt::format(
+      "Training steps took {} times as long when their sequence lengths were new, as they do if "
+      "kernels are compiled for each shape. Its figures are of lengths that it had met before.",
+      format_number(warm->value / cold->value)));
 }
 
 struct BrokenStep {
@@ -74,6 +89,7 @@ bool check_training_ended(TrainingInquiry& inquiry) {
       inquiry.result.notes.push_back(
           fmt::format("After its last training step, the process {}.", describe_ending(run)));
     }
+    note_cold_shapes(inquiry);
     inquiry.add("ran", Area::operator_support, Status::pass, "it trained " + inquiry.seen.what);
     return true;
   }

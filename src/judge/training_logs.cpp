@@ -46,12 +46,16 @@ void report_failed_command(TrainingInquiry& inquiry, const TrainingLog& log) {
 }
 
 // Empty if it came to its end.
-std::string log_shortfall(const TrainingSubject& own) {
+std::string log_shortfall(const TrainingSubject& own, const TrainingSubject* reference) {
   const TrainingLog& log = own.main;
   if (log.kind.empty()) return fmt::format("the command printed no log of {}", known_training_logs);
   if (log.points.empty() && !log.ended) return log.file + " holds no training step";
   if (log.outcome == "aborted") return log.file + " ends without reaching the benchmark's target";
-  if (log.exit) return "";
+  // A pipe hides a crash from the exit status. But a command may be told to stop early, as the
+  // reference's then did too.
+  if (log.exit && reference != nullptr && reference->main.exit &&
+      !has_failed_command(reference->main) && reference->main.last_step() == log.last_step())
+    return "";
   if (log.outcome == "unfinished") return log.file + " ends before its run did";
   std::int64_t last = log.steps;
   for (const TrainingLog& each : own.logs) {
@@ -162,7 +166,7 @@ bool check_training_logs(TrainingInquiry& inquiry) {
     report_failed_command(inquiry, *failed);
     return sound && !has_failed_command(own.main);
   }
-  const std::string shortfall = log_shortfall(own);
+  const std::string shortfall = log_shortfall(own, inquiry.reference);
   inquiry.add("ran", Area::ecosystem, shortfall.empty() ? Status::pass : Status::inconclusive,
               shortfall.empty() ? "it trained " + inquiry.seen.what : shortfall,
               "Give the whole log of a run that finished.");
@@ -217,7 +221,7 @@ void compare_training_logs(TrainingInquiry& inquiry) {
     if (CurveRuling other = rule_on_log(inquiry, log, lines); other.status == Status::fail)
       ruling = std::move(other);
   }
-  if (ruling.status == Status::pass && !here.planned_steps && !here.exit &&
+  if (ruling.status == Status::pass && !here.planned_steps &&
       here.last_step() < there.last_step()) {
     ruling.status = Status::inconclusive;
     ruling.words += fmt::format("; but it ends at step {}, and the reference's at {}",

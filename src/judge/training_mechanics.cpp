@@ -14,6 +14,7 @@ namespace {
 
 constexpr double reduction_limit = 0.01;  // It leaves room for a reduction in bf16.
 constexpr double update_limit = 0.01;
+constexpr double clipping_limit = 0.05;  // Its sum of squares is long, and in fp32.
 constexpr double same_norm = 1e-4;
 constexpr double same_weights = 1e-5;
 constexpr double same_loss = 5e-4;
@@ -99,6 +100,18 @@ const WatchedUpdate& worst_update(const TrainingPass& pass) {
   return *std::ranges::max_element(pass.updates, {}, update_error);
 }
 
+// Empty if the first gradient was cut to a length of at most 1.
+std::string clipping_fault(const TrainingPass& pass) {
+  for (const auto& [rank, lengths] : pass.clipped) {
+    const auto [before, after] = lengths;
+    const double due = std::min(before, 1.0);
+    if (std::abs(after - due) <= clipping_limit * due) continue;
+    return fmt::format("clipping turns a gradient of length {} into one of {}, and not {}",
+                       format_number(before), format_number(after), format_number(due));
+  }
+  return "";
+}
+
 std::string resumption_fault(const TrainingInquiry& inquiry, const TrainingPass& main,
                              const TrainingPass& resumed) {
   if (const std::string lost = lost_in_checkpoint(main, resumed); !lost.empty())
@@ -154,6 +167,12 @@ bool check_optimizer_update(TrainingInquiry& inquiry) {
     summary = fmt::format("the optimizer remembers {} of its {} steps", worst.count, made);
   }
   const bool right = error <= update_limit && worst.count == made;
+  if (const std::string fault = clipping_fault(*inquiry.own.passes.find("main"));
+      right && !fault.empty()) {
+    inquiry.add("optimizer", Area::numerical_faults, Status::fail, fault,
+                "Check the platform's norm kernels, which clip_grad_norm_ calls.");
+    return false;
+  }
   Finding& finding =
       inquiry.add("optimizer", Area::numerical_faults, right ? Status::pass : Status::fail, summary,
                   "Check the platform's fused or foreach AdamW kernels.");

@@ -5,6 +5,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "measure/agent_errors.hpp"
 
 namespace shakedown {
 namespace {
@@ -71,7 +72,7 @@ void take_layer_line(const json::value& line, LayerSketches& seen) {
     seen.ending = "raised an error";
     if (!module.empty()) seen.ended_in = "in " + module;
     seen.error = sketch_text(line, "error");
-    seen.out_of_memory = member(line, "out_of_memory") == true;
+    seen.out_of_memory = says_out_of_memory(seen.error);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "measure/agent_errors.hpp"
 
 namespace shakedown {
 namespace {
@@ -43,14 +44,12 @@ bool warns_of_fallback(const json::value& warning) {
 }
 
 OperatorEnding operator_ending_in(const json::value& line) {
-  const std::string raised = lowercase(text_of(member(line, "raised")));
+  const std::string_view raised = text_of(member(line, "raised"));
   if (member(line, "fatal") == true) return OperatorEnding::crashed;
   if (member(line, "absent") == true) return OperatorEnding::absent;
   if (raised.empty()) return OperatorEnding::ran;
-  const bool no_memory = contains(raised, "out of memory") || contains(raised, "memoryerror") ||
-                         contains(raised, "can't allocate memory");
-  return no_memory || member(line, "checking") == true ? OperatorEnding::unchecked
-                                                       : OperatorEnding::raised;
+  return says_out_of_memory(raised) || member(line, "checking") == true ? OperatorEnding::unchecked
+                                                                        : OperatorEnding::raised;
 }
 
 void take_operator_end(const json::value& line, bool again, OperatorTrial& trial) {

@@ -55,6 +55,7 @@ void add_pass_line(const json::value& line, Instant at, TrainingPass& pass) {
   if (kind == "reduced") pass.reduced[rank] = values("values");
   if (kind == "weights") pass.weights[rank] = values("values");
   if (kind == "gradient") pass.gradients.push_back({name, values("values")});
+  if (kind == "clipped") pass.clipped[rank] = {number("before"), number("after")};
   if (kind == "start") pass.starts[rank] = number("weights");
   if (kind == "saved") {
     raise(pass.save_s, "seconds");
@@ -129,7 +130,7 @@ bool TrainingPasses::is_whole() const {
   if (main == nullptr || resumed == nullptr || (main->ranks > 1 && find("fewer", 1) == nullptr))
     return false;
   return !main->updates.empty() && resumed->updates.size() == main->updates.size() &&
-         std::ssize(main->starts) == main->ranks &&
+         std::ssize(main->starts) == main->ranks && std::ssize(main->clipped) == main->ranks &&
          std::ranges::all_of(passes, [&](const TrainingPass& pass) {
            return pass.is_whole(&pass == resumed ? (recipe.steps / 2) + 1 : 1,
                                 pass.name == "fewer" ? scaling_steps : recipe.steps);
@@ -160,10 +161,8 @@ TrainingPasses read_passes(const AgentRun& run) {
   for (const AgentLine& printed : run.lines) {
     const json::value line = parse_object(printed.text);
     const std::string_view kind = text_of(member(line, "kind"));
-    if (kind == "platform") {
-      read.device = text_of(member(line, "device"));
-      read.devices_seen = count_of(member(line, "devices")).value_or(0);
-    }
+    if (kind == "platform") read.device = text_of(member(line, "device"));
+    if (kind == "joined") read.joined = true;
     if (kind == "product") read.product_flops_per_s = number_of(member(line, "flops_per_s"));
     if (member(line, "run").is_string())
       add_pass_line(line, printed.at, pass_for(line, read.passes));

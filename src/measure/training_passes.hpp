@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "evidence/agent.hpp"
@@ -54,6 +55,8 @@ struct TrainingPass {
   std::vector<GradientSketch> gradients;  // Of the first step, in the model's order.
   std::vector<WatchedUpdate> updates;
   std::map<int, double> starts;  // Checksums of the first weights, by rank.
+  // The first gradient's length before and after clipping, by rank, as the host works it out.
+  std::map<int, std::pair<double, double>> clipped;
   std::optional<double> save_s;
   std::optional<double> load_s;
   std::optional<double> checkpoint_bytes;
@@ -70,7 +73,7 @@ struct TrainingPasses {
   TrainingPrecision precision = TrainingPrecision::fp32;
   int scaling_steps = 0;
   std::string device;
-  int devices_seen = 0;
+  bool joined = false;               // Its ranks formed a group.
   std::vector<TrainingPass> passes;  // In the order in which they ran.
   std::optional<double> product_flops_per_s;
 

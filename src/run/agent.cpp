@@ -75,8 +75,9 @@ void refuse_unless_started(const Platform& platform, const AgentRun& run, const 
       masked(fmt::format("{}: `{}` {} before the agent started: {}", place,
                          agent_starter(platform.agent, run.ranks), describe_ending(run),
                          telling != said.rend() ? *telling : printable(run.log_tail, 400))),
-      run.ranks > 0 ? "Check `launcher`, `python` and `exec`."
-                    : "Set `python` to the platform's own Python, 3.8 or later, and check `exec`.");
+      run.ranks > 0 || !platform.agent.launcher.empty()
+          ? "Check `launcher`, `python` and `exec`."
+          : "Set `python` to the platform's own Python, 3.8 or later, and check `exec`.");
 }
 
 AgentRun execute_agent(const Plan& plan, const Platform& platform, const AgentJob& job,
@@ -100,6 +101,15 @@ AgentRun execute_agent(const Plan& plan, const Platform& platform, const AgentJo
   return run;
 }
 
+// Without a `launcher`, all ranks start on the host behind `exec`.
+int ranks_on_one_host(const Plan& plan, const Platform& platform) {
+  if (!platform.agent.launcher.empty()) return 1;
+  const TrainingSetup setup = training_setup(plan, platform);
+  const bool trains = selected(plan, Stage::training) && setup.command.empty();
+  return std::max(selected(plan, Stage::fabric) ? fabric_ranks(plan, platform) : 1,
+                  trains ? setup.ranks.value_or(1) : 1);
+}
+
 }  // namespace
 
 AgentRun run_agent(Journal& journal, const Platform& platform, const AgentJob& job) {
@@ -116,7 +126,10 @@ AgentRun run_agent(Journal& journal, const Platform& platform, const AgentJob& j
 }
 
 void check_agent(const Plan& plan, const Platform& platform) {
-  execute_agent(plan, platform, {.program = "preflight"}, "/dev/null");
+  execute_agent(plan, platform,
+                {.program = "preflight",
+                 .request = fmt::format(R"({{"ranks":{}}})", ranks_on_one_host(plan, platform))},
+                "/dev/null");
 }
 
 std::string describe_agent(const Platform& platform, int ranks) {

@@ -60,11 +60,19 @@ std::string deflated(std::string_view text) {
   return packed;
 }
 
+// srun is called on a login host, which has no device.
+bool is_scheduled(const AgentSettings& agent) { return contains(agent.launcher, "srun"); }
+
 }  // namespace
 
+std::string agent_python(const AgentSettings& agent) {
+  return agent.python.empty() ? "python3" : agent.python;
+}
+
 std::string agent_starter(const AgentSettings& agent, int ranks) {
-  std::string python = agent.python.empty() ? "python3" : agent.python;
-  if (ranks == 0) return python;
+  std::string python = agent_python(agent);
+  if (ranks == 0 && !is_scheduled(agent)) return python;
+  ranks = std::max(1, ranks);
   std::string launcher = agent.launcher;
   if (launcher.empty()) {
     launcher =
@@ -88,6 +96,7 @@ std::string agent_line(const AgentSettings& agent, const AgentJob& job) {
   whole["boot"] = agent_source("boot");
   whole["sources"] = std::move(sources);
   whole["settings"] = std::move(settings);
+  whole["alone"] = job.ranks == 0 && is_scheduled(agent);
   whole["program"] = job.program;
   whole["request"] = parse_json(job.request).value();
   const std::string payload = base64(deflated(json::serialize(whole)));

@@ -8,6 +8,7 @@
 
 namespace shakedown {
 
+std::string agent_python(const AgentSettings& agent);
 // What starts the platform's Python, alone or as ranks.
 std::string agent_starter(const AgentSettings& agent, int ranks);
 // The whole shell line.

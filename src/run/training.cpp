@@ -39,7 +39,7 @@ int training_twins(const Plan& plan) { return plan.quick ? 2 : 3; }
 Command training_command(const Plan& plan, const Platform& platform, const std::string& typed) {
   const std::string ranks = std::to_string(training_setup(plan, platform).ranks.value_or(1));
   std::string line = replace_all(typed, "{ranks}", ranks);
-  line = replace_all(line, "{python}", agent_starter(platform.agent, 0));
+  line = replace_all(line, "{python}", agent_python(platform.agent));
   line = replace_all(line, "{model}", shell_word(platform.model));
   Command command{line, plan.folder, platform.env, {}, platform.deployment.exec};
   // Lines are timed as they arrive.

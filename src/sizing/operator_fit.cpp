@@ -140,8 +140,10 @@ OperatorBudget operator_budget(const Plan& plan, const OperatorSurvey& probed, b
   const bool automatic = shapes == OperatorShapes::automatic;
   if (sparing || shapes == OperatorShapes::reduced || (automatic && probed.device == "cpu"))
     return small;
-  const double memory =
+  double memory =
       probed.probed("memory", "filled").value_or(probed.probed("memory", "free").value_or(8e9));
+  // Its memory is the host's, and Metal aborts on a tensor of 4 GiB.
+  if (probed.device == "mps") memory = std::min(memory, 8e9);
   // At least a quarter of a second for one call, in the slowest precision.
   const double flops = power_below(probed.probed("matmul", "roof").value_or(1e12), 4);
   return {automatic ? std::max(flops, small.flops) : HUGE_VAL, power_below(0.6 * memory, 2)};

@@ -117,6 +117,7 @@ def test_own_commands_are_measured_priced_and_compared(pilot, trainer):
             },
             "apart": {"training": {"command": trainer(off=1), "resume": trainer(11, off=2)}},
             "crash": {"training": {"command": trainer(status=3)}},
+            "piped": {"training": {"command": trainer(status=3) + " | cat"}},
             "mute": {"training": {"command": "echo done"}},
         },
     }
@@ -133,6 +134,8 @@ def test_own_commands_are_measured_priced_and_compared(pilot, trainer):
     assert statuses(run, "apart")["loss_curve"] == statuses(run, "apart")["resume"] == "fail"
     assert "status 3 after step 7" in run.finding("crash", "ran")["summary"]
     assert "crash: NOT QUALIFIED" in run.stdout
+    assert "piped: INCONCLUSIVE" in run.stdout
+    assert "ends at step 7 of 20" in run.finding("piped", "ran")["summary"]
     assert "mute: INCONCLUSIVE" in run.stdout
 
 

@@ -100,6 +100,14 @@ class FabricJudge : public testing::Test {
   AgentRun job_;
 };
 
+TEST_F(FabricJudge, APartOfTheRanksDecidesNoLimit) {
+  sweep();
+  probe();
+  EXPECT_EQ(with_bandwidth(100), Status::pass);
+  plan().platforms[0].devices = 16;
+  EXPECT_EQ(with_bandwidth(100), Status::inconclusive);
+}
+
 TEST_F(FabricJudge, ASoundFabricQualifiesAndItsLawIsRecovered) {
   sweep();
   probe();

@@ -134,7 +134,7 @@ TEST_F(LayersJudge, OnlyTheCandidatesOwnErrorFails) {
   std::swap(own_, reference_);
   EXPECT_EQ(finding().status, Status::inconclusive);
   reference_.last_line = "";
-  own_.last_line = R"({"kind": "raised", "out_of_memory": true})";
+  own_.last_line = R"({"kind": "raised", "error": "CUBLAS_STATUS_ALLOC_FAILED"})";
   EXPECT_EQ(finding().status, Status::inconclusive);
 }
 

@@ -48,7 +48,8 @@ class Operators : public testing::Test {
     }
     probes[0].precision = case_.precision;
     AgentRun& run = start(platform, probes, false);
-    run.lines.push_back({{}, fmt::format(R"({{"kind":"identity","name":"{}"}})", device)});
+    run.lines.push_back(
+        {{}, fmt::format(R"({{"kind":"identity","name":"{0}","device":"{0}"}})", device)});
     print(run, 0, fmt::format(R"("roof":{0},"rate":{0})", flops));
     print(run, 1, R"("roof":1e12)");
     print(run, 2, R"("seconds":1e-6)");
@@ -154,6 +155,24 @@ TEST_F(Operators, AnotherDeviceIsHeldToItsOwnRoofline) {
   show("new", {.seconds = 0.4});
   retime(0.4);
   EXPECT_EQ(status_of("speed"), Status::pass);
+}
+
+TEST_F(Operators, OnlyAnAcceleratorSetsTheShareForAnother) {
+  compare({}, {.seconds = 0.1}, "other chip");
+  retime(0.1);
+  EXPECT_EQ(status_of("speed"), Status::fail);
+  probe("old", "cpu");
+  EXPECT_EQ(status_of("speed"), Status::pass);
+}
+
+TEST_F(Operators, AnAcceleratorsFp32ProductsMayBeSlowUnlessTheyAreUsed) {
+  case_.precision = Dtype::fp32;
+  probe("new", "chip");
+  show("new", {.seconds = 0.4, .error = 1e-7});
+  retime(0.4);
+  EXPECT_NE(status_of("speed"), Status::fail);
+  evidence_.run.plan.platforms.back().precision = "fp32";
+  EXPECT_EQ(status_of("speed"), Status::fail);
 }
 
 TEST_F(Operators, WithNoReferenceTheRooflineDecides) {

@@ -49,6 +49,7 @@ struct TrainingScript {
                      {"compute_s", 1.2 / ranks},
                      {"communication_s", 0.3 * (ranks - 1)}});
       }
+      say("clipped", {{"before", 3}, {"after", 1}});
       say("weights", {{"values", json::array{3, 4}}});
       if (rank > 0) continue;
       say("gradient", {{"name", "head"}, {"values", json::array{1, 1}}});
@@ -130,6 +131,7 @@ TEST(JudgeTraining, EachFaultIsNamedByItsCheck) {
             "fail: .*different weights"},
            {R"({"step":5,"rank":1})", "loss_sum", R"("nan")", "loss", "fail: .*step 5 on rank 1"},
            {R"({"kind":"update"})", "after", "[-0.45]", "optimizer", "fail: .*head is 10%"},
+           {R"({"kind":"clipped","rank":1})", "after", "3", "optimizer", "fail: clipping"},
            {R"({"kind":"update","run":"resumed"})", "exp_avg", "[]", "resume",
             "fail: .*optimizer state"},
            {R"({"kind":"update","run":"resumed"})", "before", "[1]", "resume",
@@ -161,7 +163,11 @@ TEST(JudgeTraining, ARankThatDiesFailsItButTooLargeAModelDoesNot) {
               testing::ContainsRegex("fail: .*after step 4; rank 1 failed first"));
   run.log_tail = "CUDA out of memory";
   EXPECT_EQ(judged_training(run).verdict, Verdict::inconclusive);
+  run.log_tail.clear();
+  run.lines = {{{}, R"({"kind": "joined"})"}};
+  EXPECT_EQ(judged_training(run).verdict, Verdict::not_qualified);
   run.lines.clear();
+  EXPECT_EQ(judged_training(run).verdict, Verdict::inconclusive);
   run.ending = AgentEnding::finished;
   EXPECT_EQ(judged_training(run).verdict, Verdict::inconclusive);
 }
@@ -175,6 +181,13 @@ TEST(JudgeTraining, OnlyTheReferencesSpreadWidensTheLimitAndItsFaultsFailNobody)
   const AgentRun broken = scripted_training(training_with(R"({"kind":"update"})", "after", "[0]"));
   EXPECT_THAT(training_finding(judged_training(apart, two_trainers(), broken), "loss_curve"),
               testing::StartsWith("inconclusive: the reference is no yardstick"));
+}
+
+TEST(JudgeTraining, SlowStepsAtNewShapesAreNoted) {
+  const auto noted = testing::Contains(testing::HasSubstr("4 times as long when"));
+  EXPECT_THAT(judged_training(scripted_training()).notes, testing::Not(noted));
+  const auto cold = training_with(R"({"kind":"step","run":"twin 1"})", "compute_s", "3.6");
+  EXPECT_THAT(judged_training(scripted_training(cold)).notes, noted);
 }
 
 TEST(JudgeTraining, LimitsPassFailOrLackEvidence) {
