@@ -30,6 +30,13 @@ Answer own_answer(const Link& link) {
   return answer;
 }
 
+// Logits that are NaN give one token again and again. No candidate may be held to such text.
+bool is_all_nan(const std::vector<Pick>& picks) {
+  return picks.size() >= 4 && std::ranges::all_of(picks, [&](const Pick& pick) {
+           return !pick.token.logprob && pick.token.text == picks.front().token.text;
+         });
+}
+
 bool reproduces(const std::optional<Score>& score, const Answer& own) {
   if (!score || score->positions.empty() || score->reference_failed) return false;
   const auto& counted = own.reply.usage.prompt_tokens;
@@ -141,7 +148,7 @@ std::vector<Method> prompt_methods(const Link& link, const Answer& own, Carrier 
 Methods find_methods(const Link& reference, bool shared) {
   Methods methods;
   const Answer own = own_answer(reference);
-  if (!own.outcome.ok()) return methods;
+  if (!own.outcome.ok() || is_all_nan(own.reply.picks)) return methods;
   const Carrier plain = reference.profile.api == Api::chat ? Carrier::chat : Carrier::text;
   add_output_methods(reference, own, plain, methods);
   // One request for prompt logprobs has killed engines, so a server that others use gets none
