@@ -27,6 +27,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -ffp-contract=off
                     # g++ 12 reports these inside std::string and std::optional, wrongly.
                     "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
+                    # On Arm it notes what changed since g++ 10, with which nothing here is built.
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>
                     $<$<BOOL:${SHAKEDOWN_WERROR}>:-Werror>)
 
 # One translation unit for each folder, since headers take most of the time to compile.

@@ -24,7 +24,7 @@ SizeTable size_table_in(const std::string& flag, SizeFlags& flags, SizeLibrary& 
 
 template <class Place>
 void take_if_given(Place& place, const std::optional<double>& value) {
-  if (value) place = *value;
+  if (value) place = double{*value};
 }
 
 SizingTerms terms_from_flags(SizingTerms terms, SizeFlags& flags, bool training, bool searches) {

@@ -28,7 +28,6 @@ class Process {
   void stop();
   std::string log_tail();
 
-  [[nodiscard]] pid_t supervisor() const { return supervisor_; }
   // Its living processes, on whichever host they run.
   [[nodiscard]] std::vector<ProcessRow> members() const;
   // Returns whether any of them got it.

@@ -99,7 +99,9 @@ std::vector<std::string> redfish_links(std::string_view document) {
   // A link goes into a request line, and to no other host.
   std::erase_if(paths, [](const std::string& path) {
     return !path.starts_with("/redfish/") || contains(path, "/Actions/") ||
-           std::ranges::any_of(path, [](char letter) { return letter <= ' ' || letter == '#'; });
+           std::ranges::any_of(path, [](unsigned char letter) {
+             return letter <= ' ' || letter > '~' || letter == '#';
+           });
   });
   return paths;
 }

@@ -133,6 +133,18 @@ void refuse_if_mistaken(const Server& server, const Outcome& outcome) {
   if (outcome.refused() && !platform.extra_body.empty()) refuse("Check `extra_body`.");
 }
 
+[[noreturn]] void explain_early_exit(Server& server, bool known) {
+  const Outage outage = outage_of(server, "it failed to start");
+  const int status = server.process->exit_status().value_or(0);
+  // ssh says by 255 that it could not reach the host, or log in.
+  const bool unreached =
+      status == 255 && !known && contains(server.platform.deployment.exec, "ssh");
+  if (status != 126 && status != 127 && !unreached) throw Down(outage);
+  throw UsageError(server.platform.where,
+                   server.platform.name + ": the launch command can't be run",
+                   outage.log_tail + (unreached ? "\nCheck `exec`." : "\nCheck `launch`."));
+}
+
 void wait_until_generating(const Plan& plan, bool known, Server& server) {
   const Instant began = now();
   Instant deadline =
@@ -148,17 +160,7 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
     server.endpoint.timeouts = plan.timeouts;
     if (outcome.completed()) return;
     if (!known) refuse_if_mistaken(server, outcome);
-    if (server.process && server.process->exit_status()) {
-      const Outage outage = outage_of(server, "it failed to start");
-      const int status = server.process->exit_status().value_or(0);
-      // ssh says by 255 that it could not reach the host, or log in.
-      const bool unreached =
-          status == 255 && !known && contains(server.platform.deployment.exec, "ssh");
-      if (status != 126 && status != 127 && !unreached) throw Down(outage);
-      throw UsageError(server.platform.where,
-                       server.platform.name + ": the launch command can't be run",
-                       outage.log_tail + (unreached ? "\nCheck `exec`." : "\nCheck `launch`."));
-    }
+    if (server.process && server.process->exit_status()) explain_early_exit(server, known);
     if (outcome.status != 0 && !outcome.shed() && outcome.status != 502 && outcome.status != 404)
       deadline = std::min(deadline, now() + patience_after_launch);
     const bool is_invited_back =

@@ -100,7 +100,7 @@ struct SizeCells {
   [[nodiscard]] double count(const std::string& key) const {
     const std::string cell = text(key);
     const std::size_t mark = cell.find_last_of(".,");
-    const bool grouped = mark != std::string::npos && mark <= 3 && cell.size() - mark == 4;
+    const bool grouped = mark <= 3 && cell.size() - mark == 4;
     if (grouped || parse_count(cell)) return whole(key);
     if (amount(key) < 1) refuse(key, "1 or more");
     return amount(key);

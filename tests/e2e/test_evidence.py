@@ -55,7 +55,7 @@ def test_a_bench_result_is_a_platform_that_needs_no_file_later(sim, pilot, shake
         (None, "can't be read"),
         ("Dear customer,", "no result that shakedown reads"),
         ('{"num_prompts": 3, "compl', "not whole JSON"),
-        ("# size count type redop root time algbw busbw", "nothing reads any"),
+        ("# size count type redop root time algbw busbw", "has no row of results"),
     ],
 )
 def test_a_file_that_is_no_result_is_refused(pilot, tmp_path, text, cause):
