@@ -63,7 +63,8 @@ std::optional<json::value> parse_json(std::string_view text, std::string* error,
   const std::size_t used = parser.write_some(false, text.data(), text.size(), code);
   if (!code && used < text.size()) code = json::error::extra_data;
   if (!code) return parser.handler().stack.release();
-  if (error != nullptr) *error = code.message();
+  if (error != nullptr)
+    *error = code == json::error::too_deep ? "it nests deeper than 100 levels" : code.message();
   return std::nullopt;
 }
 

@@ -140,7 +140,13 @@ std::u32string code_points(std::string_view text) {
 }
 
 std::string valid_utf8(std::string_view text) {
-  return is_utf8(text) ? std::string(text) : utf_to_utf<char>(code_points(text));
+  std::string valid;
+  for (std::size_t good = 0; (good = valid_length(text)) < text.size();) {
+    valid.append(text.substr(0, good)).append("\uFFFD");
+    text.remove_prefix(good + 1);
+  }
+  valid.append(text);
+  return valid;
 }
 
 std::string_view whole_characters(std::string_view text, std::size_t bytes) {
@@ -178,7 +184,10 @@ std::string decode_file(std::string_view bytes, const std::string& file) {
     throw UsageError(fmt::format("{}:{}", file, line), "this is not UTF-8 text",
                      "Save the file as UTF-8.");
   }
-  return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  for (const std::string_view line_end : {"\r\n", "\r"}) {
+    if (contains(text, line_end)) text = replace_all(text, line_end, "\n");
+  }
+  return text;
 }
 
 }  // namespace shakedown

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -15,20 +16,35 @@ using Scales = std::map<std::string, double, std::less<>>;
 
 // A number that is not negative, times the scale of the unit that follows it.
 std::optional<double> parse_scaled(std::string_view typed, const Scales& scales) {
-  const std::string text = lowercase(trim(replace_all(typed, "\u00a0", " ")));
+  std::string text = lowercase(typed);
+  // Word processors put these between a number and its unit.
+  for (const std::string_view space : {"\u00a0", "\u2009", "\u202f"}) {
+    if (contains(text, space)) text = replace_all(text, space, " ");
+  }
+  text = trim(text);
   double value = 0;
   const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || !std::isfinite(value) || value < 0) return std::nullopt;
-  const auto scale = scales.find(replace_all(rest, " ", ""));
-  if (scale == scales.end()) return std::nullopt;
+  const auto scale =
+      scales.find(replace_all({rest, std::as_const(text).data() + text.size()}, " ", ""));
+  if (scale == scales.end() || !std::isfinite(value * scale->second)) return std::nullopt;
   return value * scale->second;
 }
 
 const Scales& seconds_in() {
-  static const Scales scales{{"us", 1e-6},    {"ms", 1e-3},    {"s", 1},       {"sec", 1},
-                             {"second", 1},   {"seconds", 1},  {"m", 60},      {"min", 60},
-                             {"minute", 60},  {"minutes", 60}, {"h", 3600},    {"hour", 3600},
-                             {"hours", 3600}, {"d", 86400},    {"day", 86400}, {"days", 86400}};
+  static const Scales scales = [] {
+    Scales all;
+    for (const auto& [spellings, seconds] :
+         {std::pair{"us \u00b5s \u03bcs microsecond microseconds", 1e-6},
+          {"ms msec msecs millisecond milliseconds", 1e-3},
+          {"s sec secs second seconds", 1},
+          {"m min mins minute minutes", 60},
+          {"h hr hrs hour hours", 3600},
+          {"d day days", 86400}}) {
+      for (const std::string& unit : split(spellings, ' ')) all[unit] = seconds;
+    }
+    return all;
+  }();
   return scales;
 }
 
@@ -51,13 +67,19 @@ std::optional<Duration> parse_duration(std::string_view text) {
 }
 
 std::optional<double> parse_share(std::string_view text) {
-  const auto share = parse_scaled(text, {{"", 1}, {"%", 0.01}});
+  const auto share = parse_scaled(text, {{"", 1}, {"%", 0.01}, {"percent", 0.01}});
   return share && *share <= 1 ? share : std::nullopt;
 }
 
 std::optional<double> parse_rate(std::string_view text) {
-  Scales scales;
-  for (const auto& [unit, seconds] : seconds_in()) scales["/" + unit] = 1 / seconds;
+  static const Scales scales = [] {
+    Scales all{{"rps", 1}, {"qps", 1}, {"rpm", 1.0 / 60}};
+    for (const auto& [unit, seconds] : seconds_in()) {
+      for (const char* lead : {"/", "req/", "requests/", "per", "requestsper"})
+        all[lead + unit] = 1 / seconds;
+    }
+    return all;
+  }();
   return parse_scaled(text, scales);
 }
 

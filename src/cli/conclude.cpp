@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
 #include "judge/result.hpp"
@@ -55,7 +56,6 @@ int publish(const std::filesystem::path& folder, const Evidence& evidence, const
 }  // namespace
 
 Plan load_plan(const std::string& file, bool need_workload) {
-  constexpr std::size_t largest_plan = 4 << 20;
   const auto exists = [&](const std::string& path) {
     std::error_code ignored;
     return std::filesystem::exists(path, ignored) ||
@@ -63,10 +63,11 @@ Plan load_plan(const std::string& file, bool need_workload) {
             !path.ends_with("/config.json"));
   };
   const auto read = [](const std::string& path, const std::string& where) {
-    return decode_file(read_file(path, largest_plan, where), path);
+    return read_text(path, lowercase(path).ends_with(".json") ? largest_model_config : largest_yaml,
+                     where);
   };
   try {
-    Plan plan = read_plan({read_file(file, largest_plan), file,
+    Plan plan = read_plan({read_text(file, largest_yaml), file,
                            std::filesystem::absolute(file).parent_path(), exists, read});
     // A device that the catalog lacks must stop the run now, and not its report.
     for (const Platform& platform : plan.platforms) accelerator_of(platform);

@@ -10,7 +10,7 @@
 #include "io/output.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
-#include "plan/read_platform.hpp"
+#include "plan/read_values.hpp"
 #include "report/starter_plan.hpp"
 #include "run/launch.hpp"
 

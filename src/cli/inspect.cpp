@@ -13,6 +13,7 @@
 #include "cli/storage_output.hpp"
 #include "cli/workload_file.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "readers/collectives.hpp"
 #include "readers/inspect_workload.hpp"
 #include "readers/results.hpp"
@@ -70,16 +71,11 @@ Inspection inspect_path(const std::filesystem::path& path) {
     return a_run(path.parent_path());
   const std::string bytes = read_file(path, largest_workload);
   // A log may hold stray bytes, for which a workload is refused below.
-  std::string text;
-  try {
-    text = saved_text(bytes, path).text;
-  } catch (const UsageError&) {
-    text = valid_utf8(bytes);
-  }
+  std::string text = logged_text(bytes, path);
   for (const auto inspector : inspectors) {
     if (auto inspection = inspector(text, path)) return *inspection;
   }
-  text = std::string();
+  std::string().swap(text);
   return inspect_workload(read_workload_file(bytes, path, {}));
 }
 

@@ -85,6 +85,9 @@ int guarded(std::span<char*> args) {
   } catch (const Interrupted&) {
     say("Interrupted.");
     return exit_code::interrupted;
+  } catch (const std::bad_alloc&) {
+    say("error: out of memory. Use a part of the input, or a machine with more.");
+    return exit_code::internal;
   } catch (const std::exception& error) {
     say(std::string("shakedown itself failed: ") + error.what());
     return exit_code::internal;

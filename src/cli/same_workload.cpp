@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "cli/workload_file.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "io/progress.hpp"
 #include "plan/field.hpp"
 #include "store/codec.hpp"
@@ -23,7 +24,7 @@ using KeyPlaces = std::map<std::string, std::string>;
 // Where each key of the workload stands, and the seed, which draws its requests.
 KeyPlaces workload_keys_in(const std::string& file) {
   KeyPlaces places;
-  const std::string text = decode_file(read_file(file, largest_workload), file);
+  const std::string text = read_text(file, largest_yaml);
   for (const Field& top : Field::parse(text, file).entries()) {
     if (top.key() == "seed") places["seed"] = top.where();
     if (top.key() != "workload") continue;

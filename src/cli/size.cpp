@@ -3,9 +3,8 @@
 
 #include "base/error.hpp"
 #include "cli/size_flags.hpp"
-#include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "io/output.hpp"
-#include "workload/saved_text.hpp"
 
 namespace shakedown {
 namespace {
@@ -72,7 +71,7 @@ std::vector<SheetPart> ceilings_sheet(SizeFlags& flags, SizeLibrary& library) {
 int run_size(SizeFlags& flags) {
   SizeLibrary library{.catalog = builtin_devices()};
   for (const std::string& file : flags.list("--catalog"))
-    extend_catalog(library.catalog, read_saved_file(file, "--catalog"), file);
+    extend_catalog(library.catalog, read_text(file, largest_yaml, "--catalog"), file);
   const bool as_json = flags.is_on("--json");
   if (!flags.text("--calibrate").empty()) return size_calibrated(flags, library);
   if (!flags.text("--predict").empty()) {
@@ -86,10 +85,6 @@ int run_size(SizeFlags& flags) {
 }
 
 }  // namespace
-
-std::string read_saved_file(const std::string& path, const std::string& where) {
-  return saved_text(read_file(path, 16 << 20, where), path).text;
-}
 
 void print_sheet(const std::vector<SheetPart>& parts, bool as_json) {
   Output output("-", "size");
@@ -107,7 +102,7 @@ const ModelShape& SizeLibrary::model(const std::string& name, const std::filesys
   }
   if (std::filesystem::is_directory(path, ignored)) path /= "config.json";
   if (const auto known = models.find(path); known != models.end()) return known->second;
-  return models[path] = read_model_shape(read_saved_file(path, where), path);
+  return models[path] = read_model_shape(read_text(path, largest_model_config, where), path);
 }
 
 Subcommand size_command() {

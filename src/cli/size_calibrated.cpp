@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/size_flags.hpp"
+#include "io/inputs.hpp"
 #include "io/output.hpp"
 #include "io/progress.hpp"
 
@@ -19,7 +20,8 @@ SizeTable size_table_in(const std::string& flag, SizeFlags& flags, SizeLibrary& 
                         [&](const std::string& name, const std::string& where) {
                           return &find_device(library.catalog, name, where);
                         }};
-  return read_size_table(read_saved_file(file, flag), file, flag == "--calibrate", names);
+  return read_size_table(read_text(file, largest_size_table, flag), file, flag == "--calibrate",
+                         names);
 }
 
 template <class Place>

@@ -67,7 +67,6 @@ SizeMeasurements measurements_of_run(const std::filesystem::path& folder, SizeFl
 
 int size_calibrated(SizeFlags& flags, SizeLibrary& library);
 
-std::string read_saved_file(const std::string& path, const std::string& where);
 void print_sheet(const std::vector<SheetPart>& parts, bool as_json);
 
 }  // namespace shakedown

@@ -9,6 +9,7 @@
 #include "cli/command.hpp"
 #include "cli/storage_output.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "judge/storage.hpp"
 #include "plan/bench_read.hpp"
 #include "plan/storage_options.hpp"
@@ -39,7 +40,7 @@ StorageSettings storage_settings_from(const StorageFlags& flags) {
   std::filesystem::path config = flags.model;
   if (std::error_code ignored; std::filesystem::is_directory(config, ignored))
     config /= "config.json";
-  const std::string text = decode_file(read_file(config, 64 << 20, "--model"), config);
+  const std::string text = read_text(config, largest_model_config, "--model");
   if (trim(text).empty()) throw UsageError(config, "it is empty", "Name a model's config.json.");
   size_storage_by(text, config, settings);
   return settings;

@@ -8,12 +8,12 @@
 #include "cli/bench_output.hpp"
 #include "cli/command.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "io/output.hpp"
 #include "io/progress.hpp"
 #include "judge/storage.hpp"
 #include "report/storage_wording.hpp"
 #include "store/storage_file.hpp"
-#include "workload/saved_text.hpp"
 
 namespace shakedown {
 namespace {
@@ -38,7 +38,7 @@ std::vector<std::filesystem::path> storage_files_in(const std::filesystem::path&
 }
 
 std::optional<StorageRun> load_storage_file(const std::filesystem::path& path) {
-  return read_storage_file(saved_text(read_file(path, 1 << 30), path).text, path);
+  return read_storage_file(read_text(path, largest_result), path);
 }
 
 }  // namespace

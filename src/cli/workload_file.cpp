@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
 #include "workload/tenants.hpp"
@@ -26,8 +28,19 @@ std::string tenant_header_lines(const TenantSettings& tenant) {
 
 WorkloadFile read_workload_file(std::string_view bytes, const std::string& file,
                                 const TrafficSettings& settings) {
+  std::size_t image_bytes = 0;
   const auto read_beside = [&](const std::string& path, const std::string& where) {
-    return read_file(std::filesystem::path(file).parent_path() / path, 64 << 20, where);
+    std::string image =
+        read_file(std::filesystem::path(file).parent_path() / replace_all(path, "\\", "/"),
+                  largest_image, where);
+    // Each row keeps its own copy, so a small file could ask for any amount of memory.
+    image_bytes += image.size();
+    if (image_bytes > largest_workload) {
+      throw UsageError(
+          where, fmt::format("the images up to this row take over {} MiB", largest_workload >> 20U),
+          "Use fewer rows, smaller images, or their URLs.");
+    }
+    return image;
   };
   return read_workload(bytes, file, read_beside, settings);
 }

@@ -8,8 +8,6 @@
 
 namespace shakedown {
 
-constexpr std::size_t largest_workload = std::size_t{2} << 30U;
-
 // `bytes` are those of `file`; the images that its rows name are read from beside it.
 WorkloadFile read_workload_file(std::string_view bytes, const std::string& file,
                                 const TrafficSettings& settings);

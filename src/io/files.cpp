@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <array>
 
 #include "base/error.hpp"
@@ -11,17 +12,25 @@ namespace shakedown {
 
 std::string read_file(const std::filesystem::path& path, std::size_t most_bytes,
                       const std::string& where) {
+  const auto check_size = [&](std::size_t bytes) {
+    if (bytes <= most_bytes) return;
+    throw UsageError(where,
+                     fmt::format("{} is larger than {} MiB, the limit for its kind", path.string(),
+                                 most_bytes >> 20U),
+                     "Check that it is the right file, or use a part of it.");
+  };
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string contents;
+  // A pipe has no size, and is counted as it comes.
+  if (struct stat status{}; file.valid() && fstat(file.get(), &status) == 0) {
+    check_size(static_cast<std::size_t>(status.st_size));
+    contents.reserve(static_cast<std::size_t>(status.st_size));
+  }
   std::array<char, 65536> buffer;
   ssize_t size = -1;
   while (file.valid() && (size = read(file.get(), buffer.data(), buffer.size())) > 0) {
+    check_size(contents.size() + static_cast<std::size_t>(size));
     contents.append(buffer.data(), static_cast<std::size_t>(size));
-    if (contents.size() > most_bytes) {
-      throw UsageError(where,
-                       fmt::format("{} is larger than {} MB", path.string(), most_bytes >> 20U),
-                       "Use a smaller file.");
-    }
   }
   if (size < 0) {
     throw UsageError(where, fmt::format("{} can't be read: {}", path.string(), error_text()),

@@ -1,6 +1,7 @@
 #include "plan/field.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
 #include <algorithm>
 #include <set>
@@ -9,11 +10,12 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "plan/yaml_check.hpp"
 
 namespace shakedown {
 namespace {
 
-// Aliases can make a small file stand for a huge or endless tree, so nodes are counted.
+// Nodes are counted, since all of them go into every request.
 json::value to_json(const YAML::Node& node, int& nodes_left) {
   if (--nodes_left < 0 || node.IsNull()) return nullptr;
   if (node.IsMap()) {
@@ -31,25 +33,28 @@ json::value to_json(const YAML::Node& node, int& nodes_left) {
   return plain && (plain->is_number() || plain->is_bool()) ? *plain : json::string(node.Scalar());
 }
 
+// Within brackets or braces, YAML reads 18,40 as two values.
+bool are_one_number(const YAML::Node& left, const YAML::Node& right) {
+  static const RE2 joined(R"(.*\d,\d.*)");
+  return left.IsScalar() && right.IsScalar() &&
+         right.Mark().pos == left.Mark().pos + std::ssize(left.Scalar()) + 1 &&
+         RE2::FullMatch(left.Scalar() + "," + right.Scalar(), joined);
+}
+
 }  // namespace
 
 Field::Field(const YAML::Node& node, std::string file, int line)
     : node_(std::make_shared<YAML::Node>(node)), file_(std::move(file)), line_(line) {}
 
 Field Field::parse(const std::string& yaml, const std::string& file) {
-  try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
-    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-    if (documents.size() > 1) {
-      Field(documents[1], file, documents[1].Mark().line + 1)
-          .refuse("a second YAML document starts here", "Keep one plan in a file.");
-    }
-    return {documents.empty() ? YAML::Node() : documents[0], file, 1};
-  } catch (const YAML::Exception& error) {
-    throw UsageError(
-        fmt::format("{}:{}", file, error.mark.line + 1), "not YAML: " + error.msg,
-        "Indent with spaces, and quote a value that holds \": \" or starts with \"{\".");
+  check_yaml(yaml, file);
+  std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
+  std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+  if (documents.size() > 1) {
+    Field(documents[1], file, documents[1].Mark().line + 1)
+        .refuse("a second YAML document starts here", "Keep one plan in a file.");
   }
+  return {documents.empty() ? YAML::Node() : documents[0], file, 1};
 }
 
 Field Field::child(const YAML::Node& node, int line, const std::string& key) const {
@@ -74,6 +79,14 @@ std::vector<Field> Field::entries() const {
   std::vector<Field> fields;
   std::set<std::string> seen;
   for (const auto& entry : *node_) {
+    if (entry.second.IsNull() && !fields.empty() &&
+        are_one_number(*fields.back().node_, entry.first)) {
+      fields.back().refuse(
+          fmt::format("the comma in \"{},{}\" ends the value", fields.back().text(),
+                      entry.first.Scalar()),
+          "Write a number like 1018.40, with a decimal point and no separators. Put a list in [ ], "
+          "and a text in quotes.");
+    }
     fields.push_back(child(entry.second, entry.first.Mark().line, entry.first.Scalar()));
     if (!seen.insert(fields.back().key_).second) {
       fields.back().refuse("this key appears twice", "Keep one of them.");
@@ -90,7 +103,7 @@ void Field::read(const std::vector<Key>& keys) const {
     const auto known = std::ranges::find(keys, field.key_, &Key::name);
     if (known != keys.end()) {
       known->read(field);
-    } else if (field.key_ == "<<" && !contains(path_, "<<.<<.<<")) {
+    } else if (field.key_ == "<<") {
       for (const Field& merged : field.list()) merged.read(keys);
     } else {
       std::vector<std::string> names;
@@ -108,6 +121,8 @@ std::vector<Field> Field::list() const {
   return fields;
 }
 
+bool Field::runs_into(const Field& next) const { return are_one_number(*node_, *next.node_); }
+
 bool Field::is_empty() const { return node_->IsNull(); }
 
 std::string Field::text() const {
@@ -117,6 +132,9 @@ std::string Field::text() const {
   if (!node_->IsScalar()) {
     refuse("expected one value", "Put it in quotes if it starts with \"{\" or \"[\".");
   }
+  static const RE2 typeset(R"([“”„].*[“”]|[‘’‚].*[‘’])");
+  if (node_->Tag() != "!" && RE2::FullMatch(node_->Scalar(), typeset))
+    refuse("these are a word processor's quotes", "Type plain ones, \" or '.");
   return std::string(trim(node_->Scalar()));
 }
 
@@ -124,13 +142,17 @@ std::string Field::text_or_empty() const {
   return node_->IsScalar() && node_->Scalar().empty() ? "" : text();
 }
 
+void Field::refuse_value(const std::string& what, const std::string& example) const {
+  const bool comma = RE2::PartialMatch(text(), R"(\d,\d)");
+  refuse(fmt::format("\"{}\" is not {}{}", text(), what,
+                     comma ? ": its comma may start decimals or group thousands" : ""),
+         fmt::format("Write it like {}.", example));
+}
+
 template <class Value>
 Value Field::expect(const std::optional<Value>& value, const char* what,
                     const char* example) const {
-  if (!value) {
-    refuse(fmt::format("\"{}\" is not {}", text(), what),
-           fmt::format("Write it like {}.", example));
-  }
+  if (!value) refuse_value(what, example);
   return *value;
 }
 
@@ -171,7 +193,10 @@ std::string Field::json_object() const {
   if (!value || !value->is_object() || nodes_left < 0) {
     refuse("expected keys with at most 2,000 values", "Write it like {top_k: 1}.");
   }
-  return json::serialize(*value);
+  std::string written = json::serialize(*value);
+  if (std::string error; !parse_json(written, &error))
+    refuse("this can't be sent as JSON: " + error, "Write it like {top_k: 1}.");
+  return written;
 }
 
 std::size_t Field::index_in(const std::vector<std::string>& names) const {

@@ -30,6 +30,8 @@ class Field {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string where() const;
   [[noreturn]] void refuse(const std::string& cause, const std::string& fix) const;
+  // For a quantity that can't be read. `what` is like "a share".
+  [[noreturn]] void refuse_value(const std::string& what, const std::string& example) const;
 
   // Calls each key's reader; a key without one is refused, with the nearest that has.
   void read(const std::vector<Key>& keys) const;
@@ -38,6 +40,8 @@ class Field {
   [[nodiscard]] bool is_empty() const;
   // A single value counts as a list of one.
   [[nodiscard]] std::vector<Field> list() const;
+  // Whether only a comma between digits parts it from the next item of its list.
+  [[nodiscard]] bool runs_into(const Field& next) const;
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string text_or_empty() const;  // Takes "" too.

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "plan/keys.hpp"
 #include "plan/read_platform.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {
@@ -13,7 +14,7 @@ Declared read_declared(const Field& field) {
     field.refuse("this has several keys", "Give a text, {command: ...} or {file: ...}.");
   Declared declared;
   field.read({{"command", [&](const Field& f) { declared = {Learned::command, f.text()}; }},
-              {"file", [&](const Field& f) { declared = {Learned::file, f.text()}; }}});
+              {"file", [&](const Field& f) { declared = {Learned::file, read_path(f)}; }}});
   return declared;
 }
 
@@ -27,7 +28,7 @@ void read_versions(const Field& field, Background& background) {
 
 void read_evidence_paths(const Field& field, Background& background) {
   background.evidence.clear();
-  for (const Field& item : field.list()) background.evidence.push_back(item.text());
+  for (const Field& item : field.list()) background.evidence.push_back(read_path(item));
 }
 
 void read_patches(const Field& field, Background& background) {

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plan/keys.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {
@@ -12,9 +13,9 @@ namespace {
 double read_within(const Field& field, const Domain& domain) {
   if (domain.is_rate()) return read_request_rate(field);
   if (!domain.is_share() && !parse_number(field.text())) {
-    field.refuse(fmt::format("\"{}\" is not a number of 0 or more", field.text()),
-                 "Write it like 1018.40, with no currency, unit or separators. A range is written "
-                 "[800, 1200].");
+    field.refuse_value(
+        "a number of 0 or more",
+        "1018.40, with no currency, unit or separators. A range is written [800, 1200]");
   }
   const double value = domain.is_share() ? field.share() : field.number();
   if (value < domain.least || value > domain.most) {
@@ -26,10 +27,13 @@ double read_within(const Field& field, const Domain& domain) {
 }
 
 Interval read_amount(const Field& field, const Domain& domain) {
-  std::vector<double> values;
-  if (!field.has_keys()) {
-    for (const Field& item : field.list()) values.push_back(read_within(item, domain));
+  const std::vector<Field> items = field.has_keys() ? std::vector<Field>{} : field.list();
+  if (items.size() == 3 && items[0].runs_into(items[1]) != items[1].runs_into(items[2])) {
+    field.refuse("one comma here may start decimals, and the other part values",
+                 "Write a decimal point, and a space after each comma: [18.40, 20].");
   }
+  std::vector<double> values;
+  for (const Field& item : items) values.push_back(read_within(item, domain));
   if (values.empty() || values.size() > 3 || !std::ranges::is_sorted(values)) {
     field.refuse("this is neither one value nor a rising range",
                  "Write one value, [low, high] or [low, likely, high], with no separators within "
@@ -165,15 +169,6 @@ double read_request_rate(const Field& field) {
 
 void read_economics(const Field& field, const std::vector<Platform>& platforms,
                     Economics& economics) {
-  const auto read_current = [&](const Field& f) {
-    std::vector<std::string> names;
-    for (const Platform& platform : platforms) names.push_back(platform.name);
-    if (std::ranges::count(names, f.text()) == 0) {
-      f.refuse(fmt::format("there is no platform \"{}\"", f.text()),
-               fmt::format("Did you mean `{}`?", nearest(f.text(), names)));
-    }
-    economics.current = f.text();
-  };
   field.read(amount_keys(economics_amounts, economics) +
              Keys{{"years", [&](const Field& f) { economics.years = read_within(f, {0.08, 50}); }},
                   {"availability",
@@ -184,7 +179,8 @@ void read_economics(const Field& field, const std::vector<Platform>& platforms,
                    }},
                   {"spares", [&](const Field& f) { economics.spares = read_spares(f); }},
                   {"currency", [&](const Field& f) { economics.currency = read_currency(f); }},
-                  {"current", read_current}});
+                  {"current",
+                   [&](const Field& f) { economics.current = read_platform_name(f, platforms); }}});
 }
 
 Keys cost_keys(Platform& platform) {

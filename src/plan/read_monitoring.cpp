@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 #include <algorithm>
-#include <filesystem>
 
 #include "base/text.hpp"
 #include "plan/keys.hpp"
 #include "plan/read_sources.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {
@@ -42,7 +42,7 @@ void read_signatures(const Field& field, const PlanSource& source, std::vector<S
       all.push_back(read_signature(item));
       continue;
     }
-    const std::string path = std::filesystem::path(source.folder) / item.text();
+    const std::string path = read_path(item, source.folder);
     for (const Field& entry : Field::parse(source.read(path, item.where()), item.text()).list())
       all.push_back(read_signature(entry));
   }

@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "plan/keys.hpp"
 #include "plan/read_platform.hpp"
+#include "plan/read_values.hpp"
 #include "plan/storage_options.hpp"
 
 namespace shakedown {
@@ -39,7 +40,7 @@ std::vector<Enum> read_choices(const Field& field) {
 double read_share_above_zero(const Field& field) {
   if (field.share() == 0)
     field.refuse("no sample can show 0%", "Give a share above zero, like 0.1%.");
-  return field.share();
+  return read_small_share(field);
 }
 
 void read_requirements(const Field& field, Requirements& needs) {
@@ -68,7 +69,7 @@ void read_requirements(const Field& field, Requirements& needs) {
 }
 
 std::string beside_plan(const Field& field, const PlanSource& source) {
-  return (std::filesystem::path(source.folder) / field.text()).lexically_normal();
+  return std::filesystem::path(read_path(field, source.folder)).lexically_normal();
 }
 
 void read_timeouts(const Field& field, Timeouts& timeouts) {
@@ -81,19 +82,9 @@ void read_timeouts(const Field& field, Timeouts& timeouts) {
   });
 }
 
-std::string named_platform(const Field& field, const Plan& plan) {
-  if (find_platform(plan, field.text()) == nullptr) {
-    std::vector<std::string> names;
-    for (const Platform& platform : plan.platforms) names.push_back(platform.name);
-    field.refuse(fmt::format("there is no platform \"{}\"", field.text()),
-                 fmt::format("Did you mean `{}`?", nearest(field.text(), names)));
-  }
-  return field.text();
-}
-
 bool names_a_run(const Field& field, const PlanSource& source, const Plan& plan) {
   return find_platform(plan, field.text()) == nullptr &&
-         (contains(field.text(), "/") ||
+         (contains(read_path(field), "/") ||
           source.exists(beside_plan(field, source) + "/evidence.sqlite"));
 }
 
@@ -118,7 +109,7 @@ void choose_reference(const std::optional<Field>& field, const PlanSource& sourc
   } else if (field->has_keys() || names_a_run(*field, source, plan)) {
     read_earlier_run(*field, source, plan);
   } else {
-    plan.reference = named_platform(*field, plan);
+    plan.reference = read_platform_name(*field, plan.platforms);
   }
 }
 
@@ -126,8 +117,8 @@ void choose_reference(const std::optional<Field>& field, const PlanSource& sourc
 void read_model_config(const std::optional<Field>& named, const std::string& model,
                        const PlanSource& source, Plan& plan) {
   if (!named && model.empty()) return;
-  std::string path =
-      (std::filesystem::path(source.folder) / (named ? named->text() : model)).lexically_normal();
+  std::string path = (std::filesystem::path(source.folder) / (named ? read_path(*named) : model))
+                         .lexically_normal();
   if (!named || !lowercase(path).ends_with(".json"))
     path = std::filesystem::path(path) / "config.json";
   if (!named && !source.exists(path)) return;
@@ -195,7 +186,7 @@ Plan read_plan(const PlanSource& source) {
   if (training) read_training(*training, plan);
   if (economics) read_economics(*economics, plan.platforms, plan.economics);
   if (baseline) {
-    plan.baseline = named_platform(*baseline, plan);
+    plan.baseline = read_platform_name(*baseline, plan.platforms);
     if (plan.baseline == plan.reference) {
       baseline->refuse("the baseline is the reference", "Name the platform that production uses.");
     }

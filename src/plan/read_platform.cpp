@@ -2,25 +2,16 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <filesystem>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/url.hpp"
 #include "plan/keys.hpp"
+#include "plan/read_values.hpp"
 #include "plan/storage_options.hpp"
 
 namespace shakedown {
 namespace {
-
-std::string read_variable_name(const Field& field) {
-  // The value is not repeated in the message, since it may well be the key itself.
-  if (!is_name(field.text(), "_")) {
-    field.refuse("this is not the name of an environment variable",
-                 "Export the key, and write only the variable's name here, like H100_KEY.");
-  }
-  return field.text();
-}
 
 void read_headers(const Field& field, Platform& platform) {
   for (const Field& header : field.entries()) {
@@ -56,7 +47,7 @@ std::string read_proxy_address(const Field& field) {
 
 Keys network_keys(const Plan& plan, Platform& platform) {
   const auto file = [&](std::string& path) {
-    return [&](const Field& f) { path = std::filesystem::path(plan.folder) / f.text(); };
+    return [&](const Field& f) { path = read_path(f, plan.folder); };
   };
   return {{"ca_file", file(platform.ca_file)},
           {"client_cert", file(platform.network.client_cert)},
@@ -91,21 +82,6 @@ void check_address(const Field& field, const Platform& platform) {
 }
 
 }  // namespace
-
-bool is_name(std::string_view text, std::string_view also) {
-  return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, [&](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains(also, {&letter, 1});
-  });
-}
-
-void read_env(const Field& field, std::map<std::string, std::string>& env) {
-  for (const Field& variable : field.entries()) {
-    if (!is_name(variable.key(), "_")) {
-      variable.refuse("this is not a variable's name", "Use letters, digits and _.");
-    }
-    env[variable.key()] = variable.text_or_empty();
-  }
-}
 
 Platform read_platform(const Field& field, const std::string& default_model, const Plan& plan) {
   if (!is_name(field.key(), "-_.+") || field.key().starts_with('.')) {

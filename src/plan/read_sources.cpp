@@ -3,26 +3,17 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/url.hpp"
 #include "plan/keys.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {
 
 bool is_on_network(const Source& source) { return source.kind <= SourceKind::redfish; }
-
-std::string read_source_variable(const Field& field) {
-  // The value is not repeated in the message, since it may well be the secret itself.
-  if (!RE2::FullMatch(field.text(), R"([A-Za-z_]\w*)")) {
-    field.refuse("this is not the name of an environment variable",
-                 "Export the value, and write only the variable's name here.");
-  }
-  return field.text();
-}
 
 std::string read_selector(const Field& field) {
   std::vector<std::string> matchers;
@@ -60,11 +51,10 @@ Keys address_keys(Source& source, const std::vector<SourceKind>& kinds) {
 Keys telemetry_options(Source& source, const Plan& plan) {
   return {
       {"selector", [&](const Field& f) { source.selector = read_selector(f); }},
-      {"api_key_env", [&](const Field& f) { source.api_key_env = read_source_variable(f); }},
-      {"user_env", [&](const Field& f) { source.user_env = read_source_variable(f); }},
-      {"password_env", [&](const Field& f) { source.password_env = read_source_variable(f); }},
-      {"ca_file",
-       [&](const Field& f) { source.ca_file = std::filesystem::path(plan.folder) / f.text(); }},
+      {"api_key_env", [&](const Field& f) { source.api_key_env = read_variable_name(f); }},
+      {"user_env", [&](const Field& f) { source.user_env = read_variable_name(f); }},
+      {"password_env", [&](const Field& f) { source.password_env = read_variable_name(f); }},
+      {"ca_file", [&](const Field& f) { source.ca_file = read_path(f, plan.folder); }},
       {"devices",
        [&](const Field& f) {
          for (const Field& item : f.list()) source.devices.push_back(item.text());

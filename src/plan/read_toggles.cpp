@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "plan/keys.hpp"
 #include "plan/read_platform.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plan/keys.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {
@@ -74,7 +75,7 @@ Synthetic read_synthetic(const Field& field) {
 }
 
 std::string read_workload_path(const Field& field, const PlanSource& source) {
-  std::string path = (std::filesystem::path(source.folder) / field.text()).lexically_normal();
+  std::string path = std::filesystem::path(read_path(field, source.folder)).lexically_normal();
   if (!source.exists(path))
     field.refuse("there is no file " + path, "The path starts at the plan's folder.");
   return path;

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plan/keys.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {
@@ -51,7 +52,7 @@ void read_training_needs(const Field& field, TrainingNeeds& needs) {
       {"scaling_efficiency", [&](const Field& f) { needs.scaling_efficiency = f.share(); }},
       {"loss_gap",
        [&](const Field& f) {
-         needs.loss_gap = f.share();
+         needs.loss_gap = read_small_share(f);
          if (f.share() < 0.001) f.refuse("rounding alone exceeds this", "Give at least 0.1%.");
        }},
       {"checkpoint", [&](const Field& f) { needs.checkpoint = f.duration(); }},

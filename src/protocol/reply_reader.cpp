@@ -8,6 +8,7 @@
 
 #include "base/json.hpp"
 #include "base/prefetch.hpp"
+#include "base/python_json.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "protocol/answer_start.hpp"
@@ -19,22 +20,6 @@ namespace {
 
 constexpr std::size_t largest_error_bytes = 64 << 10;
 constexpr std::size_t most_tool_calls = 256;
-
-// Python's json module writes NaN and Infinity, which are not JSON.
-std::string with_nulls_for_nan(std::string_view text) {
-  std::string result;
-  for (bool quoted = false; !text.empty();) {
-    std::size_t bare = 0;
-    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-      if (!quoted && text.starts_with(word)) bare = word.size();
-    }
-    const std::string_view taken = text.substr(0, quoted && text.front() == '\\' ? 2 : 1);
-    if (taken == "\"") quoted = !quoted;
-    result += bare > 0 ? "null" : taken;
-    text.remove_prefix(bare > 0 ? bare : taken.size());
-  }
-  return result;
-}
 
 // A proxy or a login portal answers with a page, whose markup would hide what it says.
 std::optional<std::string> describe_page(std::string_view text) {
@@ -160,7 +145,7 @@ void ReplyReader::read_message(std::string_view text, Instant at) {
   json::monotonic_resource memory(buffer.data(), buffer.size());
   json::error_code error;
   json::value message = json::parse(text, error, &memory);
-  if (error) message = parse_json(with_nulls_for_nan(text)).value_or(nullptr);
+  if (error) message = parse_json(mend_python_json(text)).value_or(nullptr);
   if (!message.is_object()) {
     return fail(Ending::malformed, describe_page(text).value_or("not a JSON object: " +
                                                                 std::string(text.substr(0, 200))));

@@ -9,19 +9,18 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "readers/tables.hpp"
 
 namespace shakedown {
 namespace {
 
 // Without colors, or the tags of mpirun --tag-output, srun -l, pdsh and a stamped container log.
 std::vector<std::string> untagged_lines(std::string_view text) {
-  static const RE2 color("\x1b\\[[0-9;]*[A-Za-z]", RE2::Latin1);
   static const RE2 tag(R"(^(?:\s*(?:\[\d+,\d+\]\s?<std\w+>:|\[[\w :.,+/-]+\]:?|[\w.-]+:\s)"
                        R"(|\d{4}-\d\d-\d\dT[\d:.+Z-]+\s))+)",
                        RE2::Latin1);
-  std::vector<std::string> lines = split(replace_all(text, "\u00a0", " "), '\n');
+  std::vector<std::string> lines = split(replace_all(without_colors(text), "\u00a0", " "), '\n');
   for (std::string& line : lines) {
-    RE2::GlobalReplace(&line, color, "");
     if (!contains(line, "ccl-tests:")) RE2::Replace(&line, tag, "");
     line = std::string(trim(line));
   }

@@ -165,9 +165,9 @@ std::optional<Inspection> inspect_log(std::string_view text, const std::string& 
 
 // Without what copying from a terminal or a web page adds.
 std::string as_printed(std::string_view saved) {
-  static const RE2 added(R"((?m)\x1b\[[\d;]*m|^```\w*\r?$)");
-  std::string text = replace_all(saved, "\u00a0", " ");
-  RE2::GlobalReplace(&text, added, "");
+  static const RE2 fence(R"((?m)^```\w*\r?$)");
+  std::string text = replace_all(without_colors(saved), "\u00a0", " ");
+  RE2::GlobalReplace(&text, fence, "");
   return text;
 }
 

@@ -1,10 +1,10 @@
 #include "readers/log_digest.hpp"
 
-#include <re2/re2.h>
 #include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
+#include "readers/tables.hpp"
 
 namespace shakedown {
 namespace {
@@ -14,11 +14,9 @@ constexpr std::size_t most_likenesses = 40;
 
 // Without colors, and of a long line the part that matters.
 std::string excerpt_of(std::string_view line, std::size_t place) {
-  static const RE2 color("\x1b\\[[0-9;]*m");
   const std::size_t start = line.size() > kept_line_bytes && place > 200 ? place - 200 : 0;
-  std::string part = valid_utf8(whole_characters(line.substr(start), kept_line_bytes));
-  RE2::GlobalReplace(&part, color, "");
-  return std::string(trim(part));
+  const std::string part = valid_utf8(whole_characters(line.substr(start), kept_line_bytes));
+  return std::string(trim(without_colors(part)));
 }
 
 std::string without_digits(std::string_view line) {

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/python_json.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -35,13 +36,10 @@ constexpr auto result_formats = std::to_array<ResultFormat>({
      R"re("(?:request_throughput|num_prompts)"\s*:)re", read_vllm_bench},
 });
 
-// Python writes NaN and Infinity, which JSON lacks.
 std::optional<json::value> parse_pythons_json(std::string_view text, std::string* error) {
   if (auto value = parse_json(text, error)) return value;
-  static const RE2 not_finite(R"(([:,\[]\s*)(?:NaN|-?Infinity)\b)");
-  std::string mended(text);
-  if (RE2::GlobalReplace(&mended, not_finite, "\\1null") == 0) return std::nullopt;
-  return parse_json(mended, error);
+  if (!contains(text, "NaN") && !contains(text, "Infinity")) return std::nullopt;
+  return parse_json(mend_python_json(text), error);
 }
 
 std::vector<json::value> documents_in(std::string_view text, const std::string& file,
@@ -49,7 +47,8 @@ std::vector<json::value> documents_in(std::string_view text, const std::string& 
   std::string error;
   std::vector<json::value> documents;
   if (auto whole = parse_pythons_json(text, &error)) {
-    if (whole->is_array()) return {whole->get_array().begin(), whole->get_array().end()};
+    if (json::array* list = whole->if_array())
+      return {std::make_move_iterator(list->begin()), std::make_move_iterator(list->end())};
     documents.push_back(std::move(*whole));
     return documents;
   }

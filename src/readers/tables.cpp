@@ -60,6 +60,13 @@ std::vector<Cells> rows_under(const std::vector<std::string>& names, std::string
 
 }  // namespace
 
+std::string without_colors(std::string_view text) {
+  static const RE2 escape(R"(\x1b\[[0-9;]*[A-Za-z])", RE2::Latin1);
+  std::string plain(text);
+  if (contains(plain, "\x1b")) RE2::GlobalReplace(&plain, escape, "");
+  return plain;
+}
+
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {

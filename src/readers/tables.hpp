@@ -10,6 +10,9 @@
 
 namespace shakedown {
 
+// Without the escapes that set a terminal's colors, or move its cursor.
+std::string without_colors(std::string_view text);
+
 // Trimmed, and without the empty ones.
 std::vector<std::string_view> lines_of(std::string_view text);
 std::vector<std::string> words_of(std::string_view line);

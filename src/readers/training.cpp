@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "readers/tables.hpp"
 #include "readers/training_formats.hpp"
 
 namespace shakedown {
@@ -73,20 +74,16 @@ void count_logged_steps(TrainingLogs& runs) {
 }
 
 std::vector<TrainingLog> read_training_logs(std::string_view text, const std::string& file) {
-  static const RE2 color(R"(\x1b\[[0-9;]*[A-Za-z])", RE2::Latin1);
   static const RE2 json_start(R"(^\s*(?:\{\s*"|\[\s*[{"]))");
   // A log that was copied from a web page.
   std::string spaced;
   if (contains(text, "\u00a0")) text = spaced = replace_all(text, "\u00a0", " ");
   TrainingText read{text, {}, file};
-  const bool starts_as_json = RE2::PartialMatch(std::string(text.substr(0, 256)), json_start);
-  TrainingLogs runs = starts_as_json ? read_trainer_state(read) : TrainingLogs{};
+  const bool is_json = RE2::PartialMatch(std::string(text.substr(0, 256)), json_start);
+  TrainingLogs runs = is_json ? read_trainer_state(read) : TrainingLogs{};
   // A workload's prompts may quote a log, and a log may begin with its settings as JSON.
-  if (!starts_as_json || (!trim(text).ends_with('}') && !trim(text).ends_with(']'))) {
-    read.lines = split(text, '\n');
-    for (std::string& line : read.lines) {
-      if (contains(line, "\x1b")) RE2::GlobalReplace(&line, color, "");
-    }
+  if (!is_json || (!trim(text).ends_with('}') && !trim(text).ends_with(']'))) {
+    read.lines = split(without_colors(text), '\n');
     for (const auto reader : training_readers) {
       if (runs.empty()) runs = reader(read);
     }

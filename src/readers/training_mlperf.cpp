@@ -1,11 +1,11 @@
 // MLPerf Training's `:::MLLOG {json}` lines, of a run or of a node's power meter.
 #include <fmt/format.h>
-#include <re2/re2.h>
 #include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/python_json.hpp"
 #include "base/text.hpp"
 #include "readers/training_formats.hpp"
 
@@ -125,7 +125,6 @@ class MlperfReader {
 }  // namespace
 
 TrainingLogs read_mlperf_log(const TrainingText& text) {
-  static const RE2 not_finite(R"((:\s*)(NaN|-?Infinity)\b)");
   if (!contains(text.whole, mllog_mark)) return {};
   MlperfReader reader;
   int broken = 0;
@@ -133,9 +132,8 @@ TrainingLogs read_mlperf_log(const TrainingText& text) {
     ++number;
     const std::size_t start = line.find(mllog_mark);
     if (start == std::string::npos) continue;
-    std::string body = line.substr(start + mllog_mark.size());
-    RE2::GlobalReplace(&body, not_finite, "\\1\"\\2\"");
-    const json::value event = parse_object(body);
+    const json::value event =
+        parse_object(mend_python_json(line.substr(start + mllog_mark.size()), NotFinite::quoted));
     const double ms = number_of(member(event, "time_ms")).value_or(-1);
     if (ms < 0 || ms > 9e12) {
       ++broken;

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/python_json.hpp"
 #include "base/text.hpp"
 #include "readers/training_formats.hpp"
 
@@ -89,13 +90,10 @@ void number_trainer_entries(std::vector<TrainerEntry>& entries, std::optional<in
 
 TrainingLogs read_trainer_state(const TrainingText& text) {
   static const RE2 mark(R"([^\\]"log_history"\s*:\s*\[)");
-  static const RE2 not_finite(R"((:\s*)(NaN|-?Infinity)\b)");
-  std::string mended(text.whole.substr(0, 4096));
-  if (!RE2::PartialMatch(mended, mark)) return {};
-  mended = text.whole;
-  RE2::GlobalReplace(&mended, not_finite, "\\1\"\\2\"");
+  if (!RE2::PartialMatch(text.whole.substr(0, 4096), mark)) return {};
   std::string error;
-  const std::optional<json::value> state = parse_json(mended, &error);
+  const std::optional<json::value> state =
+      parse_json(mend_python_json(text.whole, NotFinite::quoted), &error);
   if (!state) {
     throw UsageError(text.file,
                      "this looks like trainer_state.json, but is not whole JSON: " + error,
@@ -109,8 +107,9 @@ TrainingLogs read_trainer_state(const TrainingText& text) {
   run.steps = std::max<std::int64_t>(run.steps, if_count(top["global_step"]).value_or(0));
   run.planned_steps = if_count(top["max_steps"]);
   for (TrainerEntry& entry : entries) {
+    if (!entry["train_steps_per_second"]) continue;
     entry.values.insert(top.values.begin(), top.values.end());
-    if (entry["train_steps_per_second"]) spread_trainer_summary(entry, run);
+    spread_trainer_summary(entry, run);
   }
   return {run};
 }

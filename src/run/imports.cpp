@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "readers/collectives.hpp"
 #include "readers/results.hpp"
 #include "readers/training.hpp"
@@ -16,8 +17,6 @@
 
 namespace shakedown {
 namespace {
-
-constexpr std::size_t largest_result = 1 << 30;
 
 std::vector<Record> load_results_in(std::string_view text, const std::string& file) {
   std::vector<ImportedRun> runs = read_results(text, file);
@@ -62,14 +61,8 @@ struct Importer {
   bool take(const std::filesystem::path& typed) {
     const std::string bytes =
         read_file(std::filesystem::path(plan.folder) / typed, largest_result, platform.where);
-    std::string text;
-    try {
-      text = saved_text(bytes, typed).text;
-    } catch (const UsageError&) {
-      // A log may hold stray bytes.
-      text = valid_utf8(bytes);
-      if (lowercase(typed.extension().string()).starts_with(".json")) throw;
-    }
+    const bool is_json = lowercase(typed.extension().string()).starts_with(".json");
+    const std::string text = is_json ? saved_text(bytes, typed).text : logged_text(bytes, typed);
     for (const auto reader : evidence_readers) {
       std::vector<Record> records = reader(text, typed);
       if (records.empty()) continue;

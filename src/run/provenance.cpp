@@ -9,6 +9,7 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "io/files.hpp"
+#include "io/inputs.hpp"
 #include "io/proxy.hpp"
 #include "io/secrets.hpp"
 #include "io/signals.hpp"
@@ -20,7 +21,6 @@ namespace {
 
 constexpr std::size_t most_listed_traits = 2000;
 constexpr std::size_t longest_trait = 4000;
-constexpr std::size_t largest_declared_file = 64 << 20;
 
 struct Inquest {
   Facet facet;

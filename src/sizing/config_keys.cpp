@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/python_json.hpp"
 #include "base/text.hpp"
 
 namespace shakedown {
@@ -35,9 +36,7 @@ ConfigKeys::ConfigKeys(Node node) : node_(std::make_shared<const Node>(std::move
 
 ConfigKeys ConfigKeys::parse(std::string_view text, const std::string& file) {
   std::string error = "it holds no object";
-  // Python writes these, and state-space configs hold them.
-  const std::string strict = replace_all(replace_all(text, "Infinity", "1e300"), "NaN", "null");
-  auto value = parse_json(strict, &error);
+  auto value = parse_json(mend_python_json(text), &error);
   if (!value || !value->is_object()) {
     throw UsageError(file, "this is no model config in JSON: " + error,
                      "Name the config.json that comes with the model's weights.");

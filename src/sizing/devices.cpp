@@ -70,6 +70,10 @@ void extend_catalog(DeviceCatalog& catalog, const std::string& yaml, const std::
     top.refuse("this is no device catalog",
                "Write each device as `name: {memory_gb: 96, bf16_tflops: 400}`.");
   }
+  // Each name is held against all the others, in every spelling.
+  constexpr std::size_t most_devices = 500;
+  if (top.entries().size() > most_devices)
+    top.refuse(fmt::format("it has over {} devices", most_devices), "Keep those that you compare.");
   for (const Field& field : top.entries()) {
     AcceleratorEntry entry = read_accelerator(field);
     entry.name = field.key();

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "base/error.hpp"
@@ -38,8 +39,8 @@ TableStart find_size_header(std::string_view text, const std::string& file) {
       const std::vector<std::string> keys = keys_in_header(line, separator);
       if (std::ranges::count(keys, "model") == 0 || std::ranges::count(keys, "device") == 0)
         continue;
-      for (const std::string& key : keys) {
-        if (key.empty() || std::ranges::count(keys, key) == 1) continue;
+      for (std::set<std::string> seen; const std::string& key : keys) {
+        if (key.empty() || seen.insert(key).second) continue;
         throw UsageError(fmt::format("{}:{}", file, at.line),
                          fmt::format("two columns are named `{}`", key), "Keep one.");
       }

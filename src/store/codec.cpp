@@ -190,6 +190,9 @@ std::vector<Delta> decode_deltas(std::string_view bytes, Instant sent) {
     std::uint32_t size = 0;
     std::memcpy(&after, bytes.data(), 8);
     std::memcpy(&size, &bytes[8], 4);
+    if (std::abs(to_seconds(Duration(after))) > 1e9 ||
+        static_cast<unsigned char>(bytes[12]) >= names_of(Part{}).size())
+      throw StoreError("evidence.sqlite: the times of a reply are damaged");
     deltas.push_back({sent + Duration(after), size, static_cast<Part>(bytes[12])});
   }
   return deltas;

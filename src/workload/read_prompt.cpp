@@ -120,6 +120,8 @@ std::string question_of(const Row& row) {
                row_example);
   }
   std::string text = join(parts, "\n\n");
+  if (items(row.get(Column::choices)).size() > 26)
+    row.refuse("there are more choices than letters", "Keep at most 26.");
   char letter = 'A';
   for (const json::value& choice : items(row.get(Column::choices))) {
     text +=

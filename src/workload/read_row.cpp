@@ -116,7 +116,8 @@ void read_messages(const Row& row, Reading& reading, int group, const json::valu
   // A chat log ends with what the assistant said, which is what the servers are to produce.
   json::array answer;
   for (; !messages.empty() && what_it_says(messages.back()) == Says::reply; messages.pop_back())
-    answer.insert(answer.begin(), messages.back());
+    answer.push_back(std::move(messages.back()));
+  std::ranges::reverse(answer);
   if (messages.empty()) row.refuse("only the assistant speaks in this row", row_example);
   const bool goes_on = what_it_says(messages.front()) == Says::reply ||
                        member(messages.front(), "role") == "tool" || messages.size() == 1;

@@ -41,7 +41,8 @@ void read_rows(std::string_view text, Reading& reading, WorkloadFile& read) {
   const std::string& file = reading.sheet.file;
   const std::string extension = lowercase(std::filesystem::path(file).extension().string());
   const OnRow on_row = [&](json::value& fields, int line) {
-    ++read.rows;
+    if (++read.rows > most_lines)
+      throw UsageError(file, fmt::format("it has over {} rows", most_lines), "Use a part of it.");
     read_row(fields, line, reading);
   };
   if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
@@ -112,11 +113,40 @@ void name_tenants(Workload& workload, const Reading& reading) {
   }
 }
 
+// Filler stands in for the answers that a file lacks, and a turn with options of its own has a copy
+// of its history. Either can make gigabytes of a few lines.
+void check_conversation(const Workload& workload, const RecordedSession& session,
+                        const std::string& file) {
+  constexpr std::int64_t most_filler_tokens = 1 << 24;
+  constexpr int most_changes = 1000;
+  std::int64_t filler = 0;
+  int changes = 0;
+  int line = 0;
+  for (int at = session.first; at < session.first + session.turns; ++at) {
+    const RecordedTurn& turn = workload.turns[at];
+    if (turn.row >= 0) line = workload.rows[turn.row].line;
+    if (turn.added.empty()) continue;
+    filler += turn.unanswered ? workload.turns[at - 1].output_tokens : 0;
+    changes += turn.row >= 0 ? 1 : 0;
+  }
+  if (filler <= most_filler_tokens && changes <= most_changes) return;
+  throw UsageError(
+      fmt::format("{}:{}", file, line),
+      changes > most_changes
+          ? fmt::format(
+                "over {} turns of this conversation have other tools or options than its first",
+                most_changes)
+          : fmt::format("the answers of this conversation add up to over {} tokens",
+                        most_filler_tokens),
+      "Split it into shorter ones.");
+}
+
 // Every turn with its history would take memory by the square of a conversation's length. So only
 // the middle and the last become rows, and those that have one already for options of their own.
-void add_later_turns_to_rows(Workload& workload) {
+void add_later_turns_to_rows(Workload& workload, const std::string& file) {
   const TrafficKey short_stand_ins{.max_tokens = 24};
   for (const RecordedSession& session : workload.sessions) {
+    check_conversation(workload, session, file);
     const int last = session.turns - 1;
     for (int turn = 1; turn <= last; ++turn) {
       const RecordedTurn& recorded = workload.turns[session.first + turn];
@@ -155,7 +185,7 @@ WorkloadFile read_workload(std::string_view bytes, const std::string& file,
   size_blocks(workload, reading);
   name_tenants(workload, reading);
   place_tags(workload);
-  add_later_turns_to_rows(workload);
+  add_later_turns_to_rows(workload, file);
   add_source(workload);
 
   read.kind = reading.kind;

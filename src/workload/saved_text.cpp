@@ -74,9 +74,15 @@ std::string from_windows_1252(std::string_view bytes) {
   return boost::locale::conv::utf_to_utf<char>(units);
 }
 
-}  // namespace
+void check_line_count(std::string_view bytes, const std::string& file) {
+  if (bytes.size() <= most_lines ||
+      std::max(std::ranges::count(bytes, '\n'), std::ranges::count(bytes, '\r')) <= most_lines)
+    return;
+  throw UsageError(file, "it has over " + std::to_string(most_lines) + " lines",
+                   "Use a part of it.");
+}
 
-SavedText saved_text(std::string_view bytes, const std::string& file) {
+SavedText decoded_text(std::string_view bytes, const std::string& file) {
   for (const ForeignFormat& format : foreign_formats) {
     if (bytes.starts_with(format.start))
       throw UsageError(file, std::string("this is ") + format.name, format.fix);
@@ -85,6 +91,22 @@ SavedText saved_text(std::string_view bytes, const std::string& file) {
     return {decode_file(std::string(mark).append(bytes), file)};
   if (is_windows_1252(bytes)) return {decode_file(from_windows_1252(bytes), file), true};
   return {decode_file(bytes, file)};
+}
+
+}  // namespace
+
+SavedText saved_text(std::string_view bytes, const std::string& file) {
+  check_line_count(bytes, file);
+  return decoded_text(bytes, file);
+}
+
+std::string logged_text(std::string_view bytes, const std::string& file) {
+  check_line_count(bytes, file);
+  try {
+    return decoded_text(bytes, file).text;
+  } catch (const UsageError&) {
+    return valid_utf8(bytes);
+  }
 }
 
 }  // namespace shakedown

@@ -16,6 +16,7 @@ using Cells = std::vector<std::string>;
 
 constexpr std::string_view table_separators = ",;\t|";
 constexpr int lines_above_header = 30;
+constexpr std::size_t most_columns = 1024;
 
 // A quote opens a cell only at its start. Elsewhere it is text, as spreadsheets have it.
 class Records {
@@ -153,6 +154,9 @@ std::optional<TableStart> find_header(TableStart at, std::string_view separators
 }
 
 void check_header(const Cells& header, const std::string& where) {
+  if (header.size() > most_columns)
+    throw UsageError(where, fmt::format("the table has over {} columns", most_columns),
+                     "Keep those that are read.");
   for (auto name = header.begin(); name != header.end(); ++name) {
     if (heading_of(*name).column && std::find(header.begin(), name, *name) != name)
       throw UsageError(where, fmt::format("two columns are named `{}`", *name), "Keep one.");
@@ -191,9 +195,9 @@ void read_table_rows(const TableStart& start, const std::string& file, const OnR
   const auto where = [&] { return fmt::format("{}:{}", file, records.line()); };
   Cells header;
   records.next(header);
-  check_header(header, where());
   std::size_t width = header.size();
-  while (header[width - 1].empty()) --width;
+  while (width > 0 && header[width - 1].empty()) --width;
+  check_header({header.begin(), header.begin() + static_cast<std::ptrdiff_t>(width)}, where());
   for (Cells cells; records.next(cells);) {
     if (!records.quotes_close()) {
       throw UsageError(where(), "a quote in the row that starts here never closes",

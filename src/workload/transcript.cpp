@@ -104,9 +104,9 @@ class Transcript {
     if (messages_.empty() || member(messages_.back(), "role") != "assistant")
       messages_.push_back(json::object{{"role", "assistant"}, {"content", ""}});
     json::value& all = messages_.back().as_object()["tool_calls"];
-    calls.insert(calls.begin(), items(all).begin(), items(all).end());
-    answered_ = calls_ - static_cast<int>(calls.size());
-    all = std::move(calls);
+    if (!all.is_array()) all.emplace_array();
+    for (json::value& call : calls) all.get_array().push_back(std::move(call));
+    answered_ = calls_ - static_cast<int>(items(all).size());
   }
 
   // Many templates refuse two messages in a row from one side.

@@ -25,7 +25,7 @@ TEST(Files, SayWhyTheyCannotBeRead) {
   };
   EXPECT_THAT(refusal(folder.path / "gone"), testing::HasSubstr("No such file"));
   EXPECT_THAT(refusal(folder.path), testing::HasSubstr("Is a directory"));
-  EXPECT_THAT(refusal("/dev/zero"), testing::HasSubstr("larger than 1 MB"));
+  EXPECT_THAT(refusal("/dev/zero"), testing::HasSubstr("larger than 1 MiB"));
 }
 
 TEST(CanStart, DoubtsOnlyAPlainlyMissingProgram) {

@@ -141,7 +141,7 @@ TEST(ReadPlan, AMistakeGetsItsLineCauseAndFix) {
            {"    model:", "4: platforms.a.model", "missing"},
            {"    dedicated: maybe", "4: ", "true or false"},
            {"    extra_body: {stream: false}", "4: ", "set by shakedown"},
-           {"    extra_body: &x {x: *x}", "4: ", "at most"},
+           {"    extra_body: &x {x: *x}", "4", "its own anchor"},
            {R"(    headers: {X: "a\r\nb"})", "4: ", "not a valid header"},
            {"    launch: serve\n    apply: up", "2: ", "both `launch` and `apply`"},
            {"    launch: serve {model}", "2: ", "no `model`"},

@@ -31,10 +31,20 @@ TEST(Schema, MayDescribeATree) {
   EXPECT_FALSE(fits_schema("[[], [1]]", schema));
 }
 
+TEST(Schema, MatchesPatternsInAnswersOfAnyLength) {
+  const std::string letters(50'000, 'a');
+  const std::string schema = R"({"pattern": "^(?!b)(a+)+$"})";
+  EXPECT_TRUE(fits_schema('"' + letters + '"', schema));
+  EXPECT_FALSE(fits_schema('"' + letters + "!\"", schema));
+  EXPECT_TRUE(fits_schema(R"("a\nb 12")", R"({"pattern": "x|\\d"})"));
+  EXPECT_FALSE(fits_schema(R"("ab")", R"({"pattern": "^b"})"));
+  EXPECT_FALSE(fits_schema('"' + std::string(50'000, '1') + '"', R"({"format": "date"})"));
+}
+
 TEST(Schema, RefusesWhatItCouldNotCheck) {
   for (const char* schema :
        {R"({"type": "strnig"})", R"({"$ref": "other.json"})", R"({"$ref": "#/$defs/Gone"})",
-        R"({"$ref": "#"})", R"({"pattern": "[a"})",
+        R"({"$ref": "#"})", R"({"anyOf": [{"not": {"$ref": "#"}}]})", R"({"pattern": "[a"})",
         R"({"properties": {"a": {"unevaluatedProperties": false}}})"}) {
     EXPECT_THAT(refusal_of([&] { check_schema(schema, "w:1"); }),
                 testing::StartsWith("w:1: the schema"))

@@ -1,0 +1,33 @@
+#include "base/python_json.hpp"
+
+namespace shakedown {
+namespace {
+
+std::string_view not_finite_word(std::string_view text) {
+  for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    if (text.starts_with(word)) return word;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string mend_python_json(std::string_view text, NotFinite as) {
+  std::string mended;
+  mended.reserve(text.size());
+  for (bool in_string = false; !text.empty();) {
+    const std::string_view word = in_string ? "" : not_finite_word(text);
+    if (!word.empty()) {
+      mended += as == NotFinite::null ? "null" : '"' + std::string(word) + '"';
+      text.remove_prefix(word.size());
+      continue;
+    }
+    const std::string_view taken = text.substr(0, in_string && text.front() == '\\' ? 2 : 1);
+    if (taken == "\"") in_string = !in_string;
+    mended += taken;
+    text.remove_prefix(taken.size());
+  }
+  return mended;
+}
+
+}  // namespace shakedown
