@@ -52,11 +52,11 @@ void add_terms_notes(const SizeRow& row, const SizingTerms& terms,
                     terms.watts ? terms.watts_source : "its rating, without hosts and network",
                     format_number(terms.pue)));
   }
-  if (terms.price || terms.electricity) {
-    part.notes.push_back(fmt::format("Cost is {} a device-hour and {} a kWh, at full load.",
-                                     format_number(terms.price.value_or(0)),
-                                     format_number(terms.electricity.value_or(0))));
-  }
+  std::vector<std::string> prices;
+  if (terms.price) prices.push_back(format_number(*terms.price) + " a device-hour");
+  if (terms.electricity) prices.push_back(format_number(*terms.electricity) + " a kWh");
+  if (!prices.empty())
+    part.notes.push_back(fmt::format("Cost counts only {}, at full load.", join(prices, " and ")));
   part.notes.emplace_back("Every figure here is projected, and satisfies no requirement.");
 }
 

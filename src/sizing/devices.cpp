@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "plan/field.hpp"
 #include "plan/plan.hpp"
+#include "plan/read_platform.hpp"
 
 namespace shakedown {
 namespace {
@@ -113,7 +114,7 @@ std::optional<Spec> peak_spec(std::string_view format) {
   if (name == "tf32") return Spec::tf32_tflops;
   if (name == "fp16" || name == "f16" || name == "half") return Spec::fp16_tflops;
   if (name == "bf16" || name == "bfp16") return Spec::bf16_tflops;
-  if (name.starts_with("fp8") || name == "mxfp8") return Spec::fp8_tflops;
+  if ((name.starts_with("fp8") && is_name(name, "-_")) || name == "mxfp8") return Spec::fp8_tflops;
   if (name == "int8") return Spec::int8_tops;
   if (name == "fp4" || name == "nvfp4" || name == "mxfp4") return Spec::fp4_tflops;
   return std::nullopt;

@@ -19,7 +19,7 @@ struct TrainTerm {
 constexpr auto train_terms = std::to_array<TrainTerm>({
     {{1.4, 0.15}},                     // Matrices.
     {{2.0, 0.4}},                      // Attention.
-    {{6.0, 0.5}},                      // Passes over the activations.
+    {{20.0, 0.5}},                     // Passes over the activations, and what small matrices lose.
     {{1.0, 0.7}},                      // Passes over the weights.
     {{0.5, 0.7}, true},                // Links: tensor parallel,
     {{0.5, 0.8}, true},                // between stages,

@@ -30,7 +30,10 @@ double qwen_tower(const ConfigKeys& keys, const VisionShape& tower, std::string_
                   double text_hidden) {
   const double hidden = tower.hidden;
   const double merged = hidden * std::pow(keys.count({"spatial_merge_size"}, 2), 2);
-  const double merger = biased_linear(merged, merged) + biased_linear(merged, text_hidden);
+  const double merger =
+      biased_linear(merged, merged) +
+      biased_linear(merged, keys.number({type == "qwen2_vl" ? "hidden_size" : "out_hidden_size"},
+                                        text_hidden));
   if (type == "qwen2_vl") return patch_weights(tower) + vit_blocks(tower) + 2 * hidden + merger;
   if (type == "qwen2_5_vl") {
     const double gate_for_norm_biases = biased_linear(hidden, tower.mlp_width) - 2 * hidden;

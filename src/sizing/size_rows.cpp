@@ -83,6 +83,13 @@ struct SizeCells {
     return *value;
   }
 
+  // An empty cell takes a default, but a misspelled heading must not.
+  void need_columns(std::initializer_list<const char*> keys) const {
+    for (const char* key : keys) {
+      if (!by_key.contains(key)) refuse(key, "");
+    }
+  }
+
   // A degree of parallelism, which is 1 where the table is silent.
   [[nodiscard]] int ways(const std::string& key) const {
     return text(key).empty() || text(key) == "0" ? 1 : whole(key, 1024);
@@ -151,6 +158,7 @@ ServingPoint serving_in(const SizeCells& cells, const ModelRig& rig, bool measur
 }
 
 TrainPoint training_in(const SizeCells& cells, const ModelRig& rig, bool measured) {
+  cells.need_columns({"tp", "pp", "microbatch"});
   TrainPoint point;
   TrainCase& step = point.step;
   step.rig = rig;
@@ -208,6 +216,7 @@ SizeTable read_size_table(std::string_view text, const std::string& file, bool m
     cells.decimal_comma = decimal_comma;
     row.model_name = cells.name("model");
     row.engine = lowercase(cells.text("engine"));
+    cells.need_columns({"precision"});
     ModelRig rig;
     rig.model = names.model(row.model_name, row.where);
     rig.device = names.device(cells.name("device"), row.where);

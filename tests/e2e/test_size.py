@@ -167,6 +167,8 @@ def test_time_to_train_counts_failures_power_and_cost(predict, tmp_path):
         ([SERVING, "config.json,h100,bf16,1,8,8,1,5,"], "no row has a `tpot_ms`"),
         ([SERVING, "config.json,h1000,bf16,1,8,8,1,5,5"], "bad.csv:2: the catalog has no"),
         ([SERVING, "config.json,h100,fp7,1,8,8,1,5,5"], "bad.csv:2: `fp7`"),
+        ([SERVING, "config.json,h100,fp8 or bf16,1,8,8,1,5,5"], "no known precision"),
+        ([SERVING.replace("precision", "type"), load_row(1, 1)], "no column `precision`"),
         ([SERVING, "none.json,h100,fp8,1,8,8,1,5,5"], "bad.csv:2"),
         ([TRAINING, "config.json,h100,bf16,12,8,1,1,1,1,64,4096,1"], "bad.csv:2: 12 devices"),
     ],
