@@ -21,7 +21,7 @@ constexpr int interrupted = 130;
 struct Flag {
   std::string name;        // "--out", or "PLAN" for an argument.
   std::string value_name;  // "DIR"; empty for an argument or a switch.
-  std::string help;
+  std::string help;        // Empty for one that only shakedown itself passes, which is not shown.
   // Points into state that the command's `run` keeps alive.
   std::variant<std::string*, bool*, std::vector<std::string>*> target;
   bool required = false;
@@ -30,7 +30,7 @@ struct Flag {
 struct Subcommand {
   std::string name;
   std::string help;
-  std::string examples;
+  std::string examples;  // And after an empty line, any notes.
   std::vector<Flag> flags;
   std::function<int()> run;
   // In place of `flags` and `run`, for a command that reads its own words.
@@ -52,6 +52,9 @@ Subcommand schema_command();
 Subcommand repair_command();
 Subcommand sim_command();
 Subcommand completion_command();
+
+// Those that its help shows.
+std::vector<std::string> flag_names(const Subcommand& command);
 
 // For the shell: prints what the last of the words that were typed could become.
 int complete(const std::vector<Subcommand>& commands, const std::vector<std::string>& words);

@@ -22,18 +22,6 @@ std::vector<std::string> shell_names() {
   return names;
 }
 
-std::vector<std::string> flag_names(const Subcommand& command) {
-  std::vector<std::string> names{"--help"};
-  for (const Flag& flag : command.flags) names.push_back(flag.name);
-  if (command.name != "bench") return names;
-  for (const BenchFlagGroup& group : bench_flag_groups()) {
-    for (const BenchFlag& flag : group.flags) {
-      if (flag.use == FlagUse::honored) names.push_back(split(flag.names, ' ').front());
-    }
-  }
-  return names;
-}
-
 // Nothing leaves it to the shell, which offers files.
 std::vector<std::string> offers_after(const std::vector<Subcommand>& commands,
                                       const std::vector<std::string>& words) {
@@ -53,6 +41,20 @@ std::vector<std::string> offers_after(const std::vector<Subcommand>& commands,
 }
 
 }  // namespace
+
+std::vector<std::string> flag_names(const Subcommand& command) {
+  std::vector<std::string> names{"--help"};
+  for (const Flag& flag : command.flags) {
+    if (flag.name.starts_with('-') && !flag.help.empty()) names.push_back(flag.name);
+  }
+  if (command.name != "bench") return names;
+  for (const BenchFlagGroup& group : bench_flag_groups()) {
+    for (const BenchFlag& flag : group.flags) {
+      if (flag.use == FlagUse::honored) names.push_back(split(flag.names, ' ').front());
+    }
+  }
+  return names;
+}
 
 int complete(const std::vector<Subcommand>& commands, const std::vector<std::string>& words) {
   if (words.empty()) return exit_code::usage;

@@ -78,6 +78,10 @@ Plan load_plan(const std::string& file, bool need_workload) {
   }
 }
 
+std::string verdict_exit_codes() {
+  return "Exit codes: 0 every candidate qualified, 1 one did not, 2 inconclusive.";
+}
+
 int conclude(const std::filesystem::path& folder, const Evidence& evidence) {
   return publish(folder, evidence, judge(evidence), folder.string());
 }

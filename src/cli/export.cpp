@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/bench_stored.hpp"
 #include "cli/command.hpp"
+#include "cli/one_of.hpp"
 #include "cli/terms.hpp"
 #include "io/output.hpp"
 #include "io/progress.hpp"
@@ -24,15 +25,8 @@ struct ExportFlags {
   bool no_text = false;
 };
 
-template <class Enum>
-Enum flag_choice(const std::string& flag, const std::string& value) {
-  if (const auto choice = from_name<Enum>(lowercase(value))) return *choice;
-  throw UsageError(flag, fmt::format("\"{}\" is not one of {}", value, join(all_names<Enum>())),
-                   fmt::format("Did you mean `{}`?", nearest(value, all_names<Enum>())));
-}
-
 TableFormat format_from(const ExportFlags& flags) {
-  if (!flags.format.empty()) return flag_choice<TableFormat>("--format", flags.format);
+  if (!flags.format.empty()) return one_of<TableFormat>("--format", flags.format);
   const std::string extension = lowercase(std::filesystem::path(flags.out).extension().string());
   if (extension == ".jsonl" || extension == ".ndjson") return TableFormat::jsonl;
   if (extension == ".csv" || flags.out == "-") return TableFormat::csv;
@@ -88,7 +82,7 @@ std::int64_t export_requests(const std::string& folder, bool with_text, const Ta
 
 void export_derived(const ExportFlags& flags, ExportTable table, const TakeRow& take) {
   Evidence evidence = load_evidence(flags.folder);
-  if (!flags.plan.empty()) take_terms(flags.plan, evidence.run);
+  if (!flags.plan.empty()) take_terms(flags.plan, evidence);
   Result result = judge(evidence);
   if (flags.no_text) leave_text_out(evidence, result);
   export_rows(table, evidence, result, take);
@@ -100,7 +94,7 @@ TableRow columns_of_table(ExportTable table, bool with_text) {
 }
 
 void export_run(const ExportFlags& flags) {
-  const auto table = flag_choice<ExportTable>("--table", flags.table);
+  const auto table = one_of<ExportTable>("--table", flags.table);
   const TableFormat format = format_from(flags);
   const bool of_requests = table == ExportTable::requests;
   if (!of_requests && holds_bench(flags.folder)) {
@@ -150,11 +144,7 @@ Subcommand export_command() {
        {"--no-text", "", "Leave out prompts, answers, errors and logs", &flags->no_text},
        {"--plan", "PLAN", "Judge with this plan's requirements and prices", &flags->plan}},
       [flags] {
-        try {
-          export_run(*flags);
-        } catch (const Output::Unread&) {
-          return exit_code::success;
-        }
+        export_run(*flags);
         return exit_code::success;
       }};
 }

@@ -135,8 +135,8 @@ Subcommand init_command() {
   const auto flags = std::make_shared<InitFlags>();
   return {"init",
           "Look at running servers, and write a commented plan for them",
-          "  shakedown init --reference http://gpu:8000 --candidate http://npu:8000\n"
-          "  shakedown init --reference h100=gpu:8000 --candidate ascend=npu:8000 --out move.yaml\n"
+          "  shakedown init --reference http://gpu-1:8000 --candidate http://npu-1:8000\n"
+          "  shakedown init --reference h100=gpu-1:8000 --candidate ascend=npu-1:8000 --out -\n\n"
           "Keys come from SHAKEDOWN_<NAME>_API_KEY; the plan gets only that variable's name.",
           {{"--reference", "[NAME=]URL", "The trusted server", &flags->reference},
            {"--candidate", "[NAME=]URL", "A server on trial. Repeatable", &flags->candidates},

@@ -18,6 +18,7 @@
 #include "readers/inspect_workload.hpp"
 #include "readers/results.hpp"
 #include "report/sizing_sheet.hpp"
+#include "store/format.hpp"
 #include "workload/saved_text.hpp"
 
 namespace shakedown {
@@ -64,10 +65,10 @@ constexpr std::array inspectors{inspect_storage,  inspect_results,   inspect_col
 
 Inspection inspect_path(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (std::filesystem::exists(path / "evidence.sqlite", ignored)) return a_run(path);
+  if (std::filesystem::exists(path / evidence_file, ignored)) return a_run(path);
   if (std::filesystem::is_directory(path, ignored))
     throw UsageError(path, "this is a directory, and holds no run", "Name a file.");
-  if (path.filename() == "evidence.sqlite" && std::filesystem::exists(path, ignored))
+  if (path.filename() == evidence_file && std::filesystem::exists(path, ignored))
     return a_run(path.parent_path());
   const std::string bytes = read_file(path, largest_workload);
   // A log may hold stray bytes, for which a workload is refused below.
@@ -111,7 +112,8 @@ Subcommand inspect_command() {
   return {"inspect",
           "Say what kind of file this is, and what is read from it",
           "  shakedown inspect prompts.jsonl\n  shakedown inspect trace.csv --json",
-          {{"FILE", "", "A workload, telemetry, a log or a load tool's result", file.get(), true},
+          {{"FILE", "", "A workload, plan, config.json, log, telemetry sample or tool's result",
+            file.get(), true},
            {"--json", "", "Print one flat JSON object", as_json.get()}},
           [file, as_json] {
             const Inspection inspection = inspect_path(*file);

@@ -28,7 +28,7 @@ int judge_again(const JudgeFlags& flags) {
     return judge_bench(flags.folder);
   }
   Evidence evidence = load_evidence(flags.folder);
-  if (!flags.plan.empty()) take_terms(flags.plan, evidence.run);
+  if (!flags.plan.empty()) take_terms(flags.plan, evidence);
   if (flags.share.empty()) return conclude(flags.folder, evidence);
   return conclude_for_sharing(flags.share, std::move(evidence), flags.with_prices);
 }
@@ -40,10 +40,11 @@ Subcommand judge_command() {
   return {"judge",
           "Judge a stored run again, with no server, and rewrite its result and report",
           "  shakedown judge runs/pilot\n  shakedown judge runs/pilot --plan new-prices.yaml\n"
-          "  shakedown judge runs/pilot --share for-vendor",
+          "  shakedown judge runs/pilot --share for-vendor\n\n" +
+              verdict_exit_codes(),
           {{"DIR", "", "The run's directory", &flags->folder, true},
            {"--plan", "PLAN", "Take requirements, demand and prices from this plan", &flags->plan},
-           {"--share", "DIR", "Write them here instead, without prompts, answers and prices",
+           {"--share", "DIR", "Write a copy here instead, without prompts, answers and prices",
             &flags->share},
            {"--with-prices", "", "Keep prices and costs in the shared copy", &flags->with_prices}},
           [flags] { return judge_again(*flags); }};

@@ -36,7 +36,7 @@ Subcommand repair_command() {
   const auto plan = std::make_shared<std::string>();
   return {"repair",
           "Show the faults that a run left in place, and with its plan, undo them",
-          "  shakedown repair runs/pilot\n  shakedown repair runs/pilot --plan plan.yaml\n"
+          "  shakedown repair runs/pilot\n  shakedown repair runs/pilot --plan plan.yaml\n\n"
           "Exit codes: 0 nothing is left to repair, 1 something is.",
           {{"DIR", "", "The run's directory", folder.get(), true},
            {"--plan", "PLAN", "Run this plan's `repair` and `restore` commands", plan.get()}},

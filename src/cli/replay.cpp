@@ -296,10 +296,11 @@ Subcommand replay_command() {
   const auto flags = std::make_shared<ReplayFlags>();
   return {
       "replay",
-      "Resend a failed finding's requests: exit 1 if the fault shows, 0 if it is gone, else 2",
+      "Resend a failed finding's requests, shrink them, and write a bug report",
       "  shakedown replay runs/pilot\n"
       "  shakedown replay runs/pilot correctness.under_load --url http://npu-2:8000\n"
-      "  shakedown replay runs/pilot under_load --shrink --out bug-report",
+      "  shakedown replay runs/pilot under_load --shrink --out bug-report\n\n"
+      "Exit codes: 0 the fault is gone, 1 it still shows, 2 the replay can't tell.",
       {{"DIR", "", "The run's directory", &flags->folder, true},
        {"FINDING", "", "Such as correctness.under_load. Without it, they are listed",
         &flags->finding},
@@ -311,7 +312,7 @@ Subcommand replay_command() {
        {"--rounds", "N", "Send the requests up to this many times", &flags->rounds},
        {"--no-history", "", "Don't resend what came before them in the run", &flags->no_history},
        {"--shrink", "", "Find the fewest streams and the shortest prompt", &flags->shrinks},
-       {"--out", "FOLDER", "Write a bug report, with a curl script", &flags->out},
+       {"--out", "DIR", "Write a bug report, with a curl script", &flags->out},
        {"--dry-run", "", "Send nothing; with --out, report from the run alone", &flags->dry_run}},
       [flags] { return replay_stored(*flags); }};
 }

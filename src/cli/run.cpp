@@ -9,6 +9,7 @@
 #include "cli/bench_stored.hpp"
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
+#include "cli/one_of.hpp"
 #include "cli/workload_file.hpp"
 #include "io/clock.hpp"
 #include "io/files.hpp"
@@ -83,14 +84,8 @@ std::set<std::string> chosen(const std::string& flag, const std::vector<std::str
                              const std::vector<std::string>& known) {
   std::set<std::string> names;
   for (const std::string& value : values) {
-    for (const std::string& item : split(value, ',')) {
-      const std::string name(trim(item));
-      if (std::ranges::count(known, name) == 0) {
-        throw UsageError(flag, fmt::format("\"{}\" is not one of {}", name, join(known)),
-                         fmt::format("Did you mean `{}`?", nearest(name, known)));
-      }
-      names.insert(name);
-    }
+    for (const std::string& item : split(value, ','))
+      names.insert(one_of(flag, std::string(trim(item)), known));
   }
   return names;
 }
@@ -173,6 +168,8 @@ int run(const RunFlags& flags) {
       fmt::print("{}\n", printable(redacted(line), 100000));
     return exit_code::success;
   }
+  if (flags.plan.empty() && !flags.quick)
+    say("A full run can take hours. --quick caps the effort, and Ctrl-C keeps what is finished.");
   try {
     run_pilot(pilot);
   } catch (const Interrupted&) {
@@ -193,12 +190,14 @@ Subcommand run_command() {
   return {
       "run",
       "Run a pilot, judge it and write the report",
-      "  shakedown run plan.yaml\n"
-      "  shakedown run --reference http://gpu:8000 --candidate http://npu:8000 --quick\n"
-      "Keys come from SHAKEDOWN_REFERENCE_API_KEY and SHAKEDOWN_CANDIDATE_API_KEY, or "
-      "`api_key_env`.\n"
-      "Exit codes: 0 qualified, 1 not qualified, 2 inconclusive, 64 wrong input, 70 internal "
-      "error.",
+      "  shakedown run --reference http://gpu-1:8000 --candidate http://npu-1:8000 --quick\n"
+      "  shakedown run plan.yaml --dry-run\n"
+      "  shakedown run plan.yaml --out runs/pilot --resume\n"
+      "  shakedown run plan.yaml --reference runs/accepted\n\n"
+      "A candidate is loaded to its limit. A reference gets two requests at a time, unless the\n"
+      "plan says that it is `dedicated`. Keys come from SHAKEDOWN_REFERENCE_API_KEY and\n"
+      "SHAKEDOWN_CANDIDATE_API_KEY, or from a plan's `api_key_env`.\n\n" +
+          verdict_exit_codes(),
       {{"PLAN", "", "The plan, a YAML file", &flags->plan},
        {"--reference", "URL|DIR", "The trusted server, for a run without a plan; or an earlier run",
         &flags->reference},
@@ -206,8 +205,8 @@ Subcommand run_command() {
        {"--model", "NAME", "Default: the one that each server lists", &flags->model},
        {"--workload", "FILE", "Your prompts; default: built-in ones", &flags->workload},
        {"--out", "DIR", "The run's directory; default: a new one under runs/", &flags->out},
-       {"--only", "STAGE,...", "Run only these stages", &flags->only},
-       {"--platform", "NAME", "Contact only this platform; see `score` and `merge`",
+       {"--only", "STAGE,...", "From " + join(all_names<Stage>()), &flags->only},
+       {"--platform", "NAME", "Contact only this platform. Repeatable; see `score` and `merge`",
         &flags->platforms},
        {"--quick", "", "Cap the effort; clear cases are still decided", &flags->quick},
        {"--dry-run", "", "Say what would be sent and run, and do nothing", &flags->dry_run},

@@ -52,8 +52,9 @@ Subcommand score_command() {
   const auto flags = std::make_shared<ScoreFlags>();
   return {"score",
           "Have the reference score answers that were gathered where it can't be reached",
-          "  shakedown run plan.yaml --platform ascend --out runs/ascend\n  shakedown score "
-          "runs/ascend --reference http://gpu:8000",
+          "  shakedown run plan.yaml --platform ascend --out runs/ascend\n"
+          "  shakedown score runs/ascend --reference http://gpu-1:8000\n\n" +
+              verdict_exit_codes(),
           {{"DIR", "", "The run's directory", &flags->folder, true},
            {"--reference", "URL", "The trusted server", &flags->reference, true},
            {"--model", "NAME", "Default: as in the run's plan", &flags->model},

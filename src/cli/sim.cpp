@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
+#include "cli/one_of.hpp"
 #include "io/descriptor.hpp"
 #include "io/progress.hpp"
 #include "sim/options.hpp"
@@ -86,12 +87,6 @@ std::string sim_key(const std::string& variable) {
                    "Export the key, and give only the variable's name.");
 }
 
-bool sim_honest_health(const std::string& text) {
-  if (text == "always" || text == "honest") return text == "honest";
-  throw UsageError("--health", fmt::format("\"{}\" is not a kind of health check", printable(text)),
-                   "Give always or honest.");
-}
-
 sim::Fault sim_fault(const std::string& text, const sim::Settings& settings) {
   sim::Fault fault = sim::parse_fault(text);
   if (fault.effect == sim::Effect::worker_hang && settings.workers == 0) {
@@ -105,12 +100,7 @@ sim::Fault sim_fault(const std::string& text, const sim::Settings& settings) {
 
 sim::Settings sim_settings(const SimFlags& flags) {
   sim::Settings settings = flags.settings;
-  const auto dialect = from_name<sim::Dialect>(flags.dialect);
-  if (!dialect) {
-    throw UsageError("--dialect", fmt::format("\"{}\" is not a dialect", printable(flags.dialect)),
-                     fmt::format("The dialects are: {}.", join(all_names<sim::Dialect>())));
-  }
-  settings.dialect = *dialect;
+  settings.dialect = one_of<sim::Dialect>("--dialect", flags.dialect);
   settings.port = sim_count("--port", flags.port, 0, 65535);
   settings.slots = sim_count("--slots", flags.slots, 1, 1000000);
   settings.context = sim_count("--context", flags.context, 16, 1 << 20);
@@ -127,7 +117,7 @@ sim::Settings sim_settings(const SimFlags& flags) {
   settings.kv_tokens = sim_count_if_given("--kv-tokens", flags.kv_tokens, 1);
   settings.devices = sim_count("--devices", flags.devices, 0, 1024);
   settings.startup = sim_wait("--startup", flags.startup);
-  settings.honest_health = sim_honest_health(flags.health);
+  settings.honest_health = one_of("--health", flags.health, {"always", "honest"}) == "honest";
   settings.workers = sim_count("--workers", flags.workers, 0, 64);
   settings.api_key = sim_key(flags.api_key_env);
   return settings;
@@ -204,7 +194,7 @@ std::vector<Flag> sim_flags(SimFlags& flags) {
           {"--option", "NAME", "A name for @with= and @without= to look for", &flags.options},
           {"--speedup", "FACTOR", "Divides every time; takes @with=NAME", &flags.speedups},
           {"--jitter", "SHARE", "How much the speed varies between launches (0)", &flags.jitter},
-          {"--fault", "FAULT", "EFFECT[=VALUE][@TRIGGER[=N]]...; see docs/simulator.md",
+          {"--fault", "FAULT", "EFFECT[=VALUE][@TRIGGER[=N]]... Repeatable; see docs/simulator.md",
            &flags.faults}};
 }
 

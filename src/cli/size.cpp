@@ -112,13 +112,7 @@ Subcommand size_command() {
           "  shakedown size config.json --device h100 --train --devices 512 --seq 8192\n"
           "  shakedown size --calibrate runs/pilot --demand 400/s --tpot 50ms\n"
           "  shakedown size --calibrate measured.csv --predict rows.csv",
-          flags->declare(), [flags] {
-            try {
-              return run_size(*flags);
-            } catch (const Output::Unread&) {
-              return exit_code::success;
-            }
-          }};
+          flags->declare(), [flags] { return run_size(*flags); }};
 }
 
 }  // namespace shakedown

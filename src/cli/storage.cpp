@@ -126,11 +126,13 @@ Subcommand storage_command() {
   table.push_back({"--meet", "DIR",
                    "Where the ranks meet (--out if that is a directory, else --dir)",
                    &flags->meet});
-  table.push_back({"--wire", "", "Print the result for the storage stage", &flags->wire});
+  // How the storage stage has the result printed.
+  table.push_back({"--wire", "", "", &flags->wire});
   return {"storage", "Measure storage for training input, checkpoints and a KV cache tier",
           "  shakedown storage --dir /mnt/data\n"
           "  shakedown storage --dir /mnt/data --model llama/config.json --out storage.json\n"
-          "  srun -N 8 shakedown storage --dir /mnt/data --profile unet3d --size 5TB",
+          "  srun -N 8 shakedown storage --dir /mnt/data --profile unet3d --size 5TB\n\n"
+          "Exit codes: 0 all data came back right, 1 some did not, 2 a rank was lost.",
           table, [flags] { return storage(*flags); }};
 }
 

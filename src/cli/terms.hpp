@@ -8,7 +8,7 @@
 namespace shakedown {
 
 // Takes the requirements, demand and prices of the plan in `file`. Throws UsageError if that plan
-// has other platforms or another workload than the run.
-void take_terms(const std::string& file, RunHeader& run);
+// has other platforms, other models or another workload than the run.
+void take_terms(const std::string& file, Evidence& evidence);
 
 }  // namespace shakedown

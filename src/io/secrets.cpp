@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "io/lacking.hpp"
 #include "io/secret_shapes.hpp"
 
 namespace shakedown {
@@ -63,7 +64,7 @@ std::string secret_in(const std::string& name, const Platform& platform) {
   if (value.empty()) {
     // A name with lower case in it may be a key that was pasted in by mistake.
     const bool safe = RE2::FullMatch(name, "[A-Z0-9_]+");
-    throw UsageError(
+    throw Lacking(
         platform.where,
         fmt::format("{}: the variable {} is not set", platform.name, safe ? name : "that it names"),
         "Export it before the run.");

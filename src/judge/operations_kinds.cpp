@@ -74,7 +74,8 @@ void note_kv_fill(const DrillInquiry& inquiry, const Drill& drill, DrillNotes& n
 }
 
 void note_neighbor(const DrillInquiry& inquiry, const Drill& drill, DrillNotes& notes) {
-  static constexpr Metric slowdown{"noisy_tenant_slowdown", "Slowdown beside a noisy tenant", "",
+  static constexpr Metric slowdown{"noisy_tenant_slowdown", "Slowdown beside a noisy tenant",
+                                   "times",
                                    "The quiet tenant's median time to first token, as a multiple "
                                    "of that without the noisy one."};
   const auto alone = median_wait(drill.pulses, drill.began, drill.injected);

@@ -12,10 +12,10 @@ namespace {
 constexpr std::string_view best_product = "The fastest square matrix product on one device.";
 
 constexpr auto matmul_metrics = std::to_array<Metric>({
-    {"matmul_tflops_fp32", "Matrix products, fp32", "TFLOPS", best_product},
-    {"matmul_tflops_bf16", "Matrix products, bf16", "TFLOPS", best_product},
-    {"matmul_tflops_fp16", "Matrix products, fp16", "TFLOPS", best_product},
-    {"matmul_tflops_fp8", "Matrix products, fp8", "TFLOPS", best_product},
+    {"matmul_tflops_fp32", "Matrix products, fp32", "TFLOP/s", best_product},
+    {"matmul_tflops_bf16", "Matrix products, bf16", "TFLOP/s", best_product},
+    {"matmul_tflops_fp16", "Matrix products, fp16", "TFLOP/s", best_product},
+    {"matmul_tflops_fp8", "Matrix products, fp8", "TFLOP/s", best_product},
     {"matmul_tflops_int8", "Matrix products, int8", "TOPS", best_product},
 });
 constexpr Metric achieved_bandwidth{"memory_gb_s", "Memory bandwidth", "GB/s",

@@ -32,7 +32,7 @@ constexpr Metric training_communication{"training_communication_share",
     "The part of a training step that reduces gradients, with the wait for the slowest rank."};
 constexpr Metric training_input{"training_input_share", "Step time waiting for input", "share",
     "The part of a training step that waits for its batch and copies it to the device."};
-constexpr Metric training_memory{"training_peak_memory_gib", "Peak training memory", "GiB",
+constexpr Metric training_memory{"training_peak_memory_gb", "Peak training memory", "GB",
     "The most that one rank held: on its device, or on a CPU in its whole process."};
 constexpr Metric training_save{"training_checkpoint_save_s", "Saving a checkpoint", "s",
     "How long training stands still for it."};
@@ -150,7 +150,7 @@ void add_training_figures(TrainingInquiry& inquiry) {
     figures.add(training_compute, std::max(0.0, 1 - *log.input_share - *log.communication_share));
   figures.add(training_communication, log.communication_share);
   figures.add(training_input, log.input_share);
-  if (log.peak_memory) figures.add(training_memory, *log.peak_memory / (1 << 30));
+  if (log.peak_memory) figures.add(training_memory, *log.peak_memory / 1e9);
   const TrainingPass* main = inquiry.own.passes.find("main");
   figures.add(training_save, log.save_s,
               main != nullptr && main->checkpoint_bytes

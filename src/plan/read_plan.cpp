@@ -91,12 +91,20 @@ bool names_a_run(const Field& field, const PlanSource& source, const Plan& plan)
 void read_earlier_run(const Field& field, const PlanSource& source, Plan& plan) {
   std::optional<Field> run;
   std::string platform;
+  Platform priced;
   if (field.has_keys()) {
-    field.read({{"run", [&](const Field& f) { run = f; }},
-                {"platform", [&](const Field& f) { platform = f.text(); }}});
+    field.read(cost_keys(priced) +
+               Keys{{"run", [&](const Field& f) { run = f; }},
+                    {"platform", [&](const Field& f) { platform = f.text(); }}});
     if (!run) field.refuse("it has no `run`", "Give the directory of the earlier run.");
+    if (std::ranges::count(field.entries(), "cost", &Field::key) > 0 && !priced.cost.has_price()) {
+      field.refuse("its `cost` replaces the whole of that run's, and has no price",
+                   "Add rental_per_hour, purchase or per_million_output_tokens.");
+    }
   }
   refer_to_run(plan, beside_plan(run.value_or(field), source), platform, field.where());
+  plan.platforms.front().cost = priced.cost;
+  plan.platforms.front().engineering = priced.engineering;
 }
 
 void choose_reference(const std::optional<Field>& field, const PlanSource& source, Plan& plan) {

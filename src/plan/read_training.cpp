@@ -90,7 +90,7 @@ void read_training(const Field& field, Plan& plan) {
       {"learning_rate", [&](const Field& f) { settings.learning_rate = read_training_number(f); }},
       {"target_loss", [&](const Field& f) { settings.target_loss = read_training_number(f); }},
       {"token_budget", [&](const Field& f) { settings.token_budget = read_token_count(f); }},
-      {"silence", [&](const Field& f) { settings.silence = f.duration(); }},
+      {"timeout", [&](const Field& f) { settings.silence = f.duration(); }},
   };
   for (const RecipeCount& count : recipe_counts) {
     keys.push_back({std::string(count.name), [&settings, count](const Field& f) {

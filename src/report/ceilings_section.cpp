@@ -57,7 +57,7 @@ Html ceilings_section(const Evidence& /*evidence*/, const Result& result) {
     const Html terms =
         term("Stated devices",
              fmt::format("{} x {}, at {}", ceilings.devices, ceilings.device, ceilings.precision)) +
-        term("Stated peak", stated_peak(ceilings.peak_flops, "TFLOPS", ceilings.peak_source)) +
+        term("Stated peak", stated_peak(ceilings.peak_flops, "TFLOP/s", ceilings.peak_source)) +
         term("Stated bandwidth",
              stated_peak(ceilings.memory_bandwidth, "TB/s", ceilings.bandwidth_source));
     parts +=

@@ -144,7 +144,12 @@ void leave_text_out(Evidence& evidence, Result& result) {
   for (std::string& note : result.notes) quotations.cut(note);
   result.notes.emplace_back(
       "This copy is for sharing: prompts, answers, servers' errors and log lines are left out.");
-  for (Platform& platform : evidence.run.plan.platforms) cut_prose(platform.extra_body);
+  // The checklist holds the buyer's view of the vendor, and the way out.
+  for (auto& [topic, answer] : evidence.run.plan.checklist) answer = left_out;
+  for (Platform& platform : evidence.run.plan.platforms) {
+    cut_prose(platform.extra_body);
+    for (auto& [topic, answer] : platform.background.checklist) answer = left_out;
+  }
   for (auto& [name, seen] : evidence.platforms) {
     seen.answers.clear();
     seen.toggles.launches.clear();

@@ -4,6 +4,8 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/lacking.hpp"
 
 namespace shakedown {
 namespace {
@@ -73,12 +75,36 @@ void refuse_toggles_stuck_on(const Platform& platform) {
 
 }  // namespace
 
+void check_remote_host(const Plan& plan, const Platform& platform) {
+  if (platform.deployment.exec.empty()) return;
+  const std::string& line = platform.launch.empty() ? platform.deployment.apply : platform.launch;
+  const std::string program = line.substr(0, line.find_first_of(" \t\n"));
+  constexpr int not_found = 3;
+  const std::string probe = !program.empty() && shell_word(program) == program
+                                ? fmt::format("command -v {} || exit {}", program, not_found)
+                                : "true";
+  const CommandResult result =
+      run_to_end(plan_command(plan.folder, platform, probe, "0"), {.timeout = 30s});
+  // A host that is only slow gets the launch's own time.
+  if (result.ok() || !result.status) return;
+  if (result.status == not_found) {
+    throw UsageError(
+        platform.where,
+        fmt::format("{}: the program {} is not found behind `exec`", platform.name, program),
+        "Give its whole path. A command behind ssh does not read the login's profile.");
+  }
+  throw UsageError(
+      platform.where,
+      fmt::format("{}: no command can be run behind `exec`: {}", platform.name, describe(result)),
+      "Try it by hand. It must work without a password.");
+}
+
 void check_commands(const Plan& plan, const Platform& platform) {
   const auto check = [&](const std::string& key, const std::string& line, const OwnDrill* own) {
     const Command command = plan_command(plan.folder, platform, line, "0", own);
     std::string program;
     if (line.empty() || can_start(command, program)) return;
-    throw UsageError(
+    throw Lacking(
         platform.where, fmt::format("{}: the program {} is not found", platform.name, program),
         fmt::format("Install it, or give its path in `{}`. A relative path starts at the plan's "
                     "folder.",

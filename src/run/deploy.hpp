@@ -23,6 +23,8 @@ void stop_server(Server& server);
 
 // Refuses a command whose program this host lacks.
 void check_commands(const Plan& plan, const Platform& platform);
+// The same for the host behind `exec`. The launch itself may be hours into the run.
+void check_remote_host(const Plan& plan, const Platform& platform);
 
 // The cause, with how a launched server ended and the end of its log.
 Outage outage_of(const Server& server, std::string cause);

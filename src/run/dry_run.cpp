@@ -94,7 +94,7 @@ double describe_server(const Pilot& pilot, const Platform& platform,
   describe_start(platform, lines);
   lines.push_back("  contacts: " +
                   (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
-  for (const std::string& line : check_sources(platform)) lines.push_back("  " + line);
+  for (const std::string& line : describe_sources(platform)) lines.push_back("  " + line);
   if (selected(plan, Stage::toggles)) {
     for (const std::string& line : describe_toggles(plan, platform, seconds))
       lines.push_back("  " + line);
@@ -103,8 +103,11 @@ double describe_server(const Pilot& pilot, const Platform& platform,
     if (stage == Stage::toggles || !needs_server(stage)) continue;
     const Forecast forecast = forecast_stage(pilot, platform, stage);
     seconds += forecast.seconds;
-    lines.push_back(fmt::format("  {}: about {} to {} requests: {}", name_of(stage),
-                                forecast.fewest_requests, forecast.most_requests, forecast.what));
+    const std::string fewest = forecast.fewest_requests < forecast.most_requests
+                                   ? fmt::format("{} to ", forecast.fewest_requests)
+                                   : "";
+    lines.push_back(fmt::format("  {}: about {}{} requests: {}", name_of(stage), fewest,
+                                forecast.most_requests, forecast.what));
     if (stage != Stage::operations) continue;
     for (const std::string& line : describe_drills(plan, platform)) lines.push_back("    " + line);
   }
@@ -134,9 +137,11 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
                                 plan.reference_run));
   }
   double seconds = 0;
+  std::vector<std::string> lacks;
   for (const std::string& name : pilot.platforms) {
     const Platform& platform = *find_platform(plan, name);
-    check_settings(pilot.plan, *find_platform(pilot.plan, name));
+    for (const Lacking& lack : check_settings(pilot.plan, *find_platform(pilot.plan, name)))
+      lacks.push_back(fmt::format("  {}. {}", lack.what(), lack.fix));
     lines.push_back(fmt::format(
         "{} ({}{})", name, name_of(role_of(plan, platform)),
         is_shared(plan, platform) && has_server(platform)
@@ -152,6 +157,8 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
     lines.push_back(fmt::format("Time: roughly {} at {} a token, plus launches",
                                 format_seconds(seconds), format_seconds(assumed_token_seconds)));
   }
+  if (!lacks.empty()) lines.emplace_back("It could not start on this host yet:");
+  std::ranges::move(lacks, std::back_inserter(lines));
   lines.push_back(
       fmt::format("It would write to {}. Nothing was sent or started.", pilot.folder.string()));
   return lines;

@@ -26,7 +26,10 @@ std::string lie_of(const Server& server) {
 Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only)
     : plan_(std::move(plan)), names_(std::move(names)) {
   if (chat_only) plan_.workload.api = Api::chat;
-  for (const std::string& name : names_) check_settings(plan_, *find_platform(plan_, name));
+  for (const std::string& name : names_) {
+    const std::vector<Lacking> lacks = check_settings(plan_, *find_platform(plan_, name));
+    if (!lacks.empty()) throw Lacking(lacks.front());
+  }
   for (const std::string& name : names_) contact(name);
   // All must be asked in the same way, so one that has no chat API decides for the others.
   for (const auto& [name, server] : running_) {
@@ -39,7 +42,10 @@ Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only)
 
 void Fleet::contact(const std::string& name) {
   const Platform& platform = *find_platform(plan_, name);
-  if (is_started(platform)) return check_address_is_free(plan_, platform);
+  if (is_started(platform)) {
+    check_remote_host(plan_, platform);
+    return check_address_is_free(plan_, platform);
+  }
   running_.erase(name);
   try {
     running_.emplace(name, bring_up(plan_, platform, nullptr, std::nullopt));

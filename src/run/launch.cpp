@@ -145,6 +145,15 @@ void refuse_if_mistaken(const Server& server, const Outcome& outcome) {
                    outage.log_tail + (unreached ? "\nCheck `exec`." : "\nCheck `launch`."));
 }
 
+std::string silence_in_words(const Server& server, const Outcome& outcome, Duration waited) {
+  // Some engines listen only on their own loopback unless they are told otherwise.
+  const bool may_listen_elsewhere = server.process && outcome.ending == Ending::unreachable;
+  return fmt::format(
+      "it generated nothing in {}{}: {}", format_seconds(to_seconds(waited)),
+      may_listen_elsewhere ? ", and may be listening elsewhere than at " + address_of(server) : "",
+      describe(outcome));
+}
+
 void wait_until_generating(const Plan& plan, bool known, Server& server) {
   const Instant began = now();
   Instant deadline =
@@ -166,21 +175,28 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
     const bool is_invited_back =
         outcome.shed() && outcome.retry_after > 0s && now() + outcome.retry_after < last_retry;
     if (now() >= deadline && !is_invited_back)
-      throw Down(outage_of(
-          server, fmt::format("it generated nothing in {}: {}",
-                              format_seconds(to_seconds(now() - began)), describe(outcome))));
+      throw Down(outage_of(server, silence_in_words(server, outcome, now() - began)));
     pause_for(is_invited_back ? std::max(wait, outcome.retry_after) : wait);
   }
 }
 
 }  // namespace
 
-void check_settings(const Plan& plan, const Platform& platform) {
-  headers_of(platform);
-  check_sources(platform);
+std::vector<Lacking> check_settings(const Plan& plan, const Platform& platform) {
+  std::vector<Lacking> lacks;
+  const auto attempt = [&](const auto& check) {
+    try {
+      check();
+    } catch (const Lacking& lack) {
+      lacks.push_back(lack);
+    }
+  };
+  attempt([&] { headers_of(platform); });
+  attempt([&] { check_sources(platform); });
   check_provenance(plan, platform);
   if (!(platform.ca_file + platform.network.client_cert).empty()) tls_for(platform);
-  check_commands(plan, platform);
+  attempt([&] { check_commands(plan, platform); });
+  return lacks;
 }
 
 void check_address_is_free(const Plan& plan, const Platform& platform) {

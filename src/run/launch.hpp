@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "io/lacking.hpp"
 #include "run/deploy.hpp"
 #include "run/journal.hpp"
 #include "run/server.hpp"
@@ -16,7 +17,8 @@ std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform, Jou
                                  const std::optional<Profile>& known);
 
 // Refuses a platform that could never be brought up, without contacting it.
-void check_settings(const Plan& plan, const Platform& platform);
+// What only this host lacks is returned instead.
+[[nodiscard]] std::vector<Lacking> check_settings(const Plan& plan, const Platform& platform);
 // Throws UsageError if a server already answers where the platform is to be launched.
 void check_address_is_free(const Plan& plan, const Platform& platform);
 

@@ -151,7 +151,14 @@ Monitor::~Monitor() {
     add(journal_.evidence.platforms[platform_], std::move(record));
 }
 
-std::vector<std::string> check_sources(const Platform& platform) {
+void check_sources(const Platform& platform) {
+  for (const Source& source : platform.sources.telemetry) {
+    if (!source.ca_file.empty()) load_trust(source.ca_file, platform.where);
+    if (has_url(source)) access_to(platform, source);
+  }
+}
+
+std::vector<std::string> describe_sources(const Platform& platform) {
   std::vector<std::string> lines;
   const auto run = [&](const Source& source, const std::string& line) {
     return fmt::format("running `{}`{}", line,
@@ -160,8 +167,6 @@ std::vector<std::string> check_sources(const Platform& platform) {
   if (platform.sources.engine_metrics)
     lines.emplace_back("telemetry from its own /metrics, if it has any");
   for (const Source& source : platform.sources.telemetry) {
-    if (has_url(source)) access_to(platform, source);
-    if (!source.ca_file.empty()) load_trust(source.ca_file, platform.where);
     const bool is_run =
         !has_url(source) && (source.kind != SourceKind::file || is_remote(platform, source));
     lines.push_back("telemetry from " +

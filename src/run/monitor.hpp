@@ -34,7 +34,9 @@ class Monitor {
 
 bool has_url(const Source& source);
 
-// Refuses a source that could never be read, without contacting it. Gives a dry run's lines.
-std::vector<std::string> check_sources(const Platform& platform);
+// Refuses a source that could never be read, without contacting it.
+void check_sources(const Platform& platform);
+// A dry run's lines.
+std::vector<std::string> describe_sources(const Platform& platform);
 
 }  // namespace shakedown

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "io/client.hpp"
 #include "io/clock.hpp"
+#include "io/lacking.hpp"
 #include "io/secrets.hpp"
 #include "run/monitor_watch.hpp"
 
@@ -148,10 +149,10 @@ std::string credential_in(const std::string& variable, const Platform& platform)
   if (value != nullptr && *value != '\0') return value;
   // A name with lower case in it may be a password that was pasted in by mistake.
   const bool safe = std::ranges::none_of(variable, [](char c) { return c >= 'a' && c <= 'z'; });
-  throw UsageError(platform.where,
-                   fmt::format("{}: the variable {} is not set", platform.name,
-                               safe ? variable : "that a source names"),
-                   "Export it before the run.");
+  throw Lacking(platform.where,
+                fmt::format("{}: the variable {} is not set", platform.name,
+                            safe ? variable : "that a source names"),
+                "Export it before the run.");
 }
 
 }  // namespace

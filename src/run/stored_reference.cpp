@@ -87,6 +87,7 @@ Platform settings_for(const Plan& plan, const Evidence& earlier, const std::stri
   settings.name = plan.reference;
   settings.where = find_platform(plan, plan.reference)->where;
   settings.dedicated = !is_shared(earlier.plan(), original);
+  reprice_stored(*find_platform(plan, plan.reference), settings);
   settings.url.clear();
   settings.family.clear();
   settings.sources = {};
@@ -115,6 +116,11 @@ void score_by_own_choices(StoredReference& stored) {
 }
 
 }  // namespace
+
+void reprice_stored(const Platform& given, Platform& stored) {
+  if (given.cost.has_price()) stored.cost = given.cost;
+  if (!given.engineering.empty()) stored.engineering = given.engineering;
+}
 
 StoredReference load_stored_reference(const Plan& plan, const WorkloadFacts& workload) {
   Evidence earlier = load_evidence(plan.reference_run);

@@ -20,6 +20,9 @@ struct StoredReference {
 // Throws UsageError if the run can't stand in for this plan and workload.
 StoredReference load_stored_reference(const Plan& plan, const WorkloadFacts& workload);
 
+// `given` is the earlier run as a plan names it. What it leaves out stays as it was in that run.
+void reprice_stored(const Platform& given, Platform& stored);
+
 // Copies in its evidence, once, so that the new run is whole by itself.
 void adopt(Journal& journal, const std::string& folder, const StoredReference& stored);
 

@@ -111,7 +111,10 @@ def test_a_wrong_plan_is_refused_before_any_request(sim, shakedown, closed_url, 
     [
         ("run", "nothing to compare"),
         ("run missing.yaml", "missing.yaml"),
-        ("run plan.yaml --quik", "--quik"),
+        ("run plan.yaml --quik", "The nearest is --quick"),
+        ("run plan.yaml --api-key hunter2", "Keys come from the environment"),
+        ("jugde runs/pilot", "Did you mean `judge`"),
+        ("plan.yaml", "Did you mean `run plan.yaml`"),
         ("run plan.yaml --only corectness", "Did you mean `correctness`"),
         ("run plan.yaml --platform nwe", "Did you mean `new`"),
         ("run plan.yaml --model sim", "without a plan"),
@@ -126,6 +129,7 @@ def test_a_wrong_command_is_refused(sim, shakedown, tmp_path, words, message):
     run = shakedown(*words.split())
     assert run.code == 64, run.output
     assert message in run.stderr
+    assert "hunter2" not in run.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["plan.yaml"]
 
 
@@ -192,6 +196,17 @@ def test_judge_takes_stricter_limits(sim, pilot, shakedown):
     ]:
         run.plan.write_text(json.dumps(plan | {"requirements": needs}))
         assert shakedown("judge", run.directory, "--plan", run.plan).code == code, needs
+
+
+def test_judge_refuses_a_plan_for_other_weights(sim, pilot, shakedown):
+    plan = pair(sim, requirements={"features": ["stop"]})
+    plan["platforms"]["new"]["precision"] = "fp8"
+    run = pilot(plan, *FEATURES)
+    for change, code in [({"model": "sim"}, 0), ({"model": "big"}, 64), ({"precision": "fp4"}, 64)]:
+        platforms = plan["platforms"] | {"new": plan["platforms"]["new"] | change}
+        run.plan.write_text(json.dumps(plan | {"platforms": platforms}))
+        again = shakedown("judge", run.directory, "--plan", run.plan)
+        assert (again.code, "in the run" in again.stderr) == (code, code == 64), again.output
 
 
 def test_judge_takes_new_prices(sim, pilot, shakedown):

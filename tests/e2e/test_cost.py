@@ -157,6 +157,24 @@ def test_the_worked_example_in_the_docs_is_true(sim, shakedown, tmp_path):
             assert f"| {' | '.join(cells)} |" in page
 
 
+def test_an_earlier_run_can_be_repriced(sim, pilot, shakedown):
+    def rented(price):
+        return {"cost": {"rental_per_hour": price, "capacity": "1/s"}}
+
+    def price_of_reference():
+        return values(run, "stored-run")["cost_per_thousand_requests"] * 3.6
+
+    plan = {"platforms": {"prod": {"url": sim()} | rented(2)}}
+    earlier = {"run": str(pilot(plan, *FEATURES).directory)}
+    run = pilot(plan | {"reference": earlier | rented(3)}, *FEATURES)
+    assert price_of_reference() == pytest.approx(3)
+    for given, price in [(rented(5), 5), ({}, 3)]:
+        rejudge(shakedown, run, plan | {"reference": earlier | given})
+        assert price_of_reference() == pytest.approx(price)
+    priceless = earlier | {"cost": {"capacity": "2/s"}}
+    assert "has no price" in rejudge(shakedown, run, plan | {"reference": priceless}).stderr
+
+
 def test_judge_refuses_another_workload(sim, pilot, shakedown, tmp_path):
     rows = [{"prompt": f"question {number}"} for number in range(8)]
     workload = write_rows(tmp_path, rows, max_tokens=8)

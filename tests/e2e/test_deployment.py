@@ -152,8 +152,10 @@ def test_sigkill_stops_a_remote_server_that_has_no_stdin(binary, folder, ssh):
 
 
 def drop_connection(binary, folder, plan):
-    # It notes the client's id, and lets no second connection through.
-    (folder / "once.sh").write_text('test -e client && exit 255; echo $$ > client; exec "$@"\n')
+    # After the check of the host, it notes the client's id and lets no other connection through.
+    (folder / "once.sh").write_text(
+        'test -e client && exit 255; test -e checked && echo $$ > client; : > checked; exec "$@"\n'
+    )
     plan["platforms"]["new"]["exec"] = "sh once.sh " + plan["platforms"]["new"]["exec"]
     with running(binary, folder, plan):
         wait_until(lambda: drilling(folder))

@@ -188,3 +188,15 @@ def test_resume_tries_a_failed_start_again(launching, pilot, shakedown):
     assert run.code == 1
     launching()
     assert resume(shakedown, run, *FEATURES).code == 0
+
+
+@pytest.mark.parametrize(
+    ("prefix", "cause"), [("false", "no command can be run"), ("env", "no-engine is not found")]
+)
+def test_a_wrong_remote_host_stops_the_run_before_the_reference_is_launched(
+    pilot, tmp_path, prefix, cause
+):
+    new = {"exec": prefix, "launch": "no-engine --port {port}", "url": "http://127.0.0.1:{port}"}
+    run = pilot({"platforms": {"old": {"launch": "touch launched {port}"}, "new": new}})
+    assert (run.code, cause in run.stderr) == (64, True), run.output
+    assert not (tmp_path / "launched").exists()

@@ -22,7 +22,7 @@ from scenarios import query, write_rows
 HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>]]>|[a](b) @all `\x1b[2J\uffff"
 NAME = f"=1+1 {HOSTILE}"
 LONG = "a_" + "long" * 12
-PRIVATE = ["zebraprompt", "zebraanswer", "zebralog"]
+PRIVATE = ["zebraprompt", "zebraanswer", "zebralog", "zebraexit"]
 SIM = "shakedown sim --port {port} --ttft 4ms --tpot 1ms --slots 2"
 
 
@@ -70,7 +70,7 @@ def run(binary, tmp_path_factory):
                     "url": hostile.url,
                     "precision": HOSTILE,
                     "versions": {HOSTILE: HOSTILE},
-                    "checklist": {"roadmap": HOSTILE},
+                    "checklist": {"roadmap": HOSTILE, "fallback": "zebraexit"},
                     "extra_body": {"system": "You are zebraprompt.", "top_k": 1},
                     "drilled": False,
                 },

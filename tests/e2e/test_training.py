@@ -105,7 +105,7 @@ def trainer(tmp_path):
 def test_own_commands_are_measured_priced_and_compared(pilot, trainer):
     meter = "printf 'index, power.draw [W]\\n0, 300.00 W\\n1, 200.00 W\\n'"
     plan = {
-        "training": {"target_loss": 3, "token_budget": "28.8M", "silence": "1min"},
+        "training": {"target_loss": 3, "token_budget": "28.8M", "timeout": "1min"},
         "requirements": {"training": {"mfu": "45%", "speed": "90%"}},
         "platforms": {
             "reference": {"training": {"command": trainer()}},
@@ -156,7 +156,7 @@ def test_an_earlier_run_is_the_reference_and_a_resumed_one_trains_no_more(
 
 def test_a_command_that_falls_silent_is_ended(pilot):
     run = pilot(
-        {"training": {"silence": "1s"}, "platforms": {"a": {"training": {"command": "sleep 600"}}}}
+        {"training": {"timeout": "1s"}, "platforms": {"a": {"training": {"command": "sleep 600"}}}}
     )
     assert "fell silent" in run.finding("a", "ran")["summary"]
 
