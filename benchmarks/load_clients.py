@@ -1,6 +1,6 @@
 """Measures shakedown as a load client, beside a bare recv loop and whichever peers are installed.
 
-Run it through load_clients.sh, on an idle machine. docs/instrument.md explains the figures.
+Run it through load_clients.sh, on an idle machine. docs/benchmarks.md explains the figures.
 """
 
 import argparse

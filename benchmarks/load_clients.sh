@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures shakedown as a load client, beside its peers; see docs/instrument.md.
+# Measures shakedown as a load client, beside its peers; see docs/benchmarks.md.
 # Usage: benchmarks/load_clients.sh [--peers] [ARGUMENT...], where the arguments are those of
 # load_clients.py. --peers first installs the other clients (about 15 GB), each apart.
 set -euo pipefail

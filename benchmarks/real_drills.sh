@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Drills a real llama-server beside an independent poller; see docs/operations.md.
+# Drills a real llama-server beside an independent poller; see docs/benchmarks.md.
 # Usage: benchmarks/real_drills.sh [RUNS [smollm2]]
 set -euo pipefail
 # shellcheck source=scripts/common.sh

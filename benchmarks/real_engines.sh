@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures detection on real engines. Usage: benchmarks/real_engines.sh SUITE [ROW...]
-# The suites are dense, moe, repeats and engines; see docs/calibration.md.
+# The suites are dense, moe, repeats and engines; see docs/benchmarks.md.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$(realpath "$0")")/../scripts/common.sh"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Searches a real llama-server's toggles, on a small generated model; see docs/toggles.md.
+# Searches a real llama-server's toggles, on a small generated model; see docs/benchmarks.md.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$(realpath "$0")")/../scripts/common.sh"

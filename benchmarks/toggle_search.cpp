@@ -1,5 +1,5 @@
 // How often the toggle search is right, over seeded layouts. It prints the table in
-// docs/toggles.md.
+// docs/benchmarks.md.
 #include <fmt/format.h>
 #include <cstdio>
 #include <functional>
