@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "plan/keys.hpp"
-#include "plan/read_platform.hpp"
 #include "plan/read_values.hpp"
 
 namespace shakedown {

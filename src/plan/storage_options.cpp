@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "plan/read_platform.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {

@@ -122,6 +122,8 @@ void refuse_hard_spaces(const std::string& yaml, const std::string& file) {
 }  // namespace
 
 void check_yaml(const std::string& yaml, const std::string& file) {
+  if (trim(yaml).starts_with("```"))
+    throw UsageError(file, "it starts with a Markdown fence", "Take out the lines of ```.");
   refuse_hard_spaces(yaml, file);
   try {
     std::istringstream stream(yaml);

@@ -58,7 +58,7 @@ void read_hccl_row(const std::string& line, CollectiveLog& log) {
   double printed = 0;
   std::string check;
   if (!RE2::PartialMatch(line, cells, &row.bytes, &row.seconds, &printed, &check)) return;
-  if (row.bytes <= 0 || row.seconds <= 0) return;
+  if (row.bytes <= 0 || row.bytes >= 1e15 || row.seconds < 1e-9) return;
   row.seconds *= 1e-6;
   row.printed_alg = printed;
   if (check == "success") row.wrong = 0;

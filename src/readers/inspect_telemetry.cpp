@@ -12,15 +12,18 @@
 #include "readers/log_digest.hpp"
 #include "readers/summary.hpp"
 #include "readers/tables.hpp"
+#include "workload/row.hpp"
 
 namespace shakedown {
 namespace {
 
 // Without the noise of adding up tenths.
+double tidied(double value) { return parse_number(fmt::format("{:.14g}", value)).value_or(0); }
+
 Fact number_fact(std::string key, double value) {
   if (value == std::round(value) && value < 9e15)
     return {std::move(key), static_cast<std::int64_t>(value)};
-  return {std::move(key), std::stod(fmt::format("{:.14g}", value))};
+  return {std::move(key), tidied(value)};
 }
 
 std::int64_t count_of_subject(const Look& look, Subject subject) {
@@ -44,7 +47,7 @@ void add_power_facts(const Telemetry& telemetry, Subject subject, Inspection& in
     ++looks;
   }
   if (looks == 0) return;
-  inspection.facts.push_back({"power_w", std::stod(fmt::format("{:.14g}", sum / looks))});
+  inspection.facts.push_back({"power_w", tidied(sum / looks)});
   inspection.facts.push_back({"power_boundary", std::string(name_of(boundary_of(subject)))});
   if (looks > 1)
     inspection.lines.push_back(
@@ -115,13 +118,17 @@ Inspection inspect_readings(const Telemetry& telemetry) {
 
 // Rows of a workload may quote a tool's output, or a log, on lines of their own.
 bool is_workload_table(std::string_view text) {
-  const auto has_prompts = [](const Cells& header) {
-    return !first_of(header, {"prompt", "prompts", "question", "messages", "instruction", "input",
+  const auto has_requests = [](const Cells& header) {
+    const auto is_length = [](const auto& name) {
+      return heading_of(name.first).column == Column::input_tokens;
+    };
+    return std::ranges::any_of(header, is_length) ||
+           !first_of(header, {"prompt", "prompts", "question", "messages", "instruction", "input",
                               "text", "query", "content"})
                 .empty();
   };
   const std::string_view start = trim(text);
-  return read_delimited(start.substr(0, start.find('\n')), has_prompts).has_value();
+  return read_delimited(start.substr(0, start.find('\n')), has_requests).has_value();
 }
 
 // As against a question that mentions an error, a log's lines start with a time or a level.

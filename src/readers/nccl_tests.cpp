@@ -159,7 +159,8 @@ class NcclReader {
       row.wrong = columns_.counts_wrong ? std::min(*last, 1e15) : 0;
     if (words[3].ends_with('*') || contains(words[3], "nan") || contains(words[3], "inf"))
       row.wrong = std::max(1.0, row.wrong.value_or(0));
-    if (row.bytes > 0 && row.bytes < 1e15 && row.seconds > 0) log_->rows.push_back(row);
+    if (row.bytes > 0 && row.bytes < 1e15 && row.seconds > 1e-15 && row.seconds < 1e9)
+      log_->rows.push_back(row);
   }
 
   std::string file_;

@@ -30,7 +30,8 @@ int required_count(const json::value& object, std::string_view key) {
 
 std::optional<double> positive(const json::value& number, double scale) {
   const std::optional<double> value = number_of(number);
-  return value > 0 ? std::optional(*value * scale) : std::nullopt;
+  // Nanoseconds since 1970 are the largest true figure, and the bound keeps sums finite.
+  return value > 0 && value < 1e20 ? std::optional(*value * scale) : std::nullopt;
 }
 
 std::optional<double> per(std::optional<double> amount, std::optional<double> base) {

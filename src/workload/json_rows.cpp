@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/python_json.hpp"
 
 namespace shakedown {
 namespace {
@@ -76,7 +77,10 @@ void read_json_rows(std::string_view text, const std::string& file, const OnRow&
     if (array && !open)
       throw UsageError(where(line), "there is more after the list's end", "Keep one list of rows.");
     std::string error;
-    std::optional<json::value> row = parse_json(cursor.take_value(), &error);
+    const std::string_view written = cursor.take_value();
+    std::optional<json::value> row = parse_json(written, &error);
+    // Rows from pandas have NaN where a value is missing.
+    if (!row) row = parse_json(mend_python_json(written));
     if (!row) {
       throw UsageError(where(line), "the row that starts here is not JSON: " + error,
                        "Look for a missing quote, comma or brace.");

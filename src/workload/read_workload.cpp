@@ -37,6 +37,11 @@ void read_text_rows(std::string_view text, const OnRow& on_row) {
   }
 }
 
+void refuse_fence(std::string_view text, const std::string& file) {
+  if (trim(text).starts_with("```"))
+    throw UsageError(file, "it starts with a Markdown fence", "Take out the lines of ```.");
+}
+
 void read_rows(std::string_view text, Reading& reading, WorkloadFile& read) {
   const std::string& file = reading.sheet.file;
   const std::string extension = lowercase(std::filesystem::path(file).extension().string());
@@ -45,12 +50,13 @@ void read_rows(std::string_view text, Reading& reading, WorkloadFile& read) {
       throw UsageError(file, fmt::format("it has over {} rows", most_lines), "Use a part of it.");
     read_row(fields, line, reading);
   };
-  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson" ||
-      looks_like_json(text)) {
+  const bool named_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson";
+  const bool named_table = extension == ".csv" || extension == ".tsv";
+  if (named_json || named_table) refuse_fence(text, file);
+  if (named_json || looks_like_json(text)) {
     read.container = "json";
     read_json_rows(text, file, on_row);
-  } else if (const auto table =
-                 find_table(text, file, extension == ".csv" || extension == ".tsv")) {
+  } else if (const auto table = find_table(text, file, named_table)) {
     read.container = "csv";
     reading.sheet.is_table = true;
     reading.sheet.decimal_comma = table->separator == ';';

@@ -38,6 +38,10 @@ std::regex linear_pattern(const std::string& pattern) {
   if (pattern.size() > longest_schema_pattern)
     throw std::invalid_argument(fmt::format("a pattern is over {} bytes", longest_schema_pattern));
   try {
+    // std::regex lets a long count overflow.
+    static const RE2 long_count(R"([{,\\]\d{10})");
+    if (RE2::PartialMatch(pattern, long_count))
+      throw std::regex_error(std::regex_constants::error_space);
     std::ignore = std::regex(pattern);
     // One pass from the start, in place of one from each character.
     return std::regex(R"(^[\s\S]*?(?:)" + pattern + ")",

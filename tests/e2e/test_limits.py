@@ -118,3 +118,9 @@ def test_a_plan_from_windows_reads_as_any_other(encoding, shakedown, tmp_path):
     assert facts["name"] == "café at 18 €"
     assert facts["workload"].endswith("/data/new.txt")
     assert shakedown(*DRY_RUN).code == 0
+
+
+def test_a_trace_with_spaces_after_its_commas_is_no_log(shakedown, tmp_path):
+    rows = ["TIMESTAMP, ContextTokens", "2024-05-13 18:17:03 , 30", "2024-05-13 18:17:04 , 12"]
+    (tmp_path / "a.csv").write_text("\n".join(rows))
+    assert json.loads(shakedown("inspect", "a.csv", "--json").stdout)["input_tokens"] == 42
