@@ -61,6 +61,19 @@ configure() {
   cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
 }
 
+# build_sanitized TARGET: `properties` or `fuzzer`, in build/sanitize. They share all but one file.
+build_sanitized() {
+  local flags=(-O0 -g1 -w -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all
+    "-fsanitize=address,undefined,fuzzer-no-link" "-fno-sanitize=alignment,function,vptr"
+    "-fsanitize-coverage-ignorelist=$root/tests/fuzz/uncovered.txt")
+  need_test_packages &&
+    need_packages clang-19 libclang-rt-19-dev llvm-19 &&
+    configure "$root/build/sanitize" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++-19 \
+      -DCMAKE_CXX_FLAGS="${flags[*]}" &&
+    cmake --build "$root/build/sanitize" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
+      --target "$1" -- --quiet
+}
+
 # A Python with the packages in tools/requirements.txt.
 get_python() {
   local venv=$cache/venv wanted=$root/tools/requirements.txt python=python3
