@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "plan/field.hpp"
 #include "plan/plan.hpp"
-#include "plan/read_platform.hpp"
+#include "plan/read_values.hpp"
 
 namespace shakedown {
 namespace {
