@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -23,21 +24,27 @@ std::string bare_device_name(std::string_view name) {
   return bare;
 }
 
+// As `bare_device_name` gives them: its name alone, and with its memory.
+std::vector<std::string> device_spellings(const DeviceSpec& device) {
+  std::vector<std::string> spellings{bare_device_name(device.name)};
+  if (const auto memory = figure_of(device, Spec::memory_gb))
+    spellings.push_back(fmt::format("{}{}gb", spellings.front(), *memory));
+  return spellings;
+}
+
 DeviceCatalog::const_iterator device_named(const DeviceCatalog& catalog, std::string_view name) {
   const auto exact = std::ranges::find(catalog, name, &DeviceSpec::name);
   if (exact != catalog.end()) return exact;
   const std::string bare = bare_device_name(name);
   return std::ranges::find_if(catalog, [&](const DeviceSpec& device) {
-    const std::string own = bare_device_name(device.name);
-    const auto memory = figure_of(device, Spec::memory_gb);
-    return !bare.empty() &&
-           (bare == own || (memory && bare == fmt::format("{}{}gb", own, *memory)));
+    return !bare.empty() && std::ranges::count(device_spellings(device), bare) > 0;
   });
 }
 
-DeviceSpec stated_device(const DeviceCatalog& catalog, const AcceleratorEntry& entry) {
+// `known` is the device of the entry's own name, or the catalog's end.
+DeviceSpec stated_device(const DeviceCatalog& catalog, const AcceleratorEntry& entry,
+                         DeviceCatalog::const_iterator known) {
   DeviceSpec device;
-  const auto known = device_named(catalog, entry.name);
   if (!entry.like.empty()) {
     device = find_device(catalog, entry.like, entry.where);
   } else if (known != catalog.end()) {
@@ -71,15 +78,24 @@ void extend_catalog(DeviceCatalog& catalog, const std::string& yaml, const std::
     top.refuse("this is no device catalog",
                "Write each device as `name: {memory_gb: 96, bf16_tflops: 400}`.");
   }
-  // Each name is held against all the others, in every spelling.
   constexpr std::size_t most_devices = 500;
   if (top.entries().size() > most_devices)
     top.refuse(fmt::format("it has over {} devices", most_devices), "Keep those that you compare.");
+  // Spares a new name the search through all the others.
+  std::set<std::string> taken;
+  const auto take = [&](const DeviceSpec& device) {
+    for (const std::string& spelling : device_spellings(device)) taken.insert(spelling);
+  };
+  std::ranges::for_each(catalog, take);
   for (const Field& field : top.entries()) {
     AcceleratorEntry entry = read_accelerator(field);
     entry.name = field.key();
-    DeviceSpec device = stated_device(catalog, entry);
-    if (const auto old = device_named(catalog, entry.name); old != catalog.end()) {
+    const auto old = taken.contains(bare_device_name(entry.name))
+                         ? device_named(catalog, entry.name)
+                         : catalog.cend();
+    DeviceSpec device = stated_device(catalog, entry, old);
+    take(device);
+    if (old != catalog.end()) {
       catalog[static_cast<std::size_t>(old - catalog.begin())] = std::move(device);
     } else {
       catalog.push_back(std::move(device));
@@ -100,7 +116,9 @@ const DeviceSpec& find_device(const DeviceCatalog& catalog, std::string_view nam
 
 std::optional<DeviceSpec> accelerator_of(const Platform& platform) {
   if (!platform.accelerator) return std::nullopt;
-  return stated_device(builtin_devices(), *platform.accelerator);
+  const DeviceCatalog& catalog = builtin_devices();
+  return stated_device(catalog, *platform.accelerator,
+                       device_named(catalog, platform.accelerator->name));
 }
 
 std::optional<double> figure_of(const DeviceSpec& device, Spec spec) {
