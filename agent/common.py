@@ -18,6 +18,8 @@ from .wire import beat, emit, refuse, settings
 
 __all__ = ["barrier", "beat", "emit", "join_ranks", "open_device", "refuse", "synchronize"]
 
+VERSION = tuple(int(part) for part in torch.__version__.split(".")[:2])
+
 # Each kind of accelerator, and the plugin that teaches it to PyTorch.
 PLUGINS = {
     "cuda": None,

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 import traceback
+import warnings
 from typing import Any
 
 import torch
 import torch.distributed as dist
 
-from .common import barrier, emit, join_ranks, synchronize
+from .common import VERSION, barrier, emit, join_ranks, synchronize
 from .fabric_calls import CALLS, MOST_BF16_RANKS, Call, Pattern, exchange
 from .fabric_watch import Watch
 
@@ -21,6 +22,14 @@ def partners(rank: int, ranks: int) -> list[int]:
     if ranks <= 8:
         return [rank ^ bits for bits in range(1, 1 << (ranks - 1).bit_length())]
     return [rank ^ bits for bits in (1, 2, 3)] + [(-back - rank) % ranks for back in (1, 2, 3)]
+
+
+def half_of(device: torch.device) -> torch.dtype:
+    """Older devices have no bf16, nor has an older Gloo."""
+    if device.type == "cpu":
+        return torch.bfloat16 if VERSION > (2, 3) else torch.float16
+    has_bf16 = getattr(getattr(torch, device.type), "is_bf16_supported", lambda: True)
+    return torch.bfloat16 if has_bf16() else torch.float16
 
 
 class Rank:
@@ -69,7 +78,7 @@ class Rank:
     def measure(self, operation: str, size: int) -> None:
         checks = [self.pattern(size, salt=salt) for salt in (0, 1)]
         if self.ranks <= MOST_BF16_RANKS:
-            checks.insert(0, self.pattern(size, torch.bfloat16))
+            checks.insert(0, self.pattern(size, half_of(self.device)))
         self.watch.size = size = 4 * checks[-1].count
         self.wrong = self.checked = 0
         for pattern in checks:
@@ -142,6 +151,7 @@ class Rank:
 
 
 def main(request: dict[str, Any]) -> None:
+    warnings.simplefilter("ignore", FutureWarning)
     rank = Rank(request)
     try:
         if rank.ranks > 1:

@@ -33,13 +33,13 @@ class Pattern:
     salt: int
 
     def places(self, start: int, count: int) -> torch.Tensor:
-        period = 5 if self.dtype == torch.bfloat16 else 251
+        period = 5 if self.dtype.itemsize == 2 else 251
         # On the CPU, so that the device only has to copy.
         cycle = ((torch.arange(period) + start + self.salt) % period).to(self.dtype)
         return cycle.to(self.device).repeat(count // period + 1)[:count]
 
     def mark(self, rank: int) -> int:
-        return rank % (3 if self.dtype == torch.bfloat16 else 1021) + 1
+        return rank % (3 if self.dtype.itemsize == 2 else 1021) + 1
 
     def of(self, rank: int, start: int, count: int) -> torch.Tensor:
         return self.places(start, count) + self.mark(rank)
@@ -55,6 +55,10 @@ class Pattern:
         return self.count // self.ranks
 
 
+def either(name: str, successor: str) -> Any:
+    return getattr(dist, name if hasattr(dist, name) else successor)
+
+
 def all_reduce(p: Pattern) -> Call:
     data = p.of(p.rank, 0, p.count)
     return Call(lambda: [dist.all_reduce(data, async_op=True)], data, p.total(0, p.count))
@@ -63,13 +67,15 @@ def all_reduce(p: Pattern) -> Call:
 def all_gather(p: Pattern) -> Call:
     data, out = p.of(p.rank, 0, p.share), p.blank(p.count)
     expected = torch.cat([p.of(rank, 0, p.share) for rank in range(p.ranks)])
-    return Call(lambda: [dist.all_gather_into_tensor(out, data, async_op=True)], out, expected)
+    gather = either("all_gather_into_tensor", "all_gather_single")
+    return Call(lambda: [gather(out, data, async_op=True)], out, expected)
 
 
 def reduce_scatter(p: Pattern) -> Call:
     data, out = p.of(p.rank, 0, p.count), p.blank(p.share)
     expected = p.total(p.rank * p.share, p.share)
-    return Call(lambda: [dist.reduce_scatter_tensor(out, data, async_op=True)], out, expected)
+    scatter = either("reduce_scatter_tensor", "reduce_scatter_single")
+    return Call(lambda: [scatter(out, data, async_op=True)], out, expected)
 
 
 def all_to_all(p: Pattern) -> Call:

@@ -82,6 +82,8 @@ def load(source: str, request: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     import torch
     import transformers
 
+    # Or it lists every weight of the layers that are left out.
+    transformers.logging.set_verbosity_error()
     kinds = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
     options = {"local_files_only": not request["download"], "trust_remote_code": False}
     version = tuple(int(part) for part in transformers.__version__.split(".")[:2])

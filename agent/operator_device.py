@@ -98,7 +98,8 @@ def peak_matmul(n: Sizes, precision: str, source: Source, device: Any) -> dict[s
             took = min(best_time(call, device, seconds / 4) for call in calls)
             best = max(best, 2 * size**3 / took)
             beat()
-            if 4 * took > seconds:
+            # On an accelerator, a small product that takes so long has only been held up.
+            if 4 * took > seconds and (device.type == "cpu" or size >= 1024):
                 break
             size *= 2
         return best

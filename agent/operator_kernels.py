@@ -12,6 +12,7 @@ from typing import Any, Callable, Mapping, Sequence
 import torch
 from torch.nn import functional
 
+from .common import VERSION
 from .operator_inputs import BATCH, COLUMNS, ROWS, Input, Source
 
 Sizes = Mapping[str, int]
@@ -94,7 +95,7 @@ def attention(n: Sizes, source: Source) -> Kernel:
     masked = causal and (queries != keys or bool(n.get("window")))
     if masked:
         inputs.append(source.given(seen))
-    knows_groups = [int(part) for part in torch.__version__.split(".")[:2]] > [2, 5]
+    knows_groups = VERSION > (2, 5)
 
     def run(q: Any, k: Any, v: Any, mask: Any = None) -> Any:
         k, v = k.unflatten(0, (batch, -1)), v.unflatten(0, (batch, -1))

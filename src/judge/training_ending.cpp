@@ -93,7 +93,8 @@ bool check_training_ended(TrainingInquiry& inquiry) {
     inquiry.add("ran", Area::operator_support, Status::pass, "it trained " + inquiry.seen.what);
     return true;
   }
-  if (run.ending == AgentEnding::finished || run.ending == AgentEnding::flooded) {
+  if (run.ending == AgentEnding::finished || run.ending == AgentEnding::flooded ||
+      run.status == 0) {
     inquiry.add("ran", Area::observability, Status::inconclusive,
                 "some of the training run's reports are missing",
                 "Check that `launcher` passes on every rank's output, or train fewer steps.");

@@ -57,7 +57,8 @@ class FabricJobReader {
       part.curve = curve(name);
       part.done = std::ssize(done_[name]) == ranks_;
       if (part.done) continue;
-      if (ranks_ > 1) part.broke = broke();
+      // If every rank ended well, their reports were lost on the way.
+      if (ranks_ > 1 && run_.status != 0) part.broke = broke();
       break;
     }
   }

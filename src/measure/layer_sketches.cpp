@@ -89,6 +89,8 @@ std::optional<LayerSketches> layer_sketches_of(const std::vector<AgentRun>& runs
   for (const AgentLine& line : run->lines) take_layer_line(parse_object(line.text), seen);
   if (seen.ending.empty() && run->ending != AgentEnding::finished) {
     seen.ending = describe_ending(*run);
+    if (run->status == 0 && seen.unusable.empty())
+      seen.unusable = "some of the agent's reports are missing";
     // SIGKILL is how Linux ends a process that takes too much.
     seen.out_of_memory = run->status == 128 + 9;
   }

@@ -112,6 +112,11 @@ void take_operators_run(const AgentRun& run, OperatorSurvey& survey) {
   if (open == nullptr) return;
   open->ending = run.ending == AgentEnding::hung ? OperatorEnding::hung : OperatorEnding::crashed;
   open->detail = describe_ending(run);
+  // A fault seldom exits with 0, but `exec` may lose the last lines.
+  if (run.status == 0) {
+    open->ending = OperatorEnding::unchecked;
+    open->detail = "Python exited with status 0 and no report of it";
+  }
   open->log = run.log_tail;
 }
 

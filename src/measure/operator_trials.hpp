@@ -22,7 +22,8 @@ struct OperatorsRequest {
 
 std::string request_text(const OperatorsRequest& request, const std::vector<OperatorCase>& cases);
 
-// `absent`: the device has no such thing. `unchecked`: it ran out of memory, or float64 failed.
+// `absent`: the device has no such thing. `unchecked`: it ran out of memory, float64 failed, or
+// its report was lost.
 enum class OperatorEnding { not_run, ran, absent, raised, unchecked, crashed, hung };
 constexpr auto names_of(OperatorEnding /*tag*/) {
   return std::to_array<std::string_view>(

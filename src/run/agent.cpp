@@ -1,6 +1,7 @@
 #include "run/agent.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <algorithm>
 #include <mutex>
 
@@ -80,6 +81,20 @@ void refuse_unless_started(const Platform& platform, const AgentRun& run, const 
           : "Set `python` to the platform's own Python, 3.8 or later, and check `exec`.");
 }
 
+// Such a run is not stored, since it would be held against whatever was running just then.
+void refuse_if_cut_off(const Platform& platform, const AgentRun& run) {
+  static const RE2 by_ssh(
+      R"((Connection to \S+ closed by remote host|client_loop: send disconnect|Timeout, server \S+ not responding))");
+  static const RE2 by_slurm(
+      R"((STEP \S+ ON \S+ CANCELLED AT \S+ DUE TO (?:TIME LIMIT|PREEMPTION)))");
+  std::string said;
+  if (!RE2::PartialMatch(run.log_tail, run.status == 255 ? by_ssh : by_slurm, &said)) return;
+  throw UsageError(platform.where,
+                   masked(fmt::format("{}: the {} stage was cut off: {}", platform.name,
+                                      name_of(run.stage), said)),
+                   "Run again with --resume. If the host went down, read its kernel log.");
+}
+
 AgentRun execute_agent(const Plan& plan, const Platform& platform, const AgentJob& job,
                        const std::filesystem::path& log) {
   AgentRun run{job.stage, job.key, job.program, job.request, job.ranks, now()};
@@ -97,6 +112,7 @@ AgentRun execute_agent(const Plan& plan, const Platform& platform, const AgentJo
   run.ending = trouble.value_or(finished ? AgentEnding::finished : AgentEnding::crashed);
   if (!finished) run.log_tail = process.log_tail();
   refuse_unless_started(platform, run, inbox);
+  refuse_if_cut_off(platform, run);
   run.lines = std::move(inbox.lines);
   return run;
 }

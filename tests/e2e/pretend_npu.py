@@ -70,5 +70,6 @@ torch.npu = types.SimpleNamespace(
 npu_fusion_attention = None  # transformers imports it.
 torch.__future__.set_overwrite_module_params_on_conversion(True)
 on_cpu(torch.distributed, "init_process_group", "gloo")
+torch.distributed.barrier = lambda group: torch.distributed.all_reduce(torch.ones(1), group=group)
 on_cpu(torch, "autocast", "cpu")
 Placement().__enter__()

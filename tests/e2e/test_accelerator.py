@@ -44,7 +44,7 @@ def test_every_stage_runs_on_a_device_behind_srun(pilot, npu, torch_python, smol
         "operators": {"precisions": ["bf16"], "compile": False},
         "requirements": {"operators": {"roofline": "0.001%"}, "rank_slowdown": 100},
         "layers": {"model": smollm2, "depth": 1},
-        "fabric": {"largest": "256 B"},
+        "fabric": {"largest": "1 KiB"},
         "training": {"steps": 8},
         "platforms": {"cpu": {"python": torch_python, "device": "cpu"}, "box": npu | node},
     }
