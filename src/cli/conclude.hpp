@@ -1,4 +1,4 @@
-// What the commands share: reading a plan, and ending with the verdict.
+// Ends a command with the verdict.
 #pragma once
 
 #include <filesystem>
@@ -7,9 +7,6 @@
 #include "evidence/evidence.hpp"
 
 namespace shakedown {
-
-// With `need_workload` false, the workload's file may be on another machine.
-Plan load_plan(const std::string& file, bool need_workload);
 
 // Judges, writes result.json and the reports, and prints the verdict. Returns the exit code.
 int conclude(const std::filesystem::path& folder, const Evidence& evidence);

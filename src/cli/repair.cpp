@@ -3,7 +3,7 @@
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "cli/conclude.hpp"
+#include "cli/plan_file.hpp"
 #include "io/secrets.hpp"
 #include "judge/operations_result.hpp"
 #include "run/repair.hpp"

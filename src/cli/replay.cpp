@@ -8,7 +8,7 @@
 #include "base/units.hpp"
 #include "cli/bench_stored.hpp"
 #include "cli/command.hpp"
-#include "cli/conclude.hpp"
+#include "cli/plan_file.hpp"
 #include "io/output.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"

@@ -10,6 +10,7 @@
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
 #include "cli/one_of.hpp"
+#include "cli/plan_file.hpp"
 #include "cli/workload_file.hpp"
 #include "io/clock.hpp"
 #include "io/files.hpp"
@@ -50,7 +51,7 @@ Plan against_run(Plan plan, const std::string& folder) {
 Plan plan_from(const RunFlags& flags) {
   const bool stored = is_a_directory(flags.reference);
   if (!flags.plan.empty()) {
-    if (!stored && contains(flags.reference, "/") && !contains(flags.reference, ":"))
+    if (!stored && !flags.reference.empty() && !contains(flags.reference, ":"))
       throw UsageError("--reference", "there is no directory " + flags.reference,
                        "Check the path.");
     if (!((stored ? "" : flags.reference) + flags.candidate + flags.model + flags.workload)

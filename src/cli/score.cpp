@@ -5,6 +5,7 @@
 #include "base/url.hpp"
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
+#include "cli/plan_file.hpp"
 #include "io/secrets.hpp"
 #include "run/pilot.hpp"
 #include "store/load.hpp"

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cli/conclude.hpp"
+#include "cli/plan_file.hpp"
 #include "cli/same_workload.hpp"
 #include "plan/keys.hpp"
 #include "run/stored_reference.hpp"
