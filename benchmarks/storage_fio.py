@@ -29,14 +29,17 @@ def shakedown(args: argparse.Namespace, *flags: str) -> Any:
     return result
 
 
-def fio(folder: str, direction: str, *flags: str) -> float:
-    # By default fio would preallocate, and write the same data in every run.
-    command = ["fio", "--name=job", f"--directory={folder}", "--output-format=json", "--thread"]
-    command += ["--direct=1", "--ioengine=psync", "--fallocate=none", "--group_reporting"]
-    command += [f"--rw={direction}", "--refill_buffers", "--randrepeat=0", *flags]
-    if direction == "write":
-        command += ["--create_on_open=1", "--end_fsync=1"]
-    return float(json_of(command)["jobs"][0][direction]["bw_bytes"])
+def fio(args: argparse.Namespace, files: list[str], reading: list[str]) -> Rates:
+    """Writes and reads in one process, since a pause between them lets a disk catch up."""
+    with tempfile.TemporaryDirectory(dir=args.dir) as folder:
+        # By default fio would preallocate, and write the same data in every run.
+        command = ["fio", "--output-format=json", f"--directory={folder}", "--thread", *files]
+        command += ["--direct=1", "--ioengine=psync", "--fallocate=none", "--group_reporting"]
+        command += ["--refill_buffers", "--randrepeat=0", "--create_on_open=1"]
+        command += ["--name=write", "--rw=write", "--end_fsync=1"]
+        command += ["--name=read", "--rw=read", "--stonewall", *reading]
+        jobs = json_of(command)["jobs"]
+    return {job["jobname"]: float(job[job["jobname"]]["bw_bytes"]) for job in jobs}
 
 
 def our_checkpoint(args: argparse.Namespace) -> Rates:
@@ -46,8 +49,7 @@ def our_checkpoint(args: argparse.Namespace) -> Rates:
 
 def fios_checkpoint(args: argparse.Namespace) -> Rates:
     shards = ["--bs=4M", f"--size={args.mib // THREADS}M", f"--numjobs={THREADS}"]
-    with tempfile.TemporaryDirectory(dir=args.dir) as folder:
-        return {direction: fio(folder, direction, *shards) for direction in ("write", "read")}
+    return fio(args, [*shards, "--filename_format=file.$jobnum"], [])
 
 
 def our_samples(args: argparse.Namespace) -> Rates:
@@ -60,9 +62,7 @@ def fios_samples(args: argparse.Namespace) -> Rates:
     files = ["--bs=1M", f"--size={args.mib}M", f"--nrfiles={args.mib}", "--openfiles=1"]
     files += ["--filename_format=file.$filenum"]
     readers = [f"--numjobs={UNPACED_READERS}", "--time_based", "--runtime=1", "--invalidate=0"]
-    with tempfile.TemporaryDirectory(dir=args.dir) as folder:
-        fio(folder, "write", *files)
-        return {"random files": fio(folder, "read", *files, *readers, "--file_service_type=random")}
+    return {"random files": fio(args, files, [*readers, "--file_service_type=random"])["read"]}
 
 
 def main() -> int:
