@@ -15,7 +15,8 @@ Rates = dict[str, float]
 
 
 def json_of(command: list[str]) -> Any:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    # fio 3.33 can hang as its threads start.
+    done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=300)
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
     return json.loads(done.stdout)

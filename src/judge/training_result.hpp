@@ -7,6 +7,7 @@
 
 #include "base/names.hpp"
 #include "measure/training_curves.hpp"
+#include "stats/interval.hpp"
 
 namespace shakedown {
 

@@ -5,10 +5,6 @@
 
 namespace shakedown {
 
-double utilization_at(const InputProfile& profile, double bytes_per_s, int devices) {
-  return std::min(1.0, bytes_per_s / (profile.demand() * devices));
-}
-
 int devices_fed_by(const InputProfile& profile, double bytes_per_s) {
   return static_cast<int>(std::min(1e9, bytes_per_s / (profile.demand() * profile.floor)));
 }

@@ -15,8 +15,6 @@
 
 namespace shakedown {
 
-// The steady state: compute time over elapsed time, if this bandwidth is all there is.
-double utilization_at(const InputProfile& profile, double bytes_per_s, int devices);
 // The most devices that this bandwidth keeps at or above the profile's floor.
 int devices_fed_by(const InputProfile& profile, double bytes_per_s);
 

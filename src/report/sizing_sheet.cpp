@@ -89,19 +89,6 @@ std::string sheet_note(const std::string& note) {
   return text + line + "\n";
 }
 
-json::object sheet_object(const TableRow& row) {
-  json::object object;
-  for (const TableCell& cell : row) {
-    json::value& place = object[cell.column];
-    std::visit(
-        [&]<class Value>(const Value& value) {
-          if constexpr (!std::is_same_v<Value, std::monostate>) place = value;
-        },
-        cell.value);
-  }
-  return object;
-}
-
 }  // namespace
 
 TableValue sheet_number(std::optional<double> value, double scale) {
@@ -138,7 +125,7 @@ std::string sheet_text(const std::vector<SheetPart>& parts) {
 std::string sheet_json(const std::vector<SheetPart>& parts) {
   json::object sheet;
   for (const SheetPart& part : parts) {
-    json::object object = sheet_object(part.facts);
+    json::object object = table_object(part.facts);
     object["notes"] = json::array(part.notes.begin(), part.notes.end());
     json::value& place = sheet[part.key];
     if (part.key == "model") {
@@ -146,7 +133,7 @@ std::string sheet_json(const std::vector<SheetPart>& parts) {
       continue;
     }
     json::array& rows = object["rows"].emplace_array();
-    for (const TableRow& row : part.rows) rows.push_back(sheet_object(row));
+    for (const TableRow& row : part.rows) rows.push_back(table_object(row));
     (place.is_array() ? place.get_array() : place.emplace_array()).push_back(object);
   }
   return pretty_json(sheet);

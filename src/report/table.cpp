@@ -57,12 +57,7 @@ std::string table_heading(const TableRow& row, TableFormat format) {
   return join(names, ",") + "\r\n";
 }
 
-std::string table_line(const TableRow& row, TableFormat format) {
-  if (format == TableFormat::csv) {
-    std::vector<std::string> cells;
-    for (const TableCell& cell : row) cells.push_back(csv_cell(cell.value));
-    return join(cells, ",") + "\r\n";
-  }
+json::object table_object(const TableRow& row) {
   json::object object;
   for (const TableCell& cell : row) {
     json::value& place = object[cell.column];
@@ -72,7 +67,16 @@ std::string table_line(const TableRow& row, TableFormat format) {
         },
         cell.value);
   }
-  return json_line(std::move(object)) + "\n";
+  return object;
+}
+
+std::string table_line(const TableRow& row, TableFormat format) {
+  if (format == TableFormat::csv) {
+    std::vector<std::string> cells;
+    for (const TableCell& cell : row) cells.push_back(csv_cell(cell.value));
+    return join(cells, ",") + "\r\n";
+  }
+  return json_line(table_object(row)) + "\n";
 }
 
 }  // namespace shakedown

@@ -11,6 +11,10 @@
 
 #include "base/names.hpp"
 
+namespace boost::json {
+class object;
+}  // namespace boost::json
+
 namespace shakedown {
 
 enum class TableFormat { csv, jsonl };
@@ -35,6 +39,8 @@ TableValue if_measured(const std::optional<Number>& number) {
   if (!number) return {};
   return std::conditional_t<std::is_integral_v<Number>, std::int64_t, double>(*number);
 }
+
+boost::json::object table_object(const TableRow& row);
 
 // Each ends with its line break. JSON Lines has no heading.
 std::string table_heading(const TableRow& row, TableFormat format);

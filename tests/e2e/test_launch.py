@@ -63,8 +63,11 @@ def interrupt(binary, tmp_path):
 
     def run(plan, number, when=lambda: len(finished_answers(directory)) >= 3):
         path.write_text(json.dumps(plan))
-        command = [binary, "run", path, "--out", directory, *NUMERICS]
-        with started(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        # The tests may themselves run under nohup.
+        command = ["env", "--default-signal=HUP", binary, "run", path, "--out", directory]
+        with started(
+            [*command, *NUMERICS], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as process:
             wait_until(when)
             process.send_signal(number)
             stdout, stderr = process.communicate(timeout=60)
