@@ -89,7 +89,9 @@ std::string break_even_sentence(const Migration& move) {
     return "Moving is cheaper only at some demands, by how full the last replicas are.";
   const Interval point = move.break_even.value_or(Interval{});
   if (move.wins == Wins::always || move.wins == Wins::never) {
-    return fmt::format("Moving is cheaper at {} demand{}.", move.wins == Wins::never ? "no" : "any",
+    return fmt::format("{}{}.",
+                       move.wins == Wins::never ? "No demand makes moving cheaper"
+                                                : "Moving is cheaper at any demand",
                        move.wins_is_sure ? "" : ", though not at every end of the intervals");
   }
   const bool above = move.wins == Wins::above;

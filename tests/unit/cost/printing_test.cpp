@@ -27,7 +27,7 @@ TEST(CostPrinting, ALossIsNotCalledASaving) {
             "If it qualifies, moving from old to new costs 1,000 more over the term (from saving "
             "1,000 to costing 3,000 more).");
   EXPECT_EQ(break_even_sentence(run.move()),
-            "Moving is cheaper at no demand, though not at every end of the intervals.");
+            "No demand makes moving cheaper, though not at every end of the intervals.");
 }
 
 TEST(CostPrinting, ThePlansTextStaysTextAndEveryChartIsDrawn) {
