@@ -64,8 +64,8 @@ std::string problem_of(const EnergyMeasure& measure, const std::vector<MeterEner
         counted(measure.sampling.readings, "new one"), window);
   }
   if (measure.sampling.readings < 2)
-    return fmt::format("the {} measured had only {}", window,
-                       counted(measure.sampling.readings, "new reading"));
+    return fmt::format("the {} measured had {} new reading", window,
+                       measure.sampling.readings == 0 ? "no" : "only 1");
   return fmt::format("{} of the {} measured had no reading",
                      format_seconds(measure.sampling.longest_gap_s), window);
 }
