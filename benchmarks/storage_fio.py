@@ -30,7 +30,7 @@ def shakedown(args: argparse.Namespace, *flags: str) -> Any:
     return result
 
 
-def fio(args: argparse.Namespace, files: list[str], reading: list[str]) -> Rates:
+def fio(args: argparse.Namespace, files: list[str], readers: list[list[str]]) -> Rates:
     """Writes and reads in one process, since a pause between them lets a disk catch up."""
     with tempfile.TemporaryDirectory(dir=args.dir) as folder:
         # By default fio would preallocate, and write the same data in every run.
@@ -38,7 +38,8 @@ def fio(args: argparse.Namespace, files: list[str], reading: list[str]) -> Rates
         command += ["--direct=1", "--ioengine=psync", "--fallocate=none", "--group_reporting"]
         command += ["--refill_buffers", "--randrepeat=0", "--create_on_open=1"]
         command += ["--name=write", "--rw=write", "--end_fsync=1"]
-        command += ["--name=read", "--rw=read", "--stonewall", *reading]
+        for index, flags in enumerate(readers):
+            command += ["--name=read", "--rw=read", *flags, *(["--stonewall"] * (index == 0))]
         jobs = json_of(command)["jobs"]
     return {job["jobname"]: float(job[job["jobname"]]["bw_bytes"]) for job in jobs}
 
@@ -50,7 +51,7 @@ def our_checkpoint(args: argparse.Namespace) -> Rates:
 
 def fios_checkpoint(args: argparse.Namespace) -> Rates:
     shards = ["--bs=4M", f"--size={args.mib // THREADS}M", f"--numjobs={THREADS}"]
-    return fio(args, [*shards, "--filename_format=file.$jobnum"], [])
+    return fio(args, [*shards, "--filename_format=file.$jobnum"], [[]])
 
 
 def our_samples(args: argparse.Namespace) -> Rates:
@@ -62,8 +63,9 @@ def our_samples(args: argparse.Namespace) -> Rates:
 def fios_samples(args: argparse.Namespace) -> Rates:
     files = ["--bs=1M", f"--size={args.mib}M", f"--nrfiles={args.mib}", "--openfiles=1"]
     files += ["--filename_format=file.$filenum"]
-    readers = [f"--numjobs={UNPACED_READERS}", "--time_based", "--runtime=1", "--invalidate=0"]
-    return {"random files": fio(args, files, [*readers, "--file_service_type=random"])["read"]}
+    # A job each: the clones that --numjobs makes drop shared files, and only the first would read.
+    reader = ["--time_based", "--runtime=1", "--invalidate=0", "--file_service_type=random"]
+    return {"random files": fio(args, files, [reader] * UNPACED_READERS)["read"]}
 
 
 def main() -> int:
