@@ -21,6 +21,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     # Fused multiply-adds would make a verdict's figures depend on the processor.
@@ -49,7 +50,8 @@ add_library(core STATIC ${sources})
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC VALIJSON_USE_EXCEPTIONS=1)
 target_link_libraries(core PUBLIC Boost::json Boost::url fmt::fmt-header-only OpenSSL::SSL
-                      PkgConfig::RE2 SQLite::SQLite3 Threads::Threads yaml-cpp ZLIB::ZLIB)
+                      PkgConfig::RE2 PkgConfig::ZSTD SQLite::SQLite3 Threads::Threads yaml-cpp
+                      ZLIB::ZLIB)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_library(commands OBJECT ${cli_sources})

@@ -9,7 +9,7 @@ add_dependencies(shakedown_static core)
 set_property(TARGET shakedown_static PROPERTY LINK_DEPENDS $<TARGET_FILE:core>)
 target_link_options(shakedown_static PRIVATE -static -s)
 target_link_libraries(shakedown_static PRIVATE $<TARGET_FILE:core> -lboost_json -lboost_url
-                      -lboost_container -lssl -lcrypto -lre2 -lsqlite3 -lyaml-cpp -lz)
+                      -lboost_container -lssl -lcrypto -lre2 -lsqlite3 -lyaml-cpp -lz -lzstd)
 
 install(TARGETS shakedown COMPONENT program)
 install(PROGRAMS $<TARGET_FILE:shakedown_static> TYPE BIN RENAME shakedown COMPONENT static

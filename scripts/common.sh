@@ -40,7 +40,7 @@ need_packages() {
 }
 
 libraries=(libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libssl-dev libyaml-cpp-dev
-  libcli11-dev libfmt-dev libsqlite3-dev libre2-dev libvalijson-dev zlib1g-dev)
+  libcli11-dev libfmt-dev libsqlite3-dev libre2-dev libvalijson-dev zlib1g-dev libzstd-dev)
 
 need_build_packages() {
   need_packages g++ cmake ninja-build pkg-config "${libraries[@]}" "$@"

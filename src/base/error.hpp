@@ -16,6 +16,11 @@ struct UsageError : std::runtime_error {
   std::string fix;
 };
 
+// A run has met something that the user must put right before --resume can finish it.
+struct Stopped : UsageError {
+  using UsageError::UsageError;
+};
+
 // No room is left on the disk, under a quota, or under the limit on a file's size.
 struct DiskFull : std::runtime_error {
   explicit DiskFull(const std::string& file)

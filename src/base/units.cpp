@@ -1,6 +1,7 @@
 #include "base/units.hpp"
 
 #include <fmt/chrono.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -126,6 +127,12 @@ std::string format_bytes(double bytes) {
 std::string format_date(Instant when) {
   const auto since = std::chrono::floor<std::chrono::seconds>(when).time_since_epoch();
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(since.count()));
+}
+
+std::string format_count(double count) {
+  std::string digits = fmt::format("{:.0f}", std::max(count, 0.0));
+  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
+  return digits;
 }
 
 }  // namespace shakedown

@@ -1,6 +1,7 @@
 #include "cli/conclude.hpp"
 
 #include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -13,6 +14,7 @@
 #include "judge/result.hpp"
 #include "report/report.hpp"
 #include "report/sharing.hpp"
+#include "store/shareable.hpp"
 
 namespace shakedown {
 namespace {
@@ -37,6 +39,11 @@ int publish(const std::filesystem::path& folder, const Evidence& evidence, const
   } catch (const DiskFull&) {
     failure = std::current_exception();
     last_line = "Once there is room, `shakedown judge` writes the report.";
+  } catch (const UsageError& error) {
+    // An archived run can still be judged, but a copy for sharing is all that was asked for.
+    if (run_folder.empty()) throw;
+    last_line =
+        "No report was written, and any that lies there is from before: " + printable(error.what());
   }
   const bool color = is_terminal(STDOUT_FILENO) && std::getenv("NO_COLOR") == nullptr;
   const std::string text = terminal_report(evidence, result, color, run_folder) + last_line + "\n";
@@ -59,7 +66,8 @@ int conclude(const std::filesystem::path& folder, const Evidence& evidence) {
   return publish(folder, evidence, judge(evidence), folder.string());
 }
 
-int conclude_for_sharing(const std::filesystem::path& out, Evidence evidence, bool with_prices) {
+int conclude_for_sharing(const std::filesystem::path& out, const Evidence& evidence,
+                         bool with_prices) {
   std::error_code error;
   std::filesystem::create_directories(out, error);
   if (error) throw UsageError("--share", out.string() + ": " + error.message(), "Name a folder.");
@@ -71,10 +79,10 @@ int conclude_for_sharing(const std::filesystem::path& out, Evidence evidence, bo
                        "Name a new or empty folder.");
     }
   }
-  Result result = judge(evidence);
-  leave_text_out(evidence, result);
+  Evidence shared = shareable(evidence);
+  Result result = judge_for_sharing(shared, judge(evidence));
   if (!with_prices) leave_prices_out(result);
-  return publish(out, evidence, result, "");
+  return publish(out, shared, result, "");
 }
 
 }  // namespace shakedown

@@ -1,6 +1,5 @@
-#include "report/export.hpp"
-
 #include <fmt/format.h>
+
 #include <memory>
 
 #include "base/error.hpp"
@@ -11,9 +10,11 @@
 #include "cli/terms.hpp"
 #include "io/output.hpp"
 #include "io/progress.hpp"
+#include "report/export.hpp"
 #include "report/sharing.hpp"
 #include "store/format.hpp"
 #include "store/load.hpp"
+#include "store/shareable.hpp"
 
 namespace shakedown {
 namespace {
@@ -84,7 +85,10 @@ void export_derived(const ExportFlags& flags, ExportTable table, const TakeRow& 
   Evidence evidence = load_evidence(flags.folder);
   if (!flags.plan.empty()) take_terms(flags.plan, evidence);
   Result result = judge(evidence);
-  if (flags.no_text) leave_text_out(evidence, result);
+  if (flags.no_text) {
+    evidence = shareable(std::move(evidence));
+    result = judge_for_sharing(evidence, result);
+  }
   export_rows(table, evidence, result, take);
 }
 

@@ -30,7 +30,7 @@ int judge_again(const JudgeFlags& flags) {
   Evidence evidence = load_evidence(flags.folder);
   if (!flags.plan.empty()) take_terms(flags.plan, evidence);
   if (flags.share.empty()) return conclude(flags.folder, evidence);
-  return conclude_for_sharing(flags.share, std::move(evidence), flags.with_prices);
+  return conclude_for_sharing(flags.share, evidence, flags.with_prices);
 }
 
 }  // namespace

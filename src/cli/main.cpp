@@ -10,6 +10,7 @@
 #include "io/progress.hpp"
 #include "io/signals.hpp"
 #include "io/supervisor.hpp"
+#include "io/usage_meter.hpp"
 
 namespace shakedown {
 namespace {
@@ -125,6 +126,9 @@ int guarded(std::span<char*> args) {
     say(std::string("error: ") + error.what());
     for (const std::string& line : split(error.fix, '\n')) say("  " + line);
     return exit_code::usage;
+  } catch (const Halted& error) {
+    say("Stopped: " + printable(error.what(), 400));
+    return exit_code::inconclusive;
   } catch (const DiskFull& error) {
     say(std::string("error: ") + error.what());
     return exit_code::internal;

@@ -1,10 +1,12 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <memory>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "base/url.hpp"
 #include "cli/bench_stored.hpp"
 #include "cli/command.hpp"
@@ -16,6 +18,7 @@
 #include "io/files.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
+#include "plan/requirements.hpp"
 #include "probe/cases.hpp"
 #include "run/pilot.hpp"
 #include "store/format.hpp"
@@ -124,10 +127,11 @@ Pilot pilot_from(const RunFlags& flags) {
   Plan plan = plan_from(flags);
   plan.quick = flags.quick;
   if (const auto only = chosen("--only", flags.only, all_names<Stage>()); !only.empty()) {
-    plan.stages = all_of_enum<Stage>();
-    std::erase_if(plan.stages,
+    std::erase_if(plan.stage_choice.only.emplace(all_of_enum<Stage>()),
                   [&](Stage stage) { return !only.contains(std::string(name_of(stage))); });
+    select_stages(plan);
   }
+  limit_hosted_loads(plan);
   Pilot pilot{.plan = plan, .resume = flags.resume};
   // Outside the braces: g++ 12 destroys a nested aggregate twice if a later initializer throws.
   pilot.workload = load_workload(plan.workload);
@@ -179,7 +183,15 @@ int run(const RunFlags& flags) {
   } catch (const DiskFull&) {
     conclude_early(pilot.folder);
     throw;
+  } catch (const Stopped&) {
+    conclude_early(pilot.folder);
+    throw;
   }
+  std::error_code ignored;
+  say("The evidence takes " +
+      format_bytes(
+          static_cast<double>(std::filesystem::file_size(pilot.folder / evidence_file, ignored))) +
+      " on disk.");
   // From the file, as `judge` does, so that the two can't differ.
   return conclude(pilot.folder, load_evidence(pilot.folder));
 }

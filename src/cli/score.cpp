@@ -7,7 +7,7 @@
 #include "cli/conclude.hpp"
 #include "cli/plan_file.hpp"
 #include "io/secrets.hpp"
-#include "run/pilot.hpp"
+#include "run/score.hpp"
 #include "store/load.hpp"
 
 namespace shakedown {

@@ -1,23 +1,21 @@
 #include "cli/terms.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/plan_file.hpp"
 #include "cli/same_workload.hpp"
+#include "judge/result.hpp"
 #include "plan/keys.hpp"
+#include "plan/requirements.hpp"
 #include "run/stored_reference.hpp"
 
 namespace shakedown {
 namespace {
-
-bool asks_more_of_drills(const Requirements& needs, const Requirements& old) {
-  return (needs.recovery && !old.recovery) ||
-         (needs.operations.availability && !old.operations.availability) ||
-         (needs_drills(needs.monitoring) && !needs_drills(old.monitoring));
-}
 
 // Or a plan for other weights would get this run's verdict.
 void check_same_model(const Platform& given, const Platform& stored, const PlatformEvidence& seen) {
@@ -54,22 +52,19 @@ void take_platform_terms(const Plan& terms, const Platform& given, Evidence& evi
   stored->family = given.family;
 }
 
-// A new requirement must not pass because its stage never ran.
-void select_stages_for(const Requirements& needs, Plan& plan) {
-  const Requirements& old = plan.requirements;
-  for (const auto& [stage, is_new] :
-       {std::pair{Stage::operations, asks_more_of_drills(needs, old)},
-        {Stage::operators, needs.operators.required},
-        {Stage::performance, needs.latencies.size() > old.latencies.size() ||
-                                 (needs.errors && !old.errors) ||
-                                 (needs.regression && !old.regression)},
-        {Stage::storage, needs.storage.any() && needs.storage != old.storage},
-        {Stage::fabric, needs.fabric.limits.size() > old.fabric.limits.size() ||
-                            (needs.fabric.rank_slowdown && !old.fabric.rank_slowdown)},
-        {Stage::operators, needs.layers && !old.layers},
-        {Stage::capability,
-         needs.features.size() > old.features.size() || (needs.context && !old.context)}}) {
-    if (is_new && !selected(plan, stage)) plan.stages.push_back(stage);
+// Settings such as a target loss or a storage profile are limits by another name.
+void note_other_settings(const Plan& before, Evidence& evidence) {
+  if (!evidence.loosened.empty() ||
+      !(selected(before, Stage::storage) || selected(before, Stage::training)))
+    return;
+  const Result now = judge(evidence);
+  Plan after = std::exchange(evidence.run.plan, before);
+  const Result then = judge(evidence);
+  evidence.run.plan = std::move(after);
+  for (std::size_t place = 0; place < now.platforms.size(); ++place) {
+    if (then.platforms[place].verdict == Verdict::not_qualified &&
+        now.platforms[place].verdict == Verdict::qualified)
+      evidence.loosened = {"other storage or training settings"};
   }
 }
 
@@ -78,21 +73,26 @@ void select_stages_for(const Requirements& needs, Plan& plan) {
 void take_terms(const std::string& file, Evidence& evidence) {
   const Plan terms = load_plan(file, false);
   check_same_workload(file, terms, evidence.run);
+  const Plan before = evidence.plan();
   for (const Platform& platform : terms.platforms) take_platform_terms(terms, platform, evidence);
   Plan& plan = evidence.run.plan;
-  select_stages_for(terms.requirements, plan);
-  plan.requirements = terms.requirements;
+  if (!written_requirements(terms).empty()) {
+    plan.requirements = terms.requirements;
+    plan.storage = terms.storage;
+  }
+  select_required_stages(plan);
   take_monitoring_terms(terms, plan);
-  plan.storage = terms.storage;
   plan.economics = terms.economics;
   // For the ceilings. A config that stages ran with stays.
   if (plan.model_config.empty()) {
     plan.model_config = terms.model_config;
     plan.model_config_file = terms.model_config_file;
   }
-  plan.workload.demand = terms.workload.demand;
+  if (terms.workload.demand) plan.workload.demand = terms.workload.demand;
   take_background_terms(terms, plan);
   take_training_terms(terms, plan);
+  evidence.loosened = loosened_between(before, plan);
+  note_other_settings(before, evidence);
 }
 
 }  // namespace shakedown

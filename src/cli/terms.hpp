@@ -7,8 +7,8 @@
 
 namespace shakedown {
 
-// Takes the requirements, demand and prices of the plan in `file`. Throws UsageError if that plan
-// has other platforms, other models or another workload than the run.
+// Takes the requirements, demand and prices of the plan in `file`; without any requirement, it
+// keeps the run's. Throws UsageError if that plan has other platforms, models or another workload.
 void take_terms(const std::string& file, Evidence& evidence);
 
 }  // namespace shakedown

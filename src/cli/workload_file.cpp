@@ -7,24 +7,11 @@
 #include "io/files.hpp"
 #include "io/inputs.hpp"
 #include "io/progress.hpp"
-#include "io/secrets.hpp"
+#include "io/tenant_keys.hpp"
 #include "workload/tenants.hpp"
 #include "workload/traffic.hpp"
 
 namespace shakedown {
-namespace {
-
-// A platform's headers have their variables filled in, and their keys masked from then on.
-std::string tenant_header_lines(const TenantSettings& tenant) {
-  Platform stand_in{.name = "tenant " + tenant.name, .where = "workload.tenants"};
-  stand_in.headers = tenant.headers;
-  std::string lines;
-  for (const auto& [name, value] : headers_of(stand_in))
-    lines += fmt::format("{}: {}\r\n", name, value);
-  return lines;
-}
-
-}  // namespace
 
 WorkloadFile read_workload_file(std::string_view bytes, const std::string& file,
                                 const TrafficSettings& settings) {
@@ -58,7 +45,7 @@ Workload load_workload(const WorkloadSettings& settings) {
   }
   const std::vector<TenantSettings>& tenants = settings.traffic.tenants;
   for (std::size_t at = 0; at < tenants.size(); ++at)
-    workload.tenants.at(at).headers = tenant_header_lines(tenants[at]);
+    workload.tenants.at(at).headers = join(header_lines_of(tenants[at]), "");
   return workload;
 }
 

@@ -11,6 +11,7 @@ struct Adder {
   void operator()(Profile& profile) const {
     to.profile = std::move(profile);
     if (to.outage && !to.outage->died) to.outage.reset();
+    to.halt.reset();
   }
   void operator()(Methods& methods) const { to.methods = std::move(methods); }
   // A resumed run may find it still down. That must not turn a death into what a restart undoes.
@@ -27,7 +28,10 @@ struct Adder {
   void operator()(LoadStep& step) const { to.steps.push_back(std::move(step)); }
   void operator()(RowControl& control) const { to.row_controls[control.row] = control.outcome; }
   void operator()(FeatureTrial& trial) const { to.features[trial.feature] = trial; }
-  void operator()(StageDone& done) const { to.finished.insert(done.stage); }
+  void operator()(StageDone& done) const {
+    to.halt.reset();
+    to.finished.insert(done.stage);
+  }
   void operator()(BenchRun& bench) const { to.benches.push_back(std::move(bench)); }
   void operator()(Drill& drill) const { to.drills.push_back(std::move(drill)); }
   void operator()(Repair& repair) const { to.repairs.push_back(std::move(repair)); }
@@ -43,7 +47,15 @@ struct Adder {
   void operator()(ToggleLaunch& launch) const { to.toggles.launches.push_back(std::move(launch)); }
   void operator()(TrainingLog& log) const { to.training_logs.push_back(std::move(log)); }
   void operator()(ScreenKey& key) const { to.toggles.key = std::move(key); }
-  void operator()(ToggleChoice& choice) const { to.toggles.chosen = choice.combination; }
+  void operator()(ToggleChoice& choice) const {
+    to.toggles.chosen = choice.combination;
+    to.fingerprints.clear();  // They were taken with every toggle off.
+  }
+  void operator()(Fingerprint& print) const { to.fingerprints.push_back(std::move(print)); }
+  void operator()(Interruption& event) const { to.interruptions.push_back(std::move(event)); }
+  void operator()(Halt& halt) const { to.halt = std::move(halt); }
+  void operator()(Scorer& scorer) const { to.scorer = std::move(scorer); }
+  void operator()(Consumption& used) const { to.used = used; }
   void operator()(AgentRun& run) const { to.agent_runs.push_back(std::move(run)); }
 };
 
@@ -70,7 +82,18 @@ const PlatformEvidence& Evidence::of(const std::string& platform) const {
 void add(PlatformEvidence& evidence, Record record) { std::visit(Adder{evidence}, record); }
 
 Platform as_run(const Platform& platform, const PlatformEvidence& own) {
-  return own.toggles.chosen ? with_toggles(platform, *own.toggles.chosen) : platform;
+  Platform ran = own.toggles.chosen ? with_toggles(platform, *own.toggles.chosen) : platform;
+  if (own.scorer) {
+    ran.url = own.scorer->url;
+    ran.launch.clear();
+  }
+  return ran;
+}
+
+bool is_finished(const Evidence& evidence, const std::string& platform) {
+  return std::ranges::all_of(evidence.plan().stages, [&](Stage stage) {
+    return evidence.of(platform).finished.contains(stage);
+  });
 }
 
 }  // namespace shakedown

@@ -12,6 +12,7 @@
 #include "evidence/answer.hpp"
 #include "evidence/bench.hpp"
 #include "evidence/collectives.hpp"
+#include "evidence/course.hpp"
 #include "evidence/drill.hpp"
 #include "evidence/exchange.hpp"
 #include "evidence/imported.hpp"
@@ -61,7 +62,8 @@ using Record =
     std::variant<Profile, Methods, Outage, Answer, Scored, LoadStep, RowControl, FeatureTrial,
                  StageDone, BenchRun, Drill, Repair, TelemetrySample, LogEvent, ImportedRun,
                  Provenance, EarlierRun, KeptAnswer, Round, ToggleLaunch, ScreenKey, ToggleChoice,
-                 AgentRun, TrainingLog, StorageRun, CollectiveLog>;
+                 AgentRun, TrainingLog, StorageRun, CollectiveLog, Fingerprint, Interruption, Halt,
+                 Scorer, Consumption>;
 
 struct PlatformEvidence {
   std::optional<Profile> profile;
@@ -87,6 +89,11 @@ struct PlatformEvidence {
   std::vector<AgentRun> agent_runs;
   std::vector<TrainingLog> training_logs;
   std::vector<CollectiveLog> collective_logs;
+  std::vector<Fingerprint> fingerprints;
+  std::vector<Interruption> interruptions;
+  std::optional<Halt> halt;
+  std::optional<Scorer> scorer;  // Only of a reference.
+  std::optional<Consumption> used;
 };
 
 struct RunHeader {
@@ -99,6 +106,8 @@ struct RunHeader {
 struct Evidence {
   RunHeader run;
   std::map<std::string, PlatformEvidence> platforms;
+  // How the plan that it is judged by now asks less than the run's own. It is not stored.
+  std::vector<std::string> loosened;
 
   [[nodiscard]] const Plan& plan() const { return run.plan; }
   // Empty for a platform that was never reached, or for no platform.
@@ -108,7 +117,10 @@ struct Evidence {
 
 void add(PlatformEvidence& evidence, Record record);
 
-// With the toggles that its stages ran with.
+// Whether every selected stage is done on it.
+bool is_finished(const Evidence& evidence, const std::string& platform);
+
+// With the toggles that its stages ran with, and for a reference the address that scored.
 Platform as_run(const Platform& platform, const PlatformEvidence& own);
 
 }  // namespace shakedown

@@ -86,8 +86,9 @@ struct Reply {
   std::vector<Pick> prompt_picks;
   int choices = 0;
   bool streamed = false;
-  std::string body;  // Only for routes that don't generate.
-  std::string date;  // The Date header of a response to a GET. It is not stored.
+  std::string body;           // Only for routes that don't generate.
+  std::string date;           // The Date header of a response to a GET. It is not stored.
+  bool rate_limited = false;  // It has a header that tells of a quota. That is not stored either.
 };
 
 enum class Ending : std::uint8_t {
@@ -132,6 +133,14 @@ struct Outcome {
     return ending == Ending::no_first_token || ending == Ending::stalled ||
            ending == Ending::too_long;
   }
+  [[nodiscard]] bool over_quota() const { return shed() && status == 429; }
+  // The key is wrong, has expired, or has no credit left.
+  [[nodiscard]] bool denied() const { return refused() && status >= 401 && status <= 403; }
+  // The connection failed, or a gateway found no server. A crash and a bad network look the same.
+  [[nodiscard]] bool lost() const {
+    return ending == Ending::unreachable || ending == Ending::untrusted || ending == Ending::cut ||
+           (ending == Ending::http_error && (status == 502 || status == 504));
+  }
 };
 
 // "HTTP 500: out of memory".
@@ -156,6 +165,7 @@ struct Exchange {
   Label label;
   // The first output that is neither blank nor reasoning, be that in a field or between tags.
   std::optional<Instant> answered;
+  double reserved_input = 0;  // The prompt tokens that a budget set aside. It is not stored.
 };
 
 // What a load step needs of an exchange; small enough to hold a million.

@@ -5,6 +5,7 @@
 #include "base/prefetch.hpp"
 #include "io/clock.hpp"
 #include "io/signals.hpp"
+#include "plan/load_limits.hpp"
 
 namespace shakedown {
 namespace {
@@ -21,6 +22,7 @@ constexpr int starts_per_turn = 64;
 Client::Client(const Endpoint& endpoint) : board_{Network(endpoint)}, last_look_(now()) {}
 
 void Client::start(Exchange exchange, std::optional<Instant> ready) {
+  if (UsageMeter* meter = board_.network.endpoint.meter.get()) meter->reserve(exchange);
   if (exchange.due == Instant{}) exchange.due = now();
   const Instant due = exchange.due;
   // Oldest first: a server with a thread for each connection serves them in that order.
@@ -114,6 +116,9 @@ std::vector<Ended> Client::wait(Instant until) {
   do {
     poll(board_.ended.empty() ? until : Instant{});
   } while (board_.ended.empty() && last_look_ < until);
+  if (UsageMeter* meter = board_.network.endpoint.meter.get()) {
+    for (const Ended& ended : board_.ended) meter->settle(ended.exchange);
+  }
   return std::exchange(board_.ended, {});
 }
 
@@ -126,6 +131,7 @@ void Client::hang_up() {
 void Client::run(int streams, const std::function<std::optional<Exchange>()>& next,
                  const std::function<void(std::size_t, Exchange)>& done) {
   started_ = 0;
+  UsageMeter* meter = board_.network.endpoint.meter.get();
   int in_flight = 0;
   for (bool more = true; more || in_flight > 0;) {
     throw_if_interrupted();
@@ -134,6 +140,8 @@ void Client::run(int streams, const std::function<std::optional<Exchange>()>& ne
       more = exchange.has_value();
       if (!exchange) break;
       ++in_flight;
+      if (meter != nullptr && !exchange->request.body.empty())
+        exchange->due = meter->slot(now(), std::max(streams, hosted_streams));
       start(std::move(*exchange));
     }
     if (in_flight == 0) continue;

@@ -15,7 +15,7 @@
 
 namespace shakedown {
 
-// Each method that waits throws Interrupted.
+// Each method that waits throws Interrupted, and each that sends throws Halted.
 class Client {
  public:
   // `endpoint` outlives the client.

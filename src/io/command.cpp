@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
+
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -156,7 +157,8 @@ CommandResult run_to_end(const Command& command, const CommandLimits& limits) {
 std::string describe(const CommandResult& result) {
   std::string ending =
       result.status ? fmt::format("status {}", *result.status) : "it did not end in time";
-  const std::string said = redacted(trim(result.errors).empty() ? result.output : result.errors);
+  const std::string said =
+      redacted_output(trim(result.errors).empty() ? result.output : result.errors);
   const std::string_view lines = trim(said);
   if (lines.empty()) return ending;
   return ending + ": " + printable(lines.substr(lines.rfind('\n') + 1), 300);

@@ -180,7 +180,7 @@ void Connection::finish(const Outcome& transport, Instant at) {
   Exchange exchange = reader_.finish(transport, at);
   // A reply ends with its last bytes, however long the server then takes to close.
   if (exchange.outcome.completed()) exchange.ended = last_arrival_;
-  if (!exchange.outcome.ok()) exchange.outcome.error = redacted(exchange.outcome.error);
+  if (!exchange.outcome.ok()) exchange.outcome.error = redacted_output(exchange.outcome.error);
   const bool whole = transport.ok() && (exchange.outcome.completed() || parser_.complete());
   board_.ended.push_back({place_, std::move(exchange), at});
   // On a failure it hangs up at once, which tells the server to stop generating.

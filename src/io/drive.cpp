@@ -9,6 +9,7 @@ namespace shakedown {
 namespace {
 
 constexpr Duration asking_period = 50ms;
+constexpr Duration shortest_own_pause = 500ms;
 // Preparing for longer than this in one go would leave replies unread.
 constexpr Duration longest_preparing = 1ms;
 // A closed loop against a server that fails at once would measure only how fast it can spin. This
@@ -49,6 +50,7 @@ class Driver {
  public:
   Driver(const Endpoint& endpoint, const Load& load)
       : load_(load),
+        meter_(endpoint.meter.get()),
         client_(endpoint),
         start_(start_of(load, client_)),
         pacer_(load.shape, load.schedule, load.rank, start_) {}
@@ -91,6 +93,9 @@ class Driver {
   Instant prepare_requests() {
     const Instant began = now();
     for (Instant time = began; time - began < longest_preparing; time = now()) {
+      const Duration away = time - std::exchange(last_turn_, time);
+      if (load_.skips_own_pauses && !load_.shape.closed() && away > shortest_own_pause)
+        pacer_.postpone(away);
       const std::optional<Ticket> next = ask();
       if (hung_up_ || pacer_.finished()) return time;
       const Duration lead = foresight_.lead(client_.handshake());
@@ -101,11 +106,19 @@ class Driver {
       // Work on a request that can wait must not make one late that is about to go out.
       if (client_.next_due() < time + foresight_.effort() && next->due - time > lead / 2)
         return client_.next_due();
-      const std::optional<Instant> ready = ready_time(*next);
-      client_.start(exchange_for(load_, pacer_.take()), ready);
+      send_next(*next, time);
       foresight_.prepared(time, now());
     }
     return began;
+  }
+
+  void send_next(const Ticket& next, Instant time) {
+    std::optional<Instant> ready = ready_time(next);
+    Exchange exchange = exchange_for(load_, pacer_.take());
+    // A schedule's rate is within the cap already.
+    if (meter_ != nullptr && load_.shape.closed() && meter_->rate_cap())
+      ready = exchange.due = meter_->slot(std::max(time, exchange.due), 1);
+    client_.start(std::move(exchange), ready);
   }
 
   // When an ideal client would send it. A closed loop's first requests are in no hurry.
@@ -139,6 +152,7 @@ class Driver {
   }
 
   const Load& load_;
+  UsageMeter* meter_;
   Client client_;
   Instant start_;
   Pacer pacer_;
@@ -148,6 +162,7 @@ class Driver {
   bool last_failed_ = false;
   bool stopping_ = false;
   bool hung_up_ = false;
+  Instant last_turn_ = now();
 };
 
 }  // namespace

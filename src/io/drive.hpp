@@ -30,6 +30,9 @@ struct Load {
   std::function<void(Exchange)> done;
   Rank rank;
   std::optional<Instant> start;  // Default: as soon as the first request can go out on time.
+  // After shakedown itself was paused, the schedule goes on from there. Otherwise all that fell due
+  // meanwhile goes out at once, and counts as late.
+  bool skips_own_pauses = false;
 };
 
 // Returns when nothing is in flight or left to send. Throws Interrupted.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <netdb.h>
+
 #include <cstdlib>
 #include <cstring>
 
@@ -48,13 +49,15 @@ std::string target_of(const Endpoint& endpoint, const Request& request) {
 // A request's own line, such as a tenant's key, replaces the platform's of the same name.
 std::string header_lines(const Endpoint& endpoint, const Request& request) {
   if (request.headers.empty()) return endpoint.headers;
-  const std::string own = "\n" + lowercase(request.headers);
+  std::string given = "\n" + request.headers;
+  for (const std::string& line : endpoint.withheld) given = replace_all(given, "\n" + line, "\n");
+  const std::string own = lowercase(given);
   std::string lines;
   for (const std::string& line : split(endpoint.headers, '\n')) {
     const std::string name = lowercase(line.substr(0, line.find(':') + 1));
     if (!name.empty() && !contains(own, "\n" + name)) lines += line + "\n";
   }
-  return lines + request.headers;
+  return lines + given.substr(1);
 }
 
 }  // namespace

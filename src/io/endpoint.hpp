@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/socket.h>
+
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "evidence/exchange.hpp"
 #include "io/proxy.hpp"
 #include "io/tls.hpp"
+#include "io/usage_meter.hpp"
 #include "plan/plan.hpp"
 
 namespace shakedown {
@@ -28,6 +30,9 @@ struct Endpoint {
   std::string path;
   std::string get_path;        // The same for every GET.
   std::optional<Proxy> proxy;  // With one, `addresses` are its own.
+  // Whole lines that are taken out of a request's own headers: the keys of tenants.
+  std::vector<std::string> withheld;
+  std::shared_ptr<UsageMeter> meter;  // Null outside a run.
 };
 
 // Whom it trusts, and the certificate that it shows. Throws UsageError.

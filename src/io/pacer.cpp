@@ -1,5 +1,7 @@
 #include "io/pacer.hpp"
 
+#include <utility>
+
 namespace shakedown {
 
 Pacer::Pacer(const Shape& shape, Schedule schedule, Rank rank, Instant start)
@@ -62,6 +64,13 @@ void Pacer::stop(bool drop_turns) {
   opening_.reset();
   drops_turns_ = drops_turns_ || drop_turns;
   if (drops_turns_) turns_ = {};
+}
+
+void Pacer::postpone(Duration by) {
+  start_ += by;
+  if (opening_) opening_->due += by;
+  for (auto turns = std::exchange(turns_, {}); !turns.empty(); turns.pop())
+    turns_.push({turns.top().session, turns.top().turn, turns.top().due + by});
 }
 
 }  // namespace shakedown

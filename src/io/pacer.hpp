@@ -41,6 +41,8 @@ class Pacer {
   void ended(const Ticket& ticket, Instant at, std::optional<Duration> pause);
   // Starts no more sessions. Those under way go on, unless `drop_turns`.
   void stop(bool drop_turns);
+  // Moves all that is still to go out to later.
+  void postpone(Duration by);
 
   [[nodiscard]] int in_flight() const { return in_flight_; }
   [[nodiscard]] bool finished() const { return !opening_ && turns_.empty() && in_flight_ == 0; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/wait.h>
+
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -57,7 +58,7 @@ void Process::copy_log(const std::filesystem::path& path, const std::stop_token&
   std::ofstream log(path, std::ios::app);
   const auto keep = [&](std::string& line) {
     if (intercept_ && intercept_(line)) return line.clear();
-    const std::string clean = redacted(std::exchange(line, {}));
+    const std::string clean = redacted_output(std::exchange(line, {}));
     log << clean << '\n';
     const std::scoped_lock lock(tail_mutex_);
     tail_.push_back(printable(clean, 400));

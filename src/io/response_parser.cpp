@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "base/prefetch.hpp"
+#include "base/text.hpp"
 #include "io/clock.hpp"
 
 namespace shakedown {
@@ -52,8 +53,11 @@ class ResponseParser::Framing : public http::basic_parser<false> {
   }
   void on_request_impl(http::verb /*verb*/, Text /*method*/, Text /*target*/, int /*version*/,
                        error_code& /*error*/) override {}
-  void on_field_impl(http::field field, Text /*name*/, Text value, error_code& /*error*/) override {
+  void on_field_impl(http::field field, Text name, Text value, error_code& /*error*/) override {
     Exchange& exchange = reader_.exchange();
+    // As in x-ratelimit-limit-requests, and anthropic-ratelimit-tokens-remaining.
+    if (name.size() > 9 && contains(lowercase({name.data(), name.size()}), "ratelimit"))
+      exchange.reply.rate_limited = true;
     if (field == http::field::date && exchange.request.body.empty())
       exchange.reply.date.assign(value.data(), value.size());
     if (field == http::field::retry_after)

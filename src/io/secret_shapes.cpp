@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+
 #include <array>
 #include <deque>
 #include <utility>
@@ -29,6 +30,9 @@ const std::deque<RE2>& secret_shapes() {
     add(R"(([?&](?i:sig|signature|x-amz-signature|pass|pwd)=){value})");
     // In JSON, whose quotes a shell may need escaped. A model's own tokens, as `<eos>`, are none.
     add(R"re((\\?"{name}\\?"\s*:\s*\\?")([^"$<\\][^"\\]*))re");
+    // As Python prints a dictionary, and a list of arguments.
+    add(R"re(('{name}'\s*:\s*\[?')([^'$<][^']*))re");
+    add(R"re((['"]-{name}['"],\s*['"])([^'"$-][^'"]*))re");
     add(R"re((://[^\s/:@'"]*:)([^\s/'"$][^\s/'"]*)@)re");
     add(R"re((://)([^\s/:@'"$]{{20,}})@)re");
     add(R"re(((?:-H|--header)[\s=]*\\?['"]?{name}:\s*(?:(?i:bearer|basic|token)\s+)?)([^\s'"$\\][^'"$\\]*?)(?:\\?['"]|$))re");
@@ -52,8 +56,14 @@ bool sounds_secret(std::string_view name) {
 }
 
 std::vector<SpelledSecret> secrets_spelled_in(std::string_view text) {
+  // Most lines of a log have none of these, and then need no closer look.
+  static const RE2 hint(
+      "(?i)auth|cookie|secret|pass|pwd|credential|key|token|sig|@|bearer|curl|login|redfish|racadm|"
+      "ipmi|redis|hf_|gh._|sk-|nvapi-|glpat-|xox.-|akia|eyj",
+      RE2::Latin1);
   std::vector<SpelledSecret> found;
   const re2::StringPiece whole(text.data(), text.size());
+  if (!RE2::PartialMatch(whole, hint)) return found;
   for (const RE2& shape : secret_shapes()) {
     std::array<re2::StringPiece, 5> groups;
     const int count = shape.NumberOfCapturingGroups() + 1;

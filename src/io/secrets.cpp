@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <unistd.h>
+
 #include <cstdlib>
+#include <filesystem>
 #include <functional>
 #include <mutex>
 
@@ -25,6 +28,9 @@ struct LongestFirst {
 
 std::mutex secrets_mutex;
 std::map<std::string, std::string, LongestFirst> secrets;  // With what is written in their place.
+// The values of variables whose names don't tell. Masking one in a prompt or an answer could change
+// the evidence, and it gets out only if a program prints it.
+std::map<std::string, std::string, LongestFirst> variable_values;
 
 // A switch such as VLLM_FUSION_PASS=1 only sounds like one.
 bool is_switch(std::string_view value) {
@@ -84,10 +90,45 @@ void for_each_variable(const std::string& text, const std::function<void(std::st
   for (std::string name; RE2::FindAndConsume(&rest, reference, &name);) visit(name);
 }
 
+bool is_local_path(const std::string& value) {
+  std::error_code ignored;
+  return contains(value, "/") && std::filesystem::exists(value.substr(0, value.find(':')), ignored);
+}
+
+void remember_for_output(const std::string& name, const std::string& value) {
+  if (value.size() < 6 || is_local_path(value)) return;
+  const std::scoped_lock lock(secrets_mutex);
+  variable_values.emplace(value, "${" + name + "}");
+}
+
+// A shell fills these in, so a server that prints its arguments prints their values.
+void remember_variables_in(const std::string& text) {
+  static const RE2 reference(R"re(([\w-]*)["']?[=:\s]*["']?\$\{?([A-Za-z_]\w*))re");
+  re2::StringPiece rest(text);
+  for (std::string lead, name; RE2::FindAndConsume(&rest, reference, &lead, &name);) {
+    const std::string value = variable(name);
+    if (is_local_path(value)) continue;
+    if (sounds_secret(name) || sounds_secret(lead) || lead == "Bearer") remember(value);
+    remember_for_output(name, value);
+  }
+}
+
+// A launched server inherits these, and some print their environment.
+void remember_inherited() {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view pair = *entry;
+    const std::string name(pair.substr(0, pair.find('=')));
+    if (sounds_secret(name)) remember_for_output(name, variable(name));
+  }
+}
+
 using NamedValues = std::map<std::string, std::string>;
 
 void mask_settings(NamedValues& settings) {
-  for (auto& [name, value] : settings) value = masked_setting(name, value);
+  for (auto& [name, value] : settings) {
+    remember_variables_in(name + "=" + value);
+    value = masked_setting(name, value);
+  }
 }
 
 void mask_headers(NamedValues& headers) {
@@ -117,9 +158,14 @@ std::vector<std::string*> typed_texts(Platform& platform) {
   return texts;
 }
 
+void mask_command(std::string& text) {
+  remember_variables_in(text);
+  text = masked(text);
+}
+
 void mask_training(TrainingSetup& setup) {
-  setup.command = masked(setup.command);
-  setup.resume = masked(setup.resume);
+  mask_command(setup.command);
+  mask_command(setup.resume);
 }
 
 void mask_platform(Platform& platform) {
@@ -134,11 +180,11 @@ void mask_platform(Platform& platform) {
   for (Toggle& toggle : platform.toggles.toggles) {
     for (ToggleValue& value : toggle.values) {
       mask_settings(value.env);
-      value.args = masked(value.args);
+      mask_command(value.args);
     }
   }
   mask_training(platform.training);
-  for (std::string* text : typed_texts(platform)) *text = masked(*text);
+  for (std::string* text : typed_texts(platform)) mask_command(*text);
 }
 
 }  // namespace
@@ -159,6 +205,7 @@ std::map<std::string, std::string> headers_of(const Platform& platform) {
 }
 
 Plan without_secrets(Plan plan) {
+  remember_inherited();
   for (TenantSettings& tenant : plan.workload.traffic.tenants) mask_headers(tenant.headers);
   mask_training(plan.training.setup);
   for (Platform& platform : plan.platforms) mask_platform(platform);
@@ -180,6 +227,21 @@ std::string redacted(std::string text) {
   const std::scoped_lock lock(secrets_mutex);
   for (const auto& [secret, stand_in] : secrets) {
     if (contains(text, secret)) text = replace_all(text, secret, stand_in);
+  }
+  return text;
+}
+
+std::string redacted_output(std::string text) {
+  text = redacted(std::move(text));
+  // A variable on another host can't be read here, so a key is also known by its shape. That is
+  // not remembered, since a program prints much that only looks like one.
+  for (const auto& [lead, secret] : secrets_spelled_in(text)) {
+    if (secret.size() >= 8 && !RE2::PartialMatch(secret, R"(^(?:<|\d+\W*$|None|\[redacted))"))
+      text = replace_all(text, lead + secret, lead + std::string(mask));
+  }
+  const std::scoped_lock lock(secrets_mutex);
+  for (const auto& [value, stand_in] : variable_values) {
+    if (contains(text, value)) text = replace_all(text, value, stand_in);
   }
   return text;
 }

@@ -4,11 +4,13 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "io/clock.hpp"
 
 namespace shakedown {
 namespace {
 
 std::atomic<int> signals_arrived{0};
+std::atomic<Instant> run_deadline{Instant::max()};
 
 }  // namespace
 
@@ -29,7 +31,14 @@ void catch_signals() {
   sigaction(SIGPIPE, &action, nullptr);
 }
 
-bool interrupted() { return signals_arrived > 0; }
+void interrupt_at(Instant deadline) { run_deadline = deadline; }
+
+std::optional<Duration> time_until_interrupt() {
+  const Instant deadline = run_deadline;
+  return deadline == Instant::max() ? std::nullopt : std::optional(deadline - now());
+}
+
+bool interrupted() { return signals_arrived > 0 || time_until_interrupt().value_or(1s) <= 0s; }
 
 int signals_caught() { return signals_arrived; }
 

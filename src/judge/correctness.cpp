@@ -1,8 +1,10 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "judge/guard.hpp"
 #include "judge/inquiry.hpp"
 
 namespace shakedown {
@@ -110,7 +112,8 @@ Needs needs_of(const Evidence& evidence, const Platform& platform) {
   PlatformResult scratch;
   Inquiry inquiry = open_inquiry(evidence, platform, scratch);
   for (const auto& [run, asks] : correctness_checks) {
-    if (asks) run(inquiry);
+    if (asks)
+      guarded(scratch, Stage::correctness, "its answers", [&, check = run] { check(inquiry); });
   }
   return inquiry.needs.settled ? Needs{.settled = true} : inquiry.needs;
 }
@@ -120,7 +123,8 @@ void review_correctness(const Evidence& evidence, const Platform& platform,
   Inquiry inquiry = open_inquiry(evidence, platform, result);
   result.worst_answers = worst_of(completed(inquiry.own()), 6);
   const std::size_t first = result.findings.size();
-  for (const CorrectnessCheck& check : correctness_checks) check.run(inquiry);
+  for (const CorrectnessCheck& check : correctness_checks)
+    guarded(result, Stage::correctness, "its answers", [&] { check.run(inquiry); });
   note_prompts(inquiry);
   note_sensitivity(inquiry);
   note_yardstick(inquiry);
@@ -170,7 +174,8 @@ void judge_correctness(const Evidence& evidence, const Platform& platform, Platf
     // One finding says that the stage was cut short, so each empty check need not say it again.
     if (own.finished.contains(Stage::correctness) && !awaits_scoring(own)) return;
     const auto empty = [](const Finding& finding) {
-      return finding.status == Status::inconclusive && finding.samples == 0;
+      return finding.status == Status::inconclusive && finding.samples == 0 &&
+             finding.check != failed_check;
     };
     result.findings.erase(
         std::remove_if(result.findings.begin() + first, result.findings.end(), empty),

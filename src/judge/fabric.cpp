@@ -2,16 +2,17 @@
 #include "judge/fabric.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace shakedown {
 namespace {
 
-constexpr double usual_rank_slowdown = 1.5;
 // Cores differ, and share their units with other work.
 constexpr double cpu_rank_slowdown = 3;
 constexpr std::size_t most_ranks_named = 8;
@@ -46,7 +47,7 @@ Finding fabric_break_finding(const FabricJobs& jobs, std::string_view check,
                           broke.hung ? "hung" : ended, where);
   }
   // After a death, the error is only the others' lost connection.
-  if (!broke.error.empty() && !broke.vanished) summary += ": \"" + broke.error + "\"";
+  if (!broke.error.empty() && !broke.vanished) summary += ": " + quoted_text(broke.error);
   Finding finding = fabric_finding(
       check, Status::fail, summary,
       broke.culprits.empty()

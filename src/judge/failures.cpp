@@ -1,6 +1,7 @@
 // Requests of the correctness stage that got no answer. They can't be scored, so without this
 // check a platform could pass by failing whatever it would get wrong.
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -107,6 +108,11 @@ void check_failures(Inquiry& inquiry) {
   if (std::ranges::all_of(
           worst.failed, [&](const Answer* answer) { return may_have_queued(*answer, answers); })) {
     finding.next_step = "If they were only waiting in its queue, raise `timeouts.first_token`.";
+    return;
+  }
+  if (std::ranges::all_of(worst.failed,
+                          [](const Answer* answer) { return answer->outcome.over_quota(); })) {
+    finding.next_step = "Have its quota raised, and run again.";
     return;
   }
   if (!worst.is_clear()) inquiry.needs.more.push_back(worst.where);

@@ -1,11 +1,13 @@
 #include "judge/imported_findings.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "plan/requirements.hpp"
 
 namespace shakedown {
 namespace {
@@ -107,9 +109,9 @@ std::vector<Finding> serverless_findings(const Plan& plan) {
          fmt::format("imported results say nothing of {}", name_of(stage)),
          "Give it a `url` or `launch`, or judge its speed alone with --only performance."});
   }
-  if (const std::vector<std::string> claims = monitoring_claims(plan); !claims.empty()) {
-    findings.push_back({Stage::performance, "observability", Status::inconclusive,
-                        Area::observability, "imported results say nothing of " + join(claims),
+  if (!plan.requirements.monitoring.observability.empty()) {
+    findings.push_back({observability_stage(plan), "observability", Status::inconclusive,
+                        Area::observability, "imported results say nothing of observability",
                         "Give it a `url` or `launch`."});
   }
   return findings;

@@ -1,8 +1,10 @@
 // Layer by layer: where a candidate's model first leaves the reference's, and why.
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "judge/result.hpp"
@@ -31,7 +33,7 @@ std::string layer_error_text(double error) {
 
 std::string layer_ending_text(const LayerSketches& seen) {
   return seen.ending + (seen.ended_in.empty() ? "" : " " + seen.ended_in) +
-         (seen.error.empty() ? "" : ": \"" + seen.error + "\"");
+         (seen.error.empty() ? "" : ": " + quoted_text(seen.error));
 }
 
 std::optional<LayerObstacle> layer_obstacle(const Plan& plan, const Platform& platform,

@@ -2,18 +2,19 @@
 #include "judge/monitoring.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "plan/requirements.hpp"
 
 namespace shakedown {
 namespace {
 
 Finding observability_finding(const Plan& plan, const MonitoringResult& seen) {
   const std::vector<Insight>& required = plan.requirements.monitoring.observability;
-  const bool drilled = selected(plan, Stage::operations) || plan.stages.empty();
-  Finding finding{drilled ? Stage::operations : plan.stages.front(), "observability", Status::pass,
-                  Area::observability};
+
+  Finding finding{observability_stage(plan), "observability", Status::pass, Area::observability};
   std::map<Shown, std::vector<std::string>> names;
   for (const ScorecardRow& row : seen.scorecard) {
     if (std::ranges::count(required, row.insight) == 0) continue;

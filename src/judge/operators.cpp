@@ -1,5 +1,6 @@
 // One finding for each check, which names the operators that fail it.
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -84,14 +85,12 @@ std::string flaw_sentence(const FlawedOperator& found) {
                      found.flaw->words);
 }
 
-// The sentence with a quotation comes last, since a shared copy ends there.
 std::string flaws_summary(const std::vector<FlawedOperator>& found) {
   constexpr std::size_t told_in_full = 3;
   std::vector<std::string> sentences;
   std::vector<std::string> names;
   for (const FlawedOperator& each : found) {
-    const bool quoted = !sentences.empty() && contains(sentences.back(), "\"");
-    if (sentences.size() < told_in_full && !quoted) sentences.push_back(flaw_sentence(each));
+    if (sentences.size() < told_in_full) sentences.push_back(flaw_sentence(each));
     names.push_back(each.row->trial.what.op);
   }
   if (names.size() == sentences.size()) return join(sentences, "; ");

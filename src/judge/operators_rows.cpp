@@ -1,9 +1,11 @@
 #include "judge/operators_rows.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -58,7 +60,7 @@ OperatorFlaw unless_shared(OperatorFlaw flaw, bool shared) {
 }
 
 std::string quoted_exception(const OperatorTrial& trial) {
-  return fmt::format("\"{}\"", printable(split(trial.detail + "\n", '\n').front(), 200));
+  return quoted_text(printable(split(trial.detail + "\n", '\n').front(), 200));
 }
 
 std::optional<OperatorFlaw> flaw_in_ending(const OperatorMatch& match) {

@@ -1,8 +1,10 @@
 // Whether both platforms feed the model the same tokens.
 #include <fmt/format.h>
 #include <re2/re2.h>
+
 #include <algorithm>
 
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "judge/inquiry.hpp"
 
@@ -31,8 +33,8 @@ std::string first_difference(const Rendering& own, const Rendering& reference) {
   const auto excerpt = [&](const std::string& text) {
     return printable(valid_utf8(text.substr(at - std::min<std::size_t>(at, 12), 60)));
   };
-  return fmt::format(R"(it has "{}" where the reference has "{}")", excerpt(own.text),
-                     excerpt(reference.text));
+  return fmt::format("it has {} where the reference has {}", quoted_text(excerpt(own.text)),
+                     quoted_text(excerpt(reference.text)));
 }
 
 // Engines disagree on whether a start token counts, and some leave out what was cached.

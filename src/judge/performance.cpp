@@ -1,6 +1,7 @@
 #include "judge/performance.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -13,6 +14,11 @@ Ladder ladder_of(const Evidence& evidence, const Platform& platform, const std::
   Ladder ladder{plan, platform, is_shared(plan, platform), evidence.of(platform.name).steps,
                 excused};
   ladder.rungs = rungs_of(ladder.steps, plan.requirements, excused);
+  ladder.rate_cap = platform.rate_cap;
+  for (const Interruption& each : evidence.of(platform.name).interruptions) {
+    if (each.paced_to)
+      ladder.rate_cap = std::min(*each.paced_to, ladder.rate_cap.value_or(*each.paced_to));
+  }
   return ladder;
 }
 

@@ -16,6 +16,7 @@ struct Ladder {
   const std::vector<LoadStep>& steps;
   std::set<int> excused;  // Rows whose failures are the workload's.
   Rungs rungs;
+  std::optional<double> rate_cap;  // The most that it was sent, as a hosted API or for its quota.
 };
 
 // One for each latency limit, then `errors`.

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -31,7 +33,23 @@ void add_step_figures(const Rung& rung, PlatformResult& result) {
   }
 }
 
+// Empty unless the load ended at a cap, and not at what the server can do.
+std::string cap_caveat(const Ladder& ladder) {
+  const bool is_held = std::ranges::any_of(ladder.rungs.closed, [&](const Rung& rung) {
+    return is_held_by(ladder.rate_cap, rung.measure);
+  });
+  return is_held ? fmt::format("at least: the load was held to {} requests/s",
+                               format_number(*ladder.rate_cap))
+                 : "";
+}
+
 void add_capacity(const Ladder& ladder, Capacity capacity, PlatformResult& result) {
+  if (const std::string capped = cap_caveat(ladder); !capped.empty()) {
+    std::erase_if(capacity.caveats,
+                  [](const std::string& each) { return each.starts_with("at least:"); });
+    capacity.caveats.insert(capacity.caveats.begin(), capped);
+    capacity.requests_per_s.high = std::numeric_limits<double>::infinity();
+  }
   if (const auto lengths = lengths_finding(ladder); lengths && lengths->status != Status::pass)
     capacity.caveats.emplace_back("not shown at the stated lengths");
   if (std::ranges::count(result.performance.work, true, &WorkRow::unequal) > 0)
@@ -52,11 +70,13 @@ void add_capacity(const Ladder& ladder, Capacity capacity, PlatformResult& resul
   if (capacity.basis == Basis::measured) add_step_figures(*capacity.rung, result);
 }
 
-void add_peak(const std::vector<Rung>& closed, PlatformResult& result) {
+void add_peak(const Ladder& ladder, PlatformResult& result) {
+  const std::vector<Rung>& closed = ladder.rungs.closed;
   const Rung* peak = peak_rung(closed);
   if (peak == nullptr) return;
   const LoadMeasure& measure = peak->measure;
-  const std::string caveat = ladder_caveat(closed, *peak);
+  const std::string caveat =
+      cap_caveat(ladder).empty() ? ladder_caveat(closed, *peak) : cap_caveat(ladder);
   const std::string note = (caveat.empty() ? "" : caveat + "; ") + "at " + load_name(measure.shape);
   result.figures.push_back(
       {peak_requests, measure.requests_per_s.value_or(0), Basis::measured, note});
@@ -76,7 +96,7 @@ void add_load_figures(const Ladder& ladder, PlatformResult& result) {
   if (!ladder.shared) {
     if (auto capacity = capacity_of(ladder.plan, ladder.rungs))
       add_capacity(ladder, std::move(*capacity), result);
-    add_peak(closed, result);
+    add_peak(ladder, result);
   }
   if (closed.empty() || closed.front().measure.streams != 1 || closed.front().client_bound())
     return;

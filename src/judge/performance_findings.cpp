@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -68,8 +69,25 @@ std::string latency_sentence(const LatencyLimit& limit, const Standing& standing
                      format_seconds(value), where);
 }
 
+bool fails_only_by_quota(const Ladder& ladder, const Rung& rung) {
+  const std::vector<const Timing*> timings =
+      sample_of(ladder.steps[rung.step], ladder.excused).timings;
+  return rung.measure.failed > 0 && std::ranges::all_of(timings, [](const Timing* timing) {
+           return timing->outcome.ok() || timing->outcome.over_quota();
+         });
+}
+
 // A step's own figures can say more than the step can show.
 void doubt_step(Finding& finding, const Ladder& ladder, const Rung& rung) {
+  // A request that is turned away counts as failed and as infinitely late.
+  const bool rests_on_failures =
+      finding.check == "errors" || std::isinf(finding.figure.value_or(Interval{}).value);
+  if (finding.status == Status::fail && rests_on_failures && fails_only_by_quota(ladder, rung)) {
+    finding.status = Status::inconclusive;
+    finding.summary += "; all that failed was over its quota (HTTP 429)";
+    finding.next_step = "Have its quota raised, and run again.";
+    return;
+  }
   std::string_view doubt;
   if (finding.status == Status::pass && rung.outdated) {
     doubt = "a longer step failed afterwards, and no later one kept the limits";

@@ -72,6 +72,10 @@ std::set<int> bad_rows(const PlatformEvidence& reference);
 // Rows that the server refused and never served. They may be the workload's fault.
 std::set<int> refused_rows(std::span<const LoadStep> steps);
 
+// Whether the step was about as fast as the cap on its rate let it be.
+inline bool is_held_by(std::optional<double> rate_cap, const LoadMeasure& measure) {
+  return rate_cap && measure.requests_per_s >= 0.85 * *rate_cap;
+}
 // Whether throughput is lower at `later` by more than noise or one stall could make it.
 bool fell_clearly(const LoadMeasure& earlier, const LoadMeasure& later);
 

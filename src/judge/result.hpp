@@ -50,11 +50,22 @@ struct PartRow {
   std::optional<double> drift;
 };
 
+// `skipped` is for one that --only left out.
+struct RequirementResult {
+  std::string key;
+  Status status = Status::inconclusive;
+};
+
 struct PlatformResult {
   std::string name;
   Role role = Role::candidate;
   std::optional<Verdict> verdict;  // Only a candidate has one.
   std::string scope;               // "for numerics only, on built-in prompts".
+  // The end of the scope: what was required and is not vouched for. No format shows a verdict
+  // without it.
+  std::string reservation;
+  std::vector<RequirementResult> requirements;  // Those that the plan writes.
+  std::optional<double> spent;                  // On the run's own tokens, at the plan's prices.
   std::vector<std::string> not_examined;
   std::vector<std::string> notes;  // Sentences that a reader of the verdict should know.
   std::vector<Finding> findings;
@@ -110,6 +121,12 @@ void judge_ceilings(const Evidence& evidence, const Platform& platform, Platform
 void judge_fabric(const Evidence& evidence, const Platform& platform, PlatformResult& result);
 // A part of the operators stage.
 void judge_layers(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// Whether enough of the workload was served for the stages to speak of it.
+void judge_coverage(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// Halts, interruptions, who scored, and whether it stayed the same deployment.
+void judge_course(const Evidence& evidence, const Platform& platform, PlatformResult& result);
+// After all other findings. A requirement that none of them decides gets an inconclusive one.
+void judge_requirements(const Evidence& evidence, PlatformResult& result);
 // Once every platform is judged.
 void judge_scaling(const Plan& plan, Result& result);
 void judge_cost(const Evidence& evidence, Result& result);

@@ -1,33 +1,29 @@
 #include "judge/scope.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "judge/storage.hpp"
+#include "plan/requirements.hpp"
 
 namespace shakedown {
 
-bool lacks_observability(const Plan& plan, const PlatformResult& result) {
-  return !plan.requirements.monitoring.observability.empty() &&
-         std::ranges::count(result.findings, "observability", &Finding::check) == 0;
-}
-
 std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& result) {
-  const Requirements& needs = plan.requirements;
   std::vector<std::string> claims;
   if (selected(plan, Stage::correctness)) claims.emplace_back("numerics");
   if (claims.empty() && result.toggles)
     claims.emplace_back("numerics with the recommended toggles");
-  if (selected(plan, Stage::performance) && !needs.latencies.empty())
-    claims.emplace_back("latency");
-  if (selected(plan, Stage::performance) && needs.errors) claims.emplace_back("the error rate");
-  if (selected(plan, Stage::performance) && needs.regression)
-    claims.emplace_back("speed against the reference");
-  if (selected(plan, Stage::capability) && !needs.features.empty())
-    claims.emplace_back("the required features");
-  if (selected(plan, Stage::capability) && needs.context)
-    claims.emplace_back("the required context");
+  const auto add_required = [&](bool by_serving) {
+    for (const Requirement& row : written_requirements(plan)) {
+      const bool is_serving = row.stage != Stage::operations && row.check != "observability";
+      if (is_serving == by_serving && !row.claim.empty() && !is_left_out(plan, row) &&
+          std::ranges::count(claims, row.claim) == 0)
+        claims.push_back(row.claim);
+    }
+  };
+  add_required(true);
   if (result.operators) claims.push_back(result.operators->claim);
   if (selected(plan, Stage::operations)) claims.emplace_back("operations");
   if (selected(plan, Stage::training))
@@ -35,8 +31,7 @@ std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& resul
   if (selected(plan, Stage::storage)) claims.push_back(storage_claim(plan, result));
   if (result.layers) claims.push_back(result.layers->claim());
   if (!result.fabric.claim.empty()) claims.push_back(result.fabric.claim);
-  for (std::string& claim : monitoring_claims(plan)) claims.push_back(std::move(claim));
-  if (lacks_observability(plan, result)) std::erase(claims, "observability");
+  add_required(false);
   return claims;
 }
 
@@ -66,7 +61,21 @@ std::string scope_of(const Evidence& evidence, const Platform& platform,
   if (result.scoring == Level::first_split) scope += ", up to each answer's first split";
   if (!plan.reference_run.empty()) scope += ", against a stored run";
   if (is_reference_again(plan, platform)) scope += ", against itself";
-  return scope;
+  return result.reservation.empty() ? scope : scope + ", " + result.reservation;
+}
+
+std::string reservation_of(const Evidence& evidence, const PlatformResult& result) {
+  std::vector<std::string> left_out;
+  for (const RequirementResult& row : result.requirements) {
+    if (row.status == Status::skipped) left_out.push_back(row.key);
+  }
+  std::vector<std::string> parts;
+  if (!left_out.empty())
+    parts.push_back(fmt::format("without {} (left out by --only)", join(left_out)));
+  if (!evidence.loosened.empty())
+    parts.push_back(fmt::format("under requirements loosened since the run ({})",
+                                join(evidence.loosened, "; ")));
+  return join(parts);
 }
 
 }  // namespace shakedown

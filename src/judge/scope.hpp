@@ -15,8 +15,7 @@ std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& resul
 std::string scope_of(const Evidence& evidence, const Platform& platform,
                      const PlatformResult& result);
 
-// Whether it is required and was not judged. That takes a visit to the server, which the stages
-// that ran may not have needed.
-bool lacks_observability(const Plan& plan, const PlatformResult& result);
+// "without ttft_p99 (left out by --only)"; empty if every requirement holds as it was written.
+std::string reservation_of(const Evidence& evidence, const PlatformResult& result);
 
 }  // namespace shakedown

@@ -68,7 +68,6 @@ CurveRuling rule_on_curve(const Plan& plan, const std::vector<CurveGap>& gaps, d
                           std::string_view other);
 void cite_stretch(const TrainingStretch& stretch, Finding& finding);
 
-constexpr double built_in_loss_gap = 0.005;
 std::vector<LossCurve> twin_curves(const TrainingPasses& passes);
 
 constexpr std::string_view measured_peak_note = "of the best matrix product measured";

@@ -1,10 +1,13 @@
 // From every stage's findings to a verdict.
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "judge/guard.hpp"
 #include "judge/result.hpp"
 #include "judge/scope.hpp"
+#include "plan/requirements.hpp"
 
 namespace shakedown {
 namespace {
@@ -48,7 +51,7 @@ void judge_completeness(const Evidence& evidence, PlatformResult& result) {
     const bool given = stage == Stage::storage && !own.storage.empty() &&
                        find_platform(evidence.plan(), result.name)->storage.dir.empty();
     if ((done || given) && selected(evidence.plan(), stage)) continue;
-    if (!selected(evidence.plan(), stage) || own.outage || imported) {
+    if (!selected(evidence.plan(), stage) || own.outage || own.halt || imported) {
       result.not_examined.push_back(name);
       continue;
     }
@@ -56,8 +59,6 @@ void judge_completeness(const Evidence& evidence, PlatformResult& result) {
                                fmt::format("the {} stage did not finish", name),
                                "Run again with --resume."});
   }
-  if (lacks_observability(evidence.plan(), result))
-    result.not_examined.emplace_back("observability");
 }
 
 Verdict verdict_of(const Plan& plan, PlatformResult& result) {
@@ -80,20 +81,27 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
   const Plan& plan = evidence.plan();
   const PlatformEvidence& own = evidence.of(platform.name);
   PlatformResult result{.name = platform.name, .role = role_of(plan, platform)};
+  const auto run = [&](Stage stage, std::string_view what, decltype(StageJudge::judge) check) {
+    guarded(result, stage, what, [&] { check(evidence, platform, result); });
+  };
   for (const auto& [stage, judge_stage] : stage_judges) {
     // Drills that may not run are reported without a visit.
     const bool seen = own.profile || own.finished.contains(Stage::operations);
     const bool has_evidence = stage == Stage::operations ? seen : own.profile.has_value();
     if (selected(plan, stage) && (has_evidence || stage == Stage::toggles || !needs_server(stage)))
-      judge_stage(evidence, platform, result);
+      run(stage, name_of(stage), judge_stage);
   }
-  if (selected(plan, Stage::operators)) judge_layers(evidence, platform, result);
-  if (!selected(plan, Stage::training)) judge_training(evidence, platform, result);
-  judge_ceilings(evidence, platform, result);
-  if (!selected(plan, Stage::fabric)) judge_fabric(evidence, platform, result);
-  judge_monitoring(evidence, platform, result);
-  if (!selected(plan, Stage::storage)) judge_storage(evidence, platform, result);
-  judge_background(evidence, platform, reference, result);
+  if (selected(plan, Stage::operators)) run(Stage::operators, "the layers", judge_layers);
+  if (!selected(plan, Stage::training)) run(Stage::training, "training", judge_training);
+  run(Stage::performance, "the ceilings", judge_ceilings);
+  if (!selected(plan, Stage::fabric)) run(Stage::fabric, "fabric", judge_fabric);
+  run(observability_stage(plan), "the telemetry", judge_monitoring);
+  if (!selected(plan, Stage::storage)) run(Stage::storage, "storage", judge_storage);
+  guarded(result, Stage::performance, "imports and differences",
+          [&] { judge_background(evidence, platform, reference, result); });
+  if (result.role == Role::candidate)
+    run(Stage::performance, "the workload's coverage", judge_coverage);
+  run(Stage::correctness, "the run's interruptions", judge_course);
   if (own.profile && !own.profile->listed_models.empty() &&
       std::ranges::count(own.profile->listed_models, own.profile->model) == 0 &&
       std::ranges::count(own.profile->listed_models, own.profile->model + ":latest") == 0) {
@@ -105,7 +113,9 @@ PlatformResult judge_platform(const Evidence& evidence, const Platform& platform
     return result;
   }
   judge_completeness(evidence, result);
+  judge_requirements(evidence, result);
   result.verdict = verdict_of(plan, result);
+  result.reservation = reservation_of(evidence, result);
   result.scope = scope_of(evidence, platform, result);
   return result;
 }
@@ -128,8 +138,14 @@ Result judge(const Evidence& evidence) {
     worst = std::max(worst, result.platforms.back().verdict);
     result.simulated |= evidence.of(platform.name).profile.value_or(Profile{}).simulated;
   }
-  judge_scaling(plan, result);
-  judge_cost(evidence, result);
+  // No verdict rests on these.
+  try {
+    judge_scaling(plan, result);
+    judge_cost(evidence, result);
+  } catch (const std::exception& error) {
+    result.cost = {};
+    result.notes.push_back(fmt::format("Costs could not be worked out: {}.", error.what()));
+  }
   result.verdict = worst.value_or(Verdict::inconclusive);
   if (selected(plan, Stage::correctness) && plan.baseline.empty() && !lacks_scorer(plan) &&
       plan.reference_run.empty()) {

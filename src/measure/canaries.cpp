@@ -1,10 +1,12 @@
 #include "measure/canaries.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "measure/degeneration.hpp"
@@ -141,7 +143,7 @@ Mark mark_of(const std::vector<Answer>& known, int canary, const Answer& answer)
   if (said_in(answer) == said_in(before)) return mark;
   mark.margin = margins.low;
   if (const std::string defect = defect_of(known, before, scored); !defect.empty())
-    mark.defect = fmt::format(R"({}: "{}")", defect, printable(said_in(answer), 80));
+    mark.defect = defect + ": " + quoted_text(printable(said_in(answer), 80));
   return mark;
 }
 
@@ -211,7 +213,7 @@ std::string doubt_about(const Drill& canaries) {
   for (const Answer& answer : canaries.canaries) texts.insert(said_in(answer));
   if (most(Flaw::empty, 0.5)) return "most of its answers are empty";
   if (texts.size() == 1 && !canaries.canaries.front().reply.text.empty())
-    return fmt::format(R"(it answers every prompt with "{}")", printable(*texts.begin(), 80));
+    return "it answers every prompt with " + quoted_text(printable(*texts.begin(), 80));
   if (most(Flaw::stray_script, 0.4)) return "its answers hold stray scripts";
   if (most(Flaw::loop, 0.7)) return "its answers loop";
   const Grade repeated = grade_of(canaries.after, {}, 0.05);

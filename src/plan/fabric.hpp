@@ -46,11 +46,11 @@ struct FabricLimit {
   std::optional<Duration> latency;
 };
 
+constexpr double usual_rank_slowdown = 1.5;
+
 struct FabricNeeds {
   std::vector<FabricLimit> limits;
   std::optional<double> rank_slowdown;  // How many times as long as its peers a rank may take.
-
-  [[nodiscard]] bool any() const { return !limits.empty() || rank_slowdown; }
 };
 
 struct FabricSettings {

@@ -48,10 +48,6 @@ Field::Key checklist_key(Checklist& checklist);
 Field::Key regression_key(Requirements& needs);
 void check_background(const Field& field, const Platform& platform);
 
-// Whether a requirement can be judged only after drills.
-bool needs_drills(const Requirements& needs);
-bool needs_drills(const MonitoringNeeds& needs);
-
 inline Keys operator+(Keys keys, const Keys& more) {
   keys.insert(keys.end(), more.begin(), more.end());
   return keys;

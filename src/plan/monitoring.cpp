@@ -12,13 +12,4 @@ void take_monitoring_terms(const Plan& terms, Plan& plan) {
   }
 }
 
-std::vector<std::string> monitoring_claims(const Plan& plan) {
-  const MonitoringNeeds& needs = plan.requirements.monitoring;
-  std::vector<std::string> claims;
-  if (!needs.observability.empty()) claims.emplace_back("observability");
-  if (needs.unexplained_failures && selected(plan, Stage::operations))
-    claims.emplace_back("explained failures");
-  return claims;
-}
-
 }  // namespace shakedown

@@ -99,7 +99,5 @@ constexpr std::string_view server_log_source = "server log";
 
 // Takes in what may change after a run: signatures and explanations.
 void take_monitoring_terms(const Plan& terms, Plan& plan);
-// What a pass would vouch for.
-std::vector<std::string> monitoring_claims(const Plan& plan);
 
 }  // namespace shakedown

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "plan/load_limits.hpp"
 #include "plan/plan.hpp"
 
 namespace shakedown {
@@ -23,6 +24,7 @@ std::string obstacle_to(const Plan& plan, const Platform& platform, const Planne
   if (chosen && std::ranges::count(*chosen, drill.kind) == 0)
     return "`operations.drills` leaves it out";
   if (drill.own) return "";
+  if (is_metered(platform)) return "it is a hosted API, and the plan doesn't say `dedicated: true`";
   if (!allows_all_drills(plan, platform))
     return "others may be using it, and the plan doesn't say `drilled: true`";
   return lacking_means(platform, drill.kind);
@@ -44,6 +46,7 @@ bool is_started(const Platform& platform) {
 }
 
 bool allows_all_drills(const Plan& plan, const Platform& platform) {
+  if (is_metered(platform)) return false;
   return platform.deployment.drilled.value_or(role_of(plan, platform) == Role::candidate &&
                                               !is_shared(plan, platform));
 }

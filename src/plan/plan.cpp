@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -10,23 +11,22 @@
 namespace shakedown {
 namespace {
 
+// Without the query, which may hold a key or that key's mask.
 Url fixed_address(const Platform& platform) {
-  Url url = parse_url(platform.url, platform.where);
+  Url url = parse_url(platform.url.substr(0, platform.url.find('?')), platform.where);
   if (url.host == "localhost" || url.host == "::1") url.host = "127.0.0.1";
   return url;
 }
 
-// The reference or baseline that a platform shares its address with, if any.
-const Platform* same_server(const Plan& plan, const Platform& platform, const std::string& name) {
-  const Platform* other = find_platform(plan, name);
+bool has_same_address(const Platform& one, const Platform& other) {
   const auto external = [](const Platform& each) {
     return each.launch.empty() && !each.url.empty();
   };
-  if (other == nullptr || other->name == platform.name) return nullptr;
-  if (!external(*other) || !external(platform)) return nullptr;
-  const bool same = fixed_address(*other) == fixed_address(platform) &&
-                    other->model == platform.model && other->headers == platform.headers;
-  return same ? other : nullptr;
+  const auto query = [](const Platform& each) {
+    return each.url.substr(std::min(each.url.find('?'), each.url.size()));
+  };
+  return external(one) && external(other) && fixed_address(one) == fixed_address(other) &&
+         query(one) == query(other) && one.model == other.model && one.headers == other.headers;
 }
 
 }  // namespace
@@ -57,18 +57,27 @@ bool is_required(const Plan& plan, Feature feature) {
          (feature == Feature::context && plan.requirements.context);
 }
 
+const Platform* same_server(const Plan& plan, const Platform& platform) {
+  for (const std::string* name : {&plan.reference, &plan.baseline}) {
+    const Platform* other = find_platform(plan, *name);
+    if (other == nullptr || other->name == platform.name) continue;
+    if (platform.same_server_as == *name || has_same_address(*other, platform)) return other;
+  }
+  return nullptr;
+}
+
 bool is_shared(const Plan& plan, const Platform& platform) {
   if (platform.dedicated) return !*platform.dedicated;
   if (!platform.launch.empty()) return false;
   if (role_of(plan, platform) != Role::candidate) return true;
-  return std::ranges::any_of(std::array{plan.reference, plan.baseline}, [&](const auto& name) {
-    const Platform* other = same_server(plan, platform, name);
-    return other != nullptr && is_shared(plan, *other);
-  });
+  const Platform* other = same_server(plan, platform);
+  return other != nullptr && is_shared(plan, *other);
 }
 
 bool is_reference_again(const Plan& plan, const Platform& platform) {
-  return same_server(plan, platform, plan.reference) != nullptr;
+  const Platform* other = same_server(plan, platform);
+  return other != nullptr && other->name == plan.reference &&
+         (other->model == platform.model || other->model.empty() || platform.model.empty());
 }
 
 std::string name_of(const LatencyLimit& limit) {

@@ -101,6 +101,7 @@ struct Tolerance {
   std::string name = "standard";
   double drift = 0.015;  // Nats per token.
   int prompts = 64;      // The fewest distinct prompts that can pass.
+  bool written = false;  // The plan names it, and so requires the stage.
 };
 
 struct LatencyLimit {
@@ -160,6 +161,15 @@ struct Timeouts {
   Duration gap = 1min;
   Duration total = 30min;
   Duration launch = 20min;
+  std::optional<Duration>
+      outage;  // How long a server may be out of reach before it counts as down.
+};
+
+// What a whole run may use, over all its starts. plan/load_limits.hpp has the defaults.
+struct Budget {
+  std::optional<Duration> time;
+  std::optional<double> tokens;
+  std::optional<double> spend;
 };
 
 // What a corporate network may put between shakedown and a server.
@@ -199,6 +209,18 @@ struct Platform {
   AgentSettings agent;
   StorageSite storage;
   LayerSettings layers;
+  std::vector<std::string> tenant_keys;  // The tenants whose keys it gets, though it has its own.
+  // The rest is found out by the run, and no later plan changes it.
+  std::string same_server_as;      // The reference or baseline that answers at its address too.
+  std::string hosted;              // How it showed itself to be a hosted API; empty if it did not.
+  std::optional<double> rate_cap;  // The most requests a second that it was sent, for that reason.
+};
+
+// What the user chose, before the requirements add their stages. It is not stored.
+struct StageChoice {
+  std::optional<std::vector<Stage>> listed;  // By `stages`.
+  std::optional<std::vector<Stage>> only;    // By --only.
+  std::vector<Stage> imported;               // Those of which the plan's `evidence` files tell.
 };
 
 struct Plan {
@@ -229,6 +251,9 @@ struct Plan {
   std::string model_config_file;  // Where it was read, for messages.
   FabricSettings fabric;
   LayerSettings layers;
+  Budget budget;
+  StageChoice stage_choice;
+  std::vector<std::string> left_out;  // The keys of the requirements that --only left out.
 };
 
 const Platform* find_platform(const Plan& plan, std::string_view name);
@@ -238,6 +263,8 @@ bool is_required(const Plan& plan, Feature feature);
 bool needs_server(Stage stage);
 bool has_server(const Platform& platform);
 
+// The reference or baseline that has its very address, model and headers; null if none has.
+const Platform* same_server(const Plan& plan, const Platform& platform);
 // Whether others may be using it, so that it gets little load and no risky probe.
 bool is_shared(const Plan& plan, const Platform& platform);
 constexpr int shared_streams = 2;

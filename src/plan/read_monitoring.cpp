@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -96,7 +97,5 @@ Keys monitoring_keys(const Plan& plan, Platform& platform) {
        }},
   };
 }
-
-bool needs_drills(const MonitoringNeeds& needs) { return needs.unexplained_failures.has_value(); }
 
 }  // namespace shakedown

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -136,10 +137,6 @@ void check_deployment(const Field& field, const Platform& platform) {
       field.refuse(fmt::format("the drill {} has {{port}}, but no `launch` takes it", drill.name),
                    "Write the port's number.");
   }
-}
-
-bool needs_drills(const Requirements& needs) {
-  return needs.recovery || needs.operations.availability || needs_drills(needs.monitoring);
 }
 
 }  // namespace shakedown

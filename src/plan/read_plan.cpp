@@ -1,14 +1,17 @@
 #include "plan/read_plan.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plan/keys.hpp"
 #include "plan/read_platform.hpp"
 #include "plan/read_values.hpp"
+#include "plan/requirements.hpp"
 #include "plan/storage_options.hpp"
 
 namespace shakedown {
@@ -45,7 +48,11 @@ double read_share_above_zero(const Field& field) {
 
 void read_requirements(const Field& field, Requirements& needs) {
   std::vector<Field::Key> keys{
-      {"correctness", [&](const Field& f) { needs.correctness = read_tolerance(f); }},
+      {"correctness",
+       [&](const Field& f) {
+         needs.correctness = read_tolerance(f);
+         needs.correctness.written = true;
+       }},
       operators_key(needs.operators),
       {"errors", [&](const Field& f) { needs.errors = read_share_above_zero(f); }},
       {"layers", [&](const Field& f) { needs.layers = f.flag(); }},
@@ -79,7 +86,32 @@ void read_timeouts(const Field& field, Timeouts& timeouts) {
       {"gap", [&](const Field& f) { timeouts.gap = f.duration(); }},
       {"total", [&](const Field& f) { timeouts.total = f.duration(); }},
       {"launch", [&](const Field& f) { timeouts.launch = f.duration(); }},
+      {"outage", [&](const Field& f) { timeouts.outage = f.duration(); }},
   });
+}
+
+void read_budget(const Field& field, Budget& budget) {
+  field.read({
+      {"time", [&](const Field& f) { budget.time = f.duration(); }},
+      {"tokens", [&](const Field& f) { budget.tokens = read_token_count(f); }},
+      {"spend",
+       [&](const Field& f) {
+         budget.spend = f.number();
+         if (f.number() == 0) f.refuse("this is zero", "Give an amount above zero.");
+       }},
+  });
+}
+
+void check_tenant_keys(const Plan& plan) {
+  for (const Platform& platform : plan.platforms) {
+    for (const std::string& name : platform.tenant_keys) {
+      if (std::ranges::count(plan.workload.traffic.tenants, name, &TenantSettings::name) > 0)
+        continue;
+      throw UsageError(platform.where,
+                       fmt::format("tenant_keys: there is no tenant named {}", printable(name, 64)),
+                       "Name tenants of `workload.tenants`.");
+    }
+  }
 }
 
 bool names_a_run(const Field& field, const PlanSource& source, const Plan& plan) {
@@ -134,15 +166,6 @@ void read_model_config(const std::optional<Field>& named, const std::string& mod
   plan.model_config_file = path;
 }
 
-// A plan of devices alone has nothing for the usual stages to talk to.
-void drop_serving_stages(Plan& plan) {
-  if (std::ranges::any_of(plan.platforms, has_server) ||
-      std::ranges::any_of(plan.platforms, is_imported))
-    return;
-  std::erase_if(plan.stages, needs_server);
-  if (plan.stages.empty()) plan.stages.push_back(Stage::operators);
-}
-
 }  // namespace
 
 Plan read_plan(const PlanSource& source) {
@@ -154,34 +177,36 @@ Plan read_plan(const PlanSource& source) {
   std::optional<Field> economics;
   std::optional<Field> training;
   std::optional<Field> model_config;
-  std::optional<std::vector<Stage>> stages;
+
   const Field root = Field::parse(source.text, source.file);
-  root.read(operations_keys(plan) + monitoring_keys(source, plan) +
-            Keys{
-                {"name", [&](const Field& f) { plan.name = f.text(); }},
-                {"model", [&](const Field& f) { model = f.text(); }},
-                {"model_config", [&](const Field& f) { model_config = f; }},
-                {"seed", [&](const Field& f) { plan.seed = f.count(0, 1000000000); }},
-                {"stages", [&](const Field& f) { stages = read_choices<Stage>(f); }},
-                {"workload",
-                 [&](const Field& f) {
-                   f.read(traffic_keys(source, plan.workload) + load_keys(plan.workload));
-                   settle_load(f, plan.workload.load);
-                 }},
-                {"requirements", [&](const Field& f) { read_requirements(f, plan.requirements); }},
-                {"economics", [&](const Field& f) { economics = f; }},
-                {"training", [&](const Field& f) { training = f; }},
-                {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
-                {"reference", [&](const Field& f) { reference = f; }},
-                operators_key(plan.operators),
-                checklist_key(plan.checklist),
-                fabric_key(plan.fabric),
-                layers_key(plan.layers, true),
-                toggle_search_key(plan.toggle_search),
-                storage_key(plan.storage),
-                {"baseline", [&](const Field& f) { baseline = f; }},
-                {"platforms", [&](const Field& f) { platforms = f; }},
-            });
+  root.read(
+      operations_keys(plan) + monitoring_keys(source, plan) +
+      Keys{
+          {"name", [&](const Field& f) { plan.name = f.text(); }},
+          {"model", [&](const Field& f) { model = f.text(); }},
+          {"model_config", [&](const Field& f) { model_config = f; }},
+          {"seed", [&](const Field& f) { plan.seed = f.count(0, 1000000000); }},
+          {"stages", [&](const Field& f) { plan.stage_choice.listed = read_choices<Stage>(f); }},
+          {"budget", [&](const Field& f) { read_budget(f, plan.budget); }},
+          {"workload",
+           [&](const Field& f) {
+             f.read(traffic_keys(source, plan.workload) + load_keys(plan.workload));
+             settle_load(f, plan.workload.load);
+           }},
+          {"requirements", [&](const Field& f) { read_requirements(f, plan.requirements); }},
+          {"economics", [&](const Field& f) { economics = f; }},
+          {"training", [&](const Field& f) { training = f; }},
+          {"timeouts", [&](const Field& f) { read_timeouts(f, plan.timeouts); }},
+          {"reference", [&](const Field& f) { reference = f; }},
+          operators_key(plan.operators),
+          checklist_key(plan.checklist),
+          fabric_key(plan.fabric),
+          layers_key(plan.layers, true),
+          toggle_search_key(plan.toggle_search),
+          storage_key(plan.storage),
+          {"baseline", [&](const Field& f) { baseline = f; }},
+          {"platforms", [&](const Field& f) { platforms = f; }},
+      });
   if (!platforms || platforms->entries().empty()) {
     platforms.value_or(root).refuse("the plan has no platforms",
                                     "Add `platforms:`, and under it each name with its `url`.");
@@ -205,22 +230,8 @@ Plan read_plan(const PlanSource& source) {
   if (std::ranges::none_of(plan.platforms, candidate)) {
     platforms->refuse("there is no candidate", "Add a platform beside the reference.");
   }
-  const auto searched = [&](const Platform& each) { return searches_toggles(plan, each); };
-  if (std::ranges::any_of(plan.platforms, searched)) plan.stages.push_back(Stage::toggles);
-  if (stages) plan.stages = *stages;
-  select_training(plan, stages.has_value());
-  select_storage(plan, stages.has_value());
-  if (plan.requirements.operators.required && !selected(plan, Stage::operators))
-    plan.stages.push_back(Stage::operators);
-  if (needs_drills(plan.requirements) && !selected(plan, Stage::operations)) {
-    plan.stages.push_back(Stage::operations);
-  }
-  for (const auto& [stage, wanted] :
-       {std::pair{Stage::operators, stages ? plan.requirements.layers : layers_asked(plan)},
-        {Stage::fabric, plan.requirements.fabric.any() || (plan.fabric.named && !stages)}}) {
-    if (wanted && !selected(plan, stage)) plan.stages.push_back(stage);
-  }
-  if (!stages) drop_serving_stages(plan);
+  check_tenant_keys(plan);
+  select_stages(plan);
   return plan;
 }
 

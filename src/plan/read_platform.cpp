@@ -1,6 +1,7 @@
 #include "plan/read_platform.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/json.hpp"
@@ -118,6 +119,10 @@ Platform read_platform(const Field& field, const std::string& default_model, con
           {"toggles", [&](const Field& f) { toggles = f; }},
           {"never_together", [&](const Field& f) { left_out = f; }},
           {"family", [&](const Field& f) { platform.family = f.text(); }},
+          {"tenant_keys",
+           [&](const Field& f) {
+             for (const Field& name : f.list()) platform.tenant_keys.push_back(name.text());
+           }},
       });
   if (toggles) read_toggles(*toggles, left_out, platform);
   if (left_out && !toggles)

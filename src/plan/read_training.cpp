@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include <cmath>
 
 #include "base/text.hpp"
@@ -12,20 +13,6 @@ namespace {
 double read_training_number(const Field& field) {
   if (field.number() == 0) field.refuse("this is zero", "Give a number above zero.");
   return field.number();
-}
-
-// In powers of ten, as budgets of tokens are quoted.
-double read_token_count(const Field& field) {
-  const std::string text = lowercase(trim(field.text()));
-  const std::size_t suffix =
-      text.empty() ? std::string_view::npos : std::string_view("kmbt").find(text.back());
-  const bool scaled = suffix != std::string_view::npos;
-  const auto number = parse_number(scaled ? text.substr(0, text.size() - 1) : text);
-  if (!number || *number == 0 || *number > 1e20) {
-    field.refuse(fmt::format("\"{}\" is not a number of tokens", field.text()),
-                 "Write it like 50000, 300B, 1.5T or 2e12, with no separators.");
-  }
-  return *number * std::pow(1000, scaled ? suffix + 1 : 0);
 }
 
 Keys training_setup_keys(TrainingSetup& setup) {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "base/text.hpp"
@@ -64,6 +66,19 @@ double read_small_share(const Field& field) {
                  "Write it with a %.");
   }
   return field.share();
+}
+
+double read_token_count(const Field& field) {
+  const std::string text = lowercase(trim(field.text()));
+  const std::size_t suffix =
+      text.empty() ? std::string_view::npos : std::string_view("kmbt").find(text.back());
+  const bool scaled = suffix != std::string_view::npos;
+  const auto number = parse_number(scaled ? text.substr(0, text.size() - 1) : text);
+  if (!number || *number == 0 || *number > 1e20) {
+    field.refuse(fmt::format("\"{}\" is not a number of tokens", field.text()),
+                 "Write it like 50000, 300B, 1.5T or 2e12, with no separators.");
+  }
+  return *number * std::pow(1000, scaled ? suffix + 1 : 0);
 }
 
 }  // namespace shakedown

@@ -25,4 +25,7 @@ std::string read_path(const Field& field, const std::string& folder = "");
 // For a limit that is usually about 1%, where a bare 1 or 0.5 must not pass for 100% or 50%.
 double read_small_share(const Field& field);
 
+// In powers of ten, as budgets of tokens are quoted: 300B.
+double read_token_count(const Field& field);
+
 }  // namespace shakedown

@@ -1,6 +1,7 @@
 #include "plan/storage_options.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -277,14 +278,6 @@ Field::Key storage_key(StorageSettings& settings) {
               keys.push_back({option.key, [&](const Field& f) { read(option, f); }});
             field.read(keys);
           }};
-}
-
-void select_storage(Plan& plan, bool stages_named) {
-  const bool has_site = std::ranges::any_of(plan.platforms, [&](const Platform& platform) {
-    return !platform.storage.dir.empty() && role_of(plan, platform) == Role::candidate;
-  });
-  const bool wanted = plan.requirements.storage.any() || (has_site && !stages_named);
-  if (wanted && !selected(plan, Stage::storage)) plan.stages.push_back(Stage::storage);
 }
 
 Field::Key storage_key(StorageSite& site) {

@@ -40,7 +40,4 @@ Field::Key storage_key(StorageSettings& settings);  // At the top.
 Field::Key storage_key(StorageSite& site);          // Of a platform.
 Field::Key storage_key(StorageNeeds& needs);        // Under `requirements`.
 
-// A requirement selects the stage. So does a candidate's `storage`, unless `stages` are named.
-void select_storage(Plan& plan, bool stages_named);
-
 }  // namespace shakedown

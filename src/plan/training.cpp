@@ -1,6 +1,7 @@
 #include "plan/training.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -85,24 +86,18 @@ TrainingSetup training_setup(const Plan& plan, const Platform& platform) {
   return setup;
 }
 
-void select_training(Plan& plan, bool lists_stages) {
-  const auto sets_up = [](const Platform& each) { return each.training != TrainingSetup{}; };
-  const bool has_settings = plan.training.named || std::ranges::any_of(plan.platforms, sets_up);
-  const bool asked = plan.requirements.training.asked || (has_settings && !lists_stages);
-  if (asked && !selected(plan, Stage::training)) plan.stages.push_back(Stage::training);
-}
-
 void take_training_terms(const Plan& terms, Plan& plan) {
-  plan.training.target_loss = terms.training.target_loss;
-  plan.training.token_budget = terms.training.token_budget;
-  plan.training.setup.peak_tflops = terms.training.setup.peak_tflops;
+  const auto take = [](const std::optional<double>& given, std::optional<double>& stored) {
+    if (given) stored = given;
+  };
+  take(terms.training.target_loss, plan.training.target_loss);
+  take(terms.training.token_budget, plan.training.token_budget);
+  take(terms.training.setup.peak_tflops, plan.training.setup.peak_tflops);
   for (Platform& platform : plan.platforms) {
     const Platform* given = find_platform(terms, platform.name);
     if (given != nullptr && !is_stored(terms, *given))
-      platform.training.peak_tflops = given->training.peak_tflops;
+      take(given->training.peak_tflops, platform.training.peak_tflops);
   }
-  if (terms.requirements.training.asked && !selected(plan, Stage::training))
-    plan.stages.push_back(Stage::training);
 }
 
 }  // namespace shakedown

@@ -46,6 +46,9 @@ struct TrainingSettings {
   bool named = false;   // The plan has the key.
 };
 
+// The least gap that is allowed between two curves of the built-in run, unless the plan says.
+constexpr double built_in_loss_gap = 0.005;
+
 struct TrainingNeeds {
   bool asked = false;
   std::optional<double> tokens_per_s;
@@ -115,8 +118,6 @@ std::string describe(const Recipe& recipe);
 // The platform's own, over the plan's. `ranks` and `precision` are always set.
 TrainingSetup training_setup(const Plan& plan, const Platform& platform);
 
-// A requirement selects the stage, and so do its settings unless the plan lists its stages.
-void select_training(Plan& plan, bool lists_stages);
 // Takes in what may change after a run: the target, the budget and the peaks.
 void take_training_terms(const Plan& terms, Plan& plan);
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "plan/load_limits.hpp"
 #include "probe/feature_probes.hpp"
 
 namespace shakedown {
@@ -48,6 +49,8 @@ const FeatureProbe& probe_for(Feature feature) {
 FeatureTrial try_feature(const FeatureProbe& probe, const FeatureBench& bench) {
   if (probe.risky && bench.shared)
     return {probe.feature, Support::untestable, "not tried on a server that others may be using"};
+  if (probe.feature == Feature::cancellation && is_metered(bench.link.platform))
+    return {probe.feature, Support::untestable, "it takes a flood, which a hosted API is not sent"};
   if (probe.chat_only && bench.link.profile.api != Api::chat)
     return {probe.feature, Support::untestable, "it takes the chat API"};
   try {

@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace shakedown {
@@ -63,6 +65,13 @@ SignatureMatcher::~SignatureMatcher() = default;
 
 std::optional<SignatureHit> SignatureMatcher::match(std::string_view line) const {
   static const RE2 any(any_built_in());
+  static const RE2 stand_in(R"(\[left out, with the signature ([^\]#]+)#?(\w*)\])");
+  if (std::string name, code; RE2::PartialMatch(line, stand_in, &name, &code)) {
+    for (const std::vector<Signature>* known : {&own_, &built_in_signatures()}) {
+      const auto found = std::ranges::find(*known, name, &Signature::name);
+      if (found != known->end()) return SignatureHit{&*found, code};
+    }
+  }
   std::optional<SignatureHit> hit = first_hit(line, own_, patterns_);
   if (!hit && RE2::PartialMatch(line, any)) {
     static const Patterns built_in = compile_signatures(built_in_signatures());
@@ -77,6 +86,13 @@ bool sounds_wrong(std::string_view line) {
       R"(\w(?:Error|Exception)(?::|$)|(?i:\b(?:error|fatal|panic):|segmentation fault|segfault at|)"
       R"(\bfailed to\b|died unexpectedly|level\W{1,3}(?:error|fatal)))");
   return RE2::PartialMatch(line, trouble) && !quotes_a_request(line);
+}
+
+std::string stand_in_for(const SignatureHit& hit) {
+  // A user's pattern may have taken any text as its code.
+  const bool has_number = RE2::FullMatch(hit.code, "(?:0x)?[0-9A-Fa-f]{1,8}|E[A-Z0-9]{5}");
+  return "[left out, with the signature " + hit.signature->name +
+         (has_number ? "#" + hit.code : "") + "]";
 }
 
 }  // namespace shakedown

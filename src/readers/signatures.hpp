@@ -45,4 +45,7 @@ class SignatureMatcher {
 // Whether a line tells of trouble, though no signature may know it.
 bool sounds_wrong(std::string_view line);
 
+// Stands for a line that may not be shown. The matcher gives it the same signature as the line.
+std::string stand_in_for(const SignatureHit& hit);
+
 }  // namespace shakedown

@@ -1,5 +1,6 @@
 // A probe's later requests depend on its earlier replies, so it is run, and not resent.
 #include <fmt/format.h>
+
 #include <cmath>
 
 #include "base/units.hpp"
@@ -23,7 +24,7 @@ Ruling probe_once(const Rig& rig, Feature feature) {
     return {Showing::shows, fmt::format("it states a context of {} tokens, and {} are required",
                                         *stated, *required)};
   }
-  const Link link = open_link(rig.server, {});
+  const Link link = patient_link(rig.server);
   const FeatureTrial trial = try_feature(
       probe_for(feature), {.link = link,
                            .seed = static_cast<std::uint64_t>(now().time_since_epoch().count()),

@@ -1,14 +1,18 @@
 #include "replay/bug_report.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "io/files.hpp"
 #include "io/secrets.hpp"
 #include "report/wording.hpp"
+#include "store/shareable.hpp"
 
 namespace shakedown {
 namespace {
@@ -57,6 +61,12 @@ std::string script_part(const CurlScript& script) {
       "fault "
       "that strikes by chance may take several tries.\n",
       counted(std::ssize(script.names), "file"));
+  if (!script.private_fields.empty()) {
+    text +=
+        "These fields of the plan's `extra_body` are left out. Add them if the fault needs "
+        "them:\n\n" +
+        quoted_line("Fields", join(script.private_fields));
+  }
   if (script.left_out > 0)
     text += fmt::format("The last {} are left out.\n", counted(script.left_out, "request"));
   return text;
@@ -78,11 +88,37 @@ std::string exhibit_part(const BugReport& report, const CurlScript& script) {
   return fmt::format("\n## Expected against seen, in the {}\n{}", again ? "replay" : "run", text);
 }
 
+std::string shareable_value(const Trait& trait) {
+  if (trait.failed) return "its command failed";
+  if (trait.name == "extra_body") return shareable_body(trait.value);
+  const std::string value = masked_setting(trait.name, trait.value);
+  return trait.facet == Facet::environment ? shareable_setting(value) : value;
+}
+
+void collect_texts(const json::value& value, std::vector<std::string>& texts) {
+  if (value.is_string()) texts.emplace_back(text_of(value));
+  for (const json::value& item : items(value)) collect_texts(item, texts);
+  if (const json::object* object = value.if_object()) {
+    for (const auto& field : *object) collect_texts(field.value(), texts);
+  }
+}
+
+// A bug report quotes the log and the errors, and a server may repeat its settings in them.
+std::string without_settings(std::string text, const Reproducer& reproducer) {
+  const Platform platform = as_run(reproducer.stored.platform, reproducer.stored.own());
+  std::vector<std::string> settings;
+  collect_texts(parse_object(platform.extra_body), settings);
+  for (const auto& [name, value] : platform.env) settings.push_back(value);
+  for (const std::string& setting : settings) {
+    if (setting.size() >= 6) text = replace_all(text, setting, left_out_mark);
+  }
+  return text;
+}
+
 std::string trait_lines(const PlatformResult& platform) {
   std::string text;
   for (const Trait& trait : platform.background.traits) {
-    text += fmt::format("    {}: {}{}\n", printable(trait.name),
-                        printable(masked_setting(trait.name, trait.value)),
+    text += fmt::format("    {}: {}{}\n", printable(trait.name), printable(shareable_value(trait)),
                         trait.stated ? " (stated)" : "");
   }
   return text;
@@ -150,8 +186,9 @@ ReportFiles bug_report_files(const BugReport& report) {
                                             : reproducer.stored.own().profile.value_or(Profile{}));
   ReportFiles files;
   if (!script.names.empty()) files = std::move(script.files);
-  files["README.md"] = finding_part(report) + script_part(script) + exhibit_part(report, script) +
-                       setup_part(report) + log_part(reproducer);
+  files["README.md"] = without_settings(finding_part(report), reproducer) + script_part(script) +
+                       without_settings(exhibit_part(report, script), reproducer) +
+                       setup_part(report) + without_settings(log_part(reproducer), reproducer);
   for (auto& [name, text] : files) {
     // The script has nothing to mask, and a run must not rewrite it by naming a part as a secret.
     if (name != "replay.sh") text = redacted(std::move(text));

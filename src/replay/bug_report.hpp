@@ -17,6 +17,7 @@ struct CurlScript {
   ReportFiles files;
   std::map<const Shot*, std::string> names;
   std::int64_t left_out = 0;
+  std::vector<std::string> private_fields;  // Of `extra_body`. The requests are without them.
 };
 
 CurlScript curl_script(const std::vector<const Volley*>& volleys, const Platform& platform,

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "replay/bug_report.hpp"
+#include "store/shareable.hpp"
 
 namespace shakedown {
 namespace {
@@ -61,6 +64,24 @@ std::string timed_loop(const std::vector<std::string>& lines, const Volley& voll
   return text + "wait\n";
 }
 
+std::vector<std::string> private_fields_of(const Platform& platform) {
+  const json::value shared = parse_object(shareable_body(platform.extra_body));
+  std::vector<std::string> names;
+  for (const auto& field : parse_object(platform.extra_body)) {
+    if (member(shared, field.key()) != field.value()) names.emplace_back(field.key());
+  }
+  return names;
+}
+
+std::string without_fields(const std::string& body, const std::vector<std::string>& names) {
+  if (names.empty()) return body;
+  json::object fields = parse_object(body);
+  // One that was malformed on purpose can't be taken apart, and any other such body does as well.
+  if (fields.empty()) return body.substr(0, body.find(','));
+  for (const std::string& name : names) fields.stable_erase(name);
+  return json::serialize(fields);
+}
+
 std::string for_curl(std::string_view headers) { return replace_all(headers, "\r", ""); }
 
 }  // namespace
@@ -68,6 +89,7 @@ std::string for_curl(std::string_view headers) { return replace_all(headers, "\r
 CurlScript curl_script(const std::vector<const Volley*>& volleys, const Platform& platform,
                        const Profile& profile) {
   CurlScript script;
+  script.private_fields = private_fields_of(platform);
   std::string text(script_head);
   for (const Volley* volley : volleys) {
     std::vector<std::string> lines;
@@ -78,7 +100,8 @@ CurlScript curl_script(const std::vector<const Volley*>& volleys, const Platform
       }
       const std::string name = fmt::format("{:05}", script.names.size() + 1);
       script.names[&shot] = name;
-      script.files["requests/" + name + ".json"] = retargeted(shot, profile).body;
+      script.files["requests/" + name + ".json"] =
+          without_fields(retargeted(shot, profile).body, script.private_fields);
       if (!shot.request.headers.empty())
         script.files["requests/" + name + ".headers"] = for_curl(shot.request.headers);
       lines.push_back(send_words(shot, name, profile));

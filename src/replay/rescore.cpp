@@ -1,6 +1,7 @@
 #include "replay/rescore.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -54,7 +55,7 @@ Score score_by_itself(const Answer& answer) {
 }
 
 LiveReference::LiveReference(std::unique_ptr<Server> server, const Reproducer& reproducer)
-    : server_(std::move(server)), methods_(find_methods(patient(open_link(*server_, {})), true)) {
+    : server_(std::move(server)), methods_(find_methods(patient_link(*server_), true)) {
   if (methods_.usable.empty())
     throw UsageError("--reference", "it offers no way to score an answer", "Name another server.");
   check_that_it_objects(reproducer);
@@ -92,7 +93,7 @@ Score LiveReference::score(const Answer& answer) {
     }
     return again;
   }
-  Score fresh = score_answer(patient(open_link(*server_, {})), methods_, answer);
+  Score fresh = score_answer(patient_link(*server_), methods_, answer);
   if (!fresh.reference_failed) known_[key] = fresh;
   return fresh;
 }

@@ -1,6 +1,7 @@
 #include "report/decision.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -96,7 +97,6 @@ std::vector<Caveats> caveats_of(const Result& result, Sentences PlatformResult::
   return all;
 }
 
-// " for numerics only": even a headline must not leave that out.
 std::string narrow_scope(const std::string& scope) {
   const std::size_t end = (scope + ",").find(" only,");
   return end == std::string::npos ? "" : " " + scope.substr(0, end) + " only";
@@ -129,14 +129,14 @@ std::string verdicts_in_words(const Result& result) {
     for (const PlatformResult& platform : result.platforms) {
       if (platform.verdict != verdict) continue;
       names.push_back(platform.name);
-      if (verdict == Verdict::qualified) reach = narrow_scope(platform.scope);
+      reach = verdict_limits(platform);
     }
     if (names.empty()) continue;
-    sentences.push_back(verdict == Verdict::inconclusive
-                            ? fmt::format("The evidence does not decide on {}.", enumerated(names))
-                            : fmt::format("{} {} {}{}.", enumerated(names),
-                                          names.size() == 1 ? "is" : "are",
-                                          spaced(name_of(verdict)), reach));
+    sentences.push_back(
+        verdict == Verdict::inconclusive
+            ? fmt::format("The evidence does not decide on {}{}.", enumerated(names), reach)
+            : fmt::format("{} {} {}{}.", enumerated(names), names.size() == 1 ? "is" : "are",
+                          spaced(name_of(verdict)), reach));
   }
   if (sentences.empty()) return "This run has no candidate, so nothing is qualified.";
   return join(sentences, " ");
@@ -192,6 +192,30 @@ std::vector<std::string> run_in_words(const RunHeader& run) {
   if (!run.plan.reference.empty()) parts.push_back("against " + run.plan.reference);
   if (run.plan.quick) parts.emplace_back("quick run, with capped effort");
   return parts;
+}
+
+std::string verdict_limits(const PlatformResult& platform) {
+  const std::string narrow =
+      platform.verdict == Verdict::qualified ? narrow_scope(platform.scope) : "";
+  return narrow + (platform.reservation.empty() ? "" : ", " + platform.reservation);
+}
+
+std::string consumption_in_words(const Evidence& evidence, const Result& result) {
+  Consumption all;
+  std::vector<std::string> bills;
+  for (const PlatformResult& platform : result.platforms) {
+    const Consumption used = evidence.of(platform.name).used.value_or(Consumption{});
+    all = {all.requests + used.requests, all.input_tokens + used.input_tokens,
+           all.output_tokens + used.output_tokens, std::max(all.run_time, used.run_time)};
+    if (platform.spent)
+      bills.push_back(fmt::format("{} on {}", price(*platform.spent), platform.name));
+  }
+  if (all.requests == 0) return "";
+  return fmt::format("{} requests, {} input and {} output tokens, in {}{}",
+                     format_count(static_cast<double>(all.requests)),
+                     format_count(all.input_tokens), format_count(all.output_tokens),
+                     format_seconds(to_seconds(all.run_time)),
+                     bills.empty() ? "" : "; spent " + join(bills));
 }
 
 }  // namespace shakedown

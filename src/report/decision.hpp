@@ -35,4 +35,12 @@ std::vector<Caveats> notes_of(const Result& result);
 // "2026-01-31 12:00:00 UTC", the workload, and whether the effort was capped.
 std::vector<std::string> run_in_words(const RunHeader& run);
 
+// " for numerics only, without ttft_p99 (left out by --only)": what even a headline must keep of
+// the scope. It may be empty.
+std::string verdict_limits(const PlatformResult& platform);
+
+// "2,310 requests, 410,200 input and 95,000 output tokens, in 3 min". Empty if the run does not
+// say.
+std::string consumption_in_words(const Evidence& evidence, const Result& result);
+
 }  // namespace shakedown

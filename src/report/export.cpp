@@ -44,6 +44,7 @@ TableRow row_about(const std::string& run, const PlatformResult& platform, const
                {"role", word_cell(platform.role)},
                {"verdict", platform.verdict ? word_cell(*platform.verdict) : TableValue{}}};
   row.insert(row.end(), more.begin(), more.end());
+  row.push_back({"scope", platform.scope.empty() ? TableValue{} : TableValue(platform.scope)});
   return row;
 }
 

@@ -45,7 +45,10 @@ json::value cost_json(const CostResult& cost);
 json::value toggles_json(const ToggleSpace& space, const TogglesResult& toggles);
 json::value training_json(const TrainingResult& training);
 json::value storage_json(const StorageSummary& run);
-json::value storage_needs_json(const StorageNeeds& needs);
+json::value requirements_json(const Plan& plan);
+// Its requirements' statuses, its interruptions, what it used, and who scored it.
+void add_course_json(const Evidence& evidence, const PlatformResult& platform,
+                     json::object& fields);
 json::value operators_json(const OperatorsResult& operators);
 json::value fabric_json(const FabricResult& fabric);
 json::value layers_json(const std::optional<LayersResult>& layers);

@@ -1,5 +1,6 @@
 // The first screen and the deciding findings, for a pull request or a job's summary.
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -17,6 +18,7 @@ namespace {
 // GitHub refuses a comment of over 65,536 characters.
 constexpr std::size_t most_markdown_bytes = 60000;
 constexpr std::size_t most_findings_in_markdown = 10;
+constexpr std::size_t whole_text = 5000;
 
 // Forges find mentions, issue numbers, emoji and addresses after they have undone the escapes, so
 // these are split by a space of no width.
@@ -28,8 +30,8 @@ bool starts_a_link(std::string_view text, std::size_t at) {
 }
 
 // For any place but the start of a line.
-std::string as_markdown(std::string_view raw) {
-  const std::string text = printable(raw, 600);
+std::string as_markdown(std::string_view raw, std::size_t most_bytes = 600) {
+  const std::string text = printable(raw, most_bytes);
   const auto in_word = [&](std::size_t at) {
     return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
   };
@@ -77,11 +79,12 @@ std::string markdown_overview(const Result& result) {
   }
   std::string table = "\n" + heads + "\n" + rule + "\n";
   for (const PlatformResult* platform : reference_first(result)) {
-    table += fmt::format("| {} | {} |", as_markdown(platform->name),
-                         platform->verdict
-                             ? markdown_badge(status_like(*platform->verdict),
-                                              capitalized(spaced(name_of(*platform->verdict))))
-                             : fmt::format("the {}", name_of(platform->role)));
+    table += fmt::format(
+        "| {} | {} |", as_markdown(platform->name),
+        platform->verdict ? markdown_badge(status_like(*platform->verdict),
+                                           capitalized(spaced(name_of(*platform->verdict))) +
+                                               as_markdown(verdict_limits(*platform), whole_text))
+                          : fmt::format("the {}", name_of(platform->role)));
     for (const Headline& column : columns)
       table += fmt::format(" {} |", markdown_figure(*platform, column.id));
     table += "\n";
@@ -91,9 +94,10 @@ std::string markdown_overview(const Result& result) {
 
 std::string markdown_grounds(const Plan& plan, const PlatformResult& platform, Verdict verdict) {
   std::string text = fmt::format(
-      "\n### {}: {}\n\n{} {}. {}.\n\n", as_markdown(platform.name), spaced(name_of(verdict)),
+      "\n### {}: {}{}\n\n{} {}. {}.\n\n", as_markdown(platform.name), spaced(name_of(verdict)),
+      platform.reservation.empty() ? "" : ", " + as_markdown(platform.reservation, whole_text),
       verdict == Verdict::qualified ? "Qualified" : "Qualification was sought",
-      as_markdown(platform.scope), capitalized(tally(platform)));
+      as_markdown(platform.scope, whole_text), capitalized(tally(platform)));
   const std::vector<Ground> grounds = grounds_of(plan, platform);
   for (std::size_t i = 0; i < std::min(grounds.size(), most_findings_in_markdown); ++i) {
     const Ground& ground = grounds[i];

@@ -166,8 +166,8 @@ Html reading_table(const MonitoringResult& seen) {
 
 Html monitoring_section(const Evidence& evidence, const Result& result) {
   Html platforms;
-  bool is_watched =
-      !monitoring_claims(evidence.plan()).empty() || selected(evidence.plan(), Stage::operations);
+  bool is_watched = !evidence.plan().requirements.monitoring.observability.empty() ||
+                    selected(evidence.plan(), Stage::operations);
   for (const PlatformResult* platform : reference_first(result)) {
     const MonitoringResult& seen = platform->monitoring;
     is_watched |= !seen.readings.empty() || !seen.logs.empty() ||

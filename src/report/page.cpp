@@ -1,3 +1,4 @@
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "report/decision.hpp"
 #include "report/report.hpp"
@@ -39,6 +40,16 @@ constexpr auto section_catalog = std::to_array<Section>({
     {"glossary", "Glossary", glossary_section},
 });
 
+// One section that can't be drawn must not cost the others.
+Html guarded_section(const Section& section, const Evidence& evidence, const Result& result) {
+  try {
+    return section.write(evidence, result);
+  } catch (const std::exception& error) {
+    return html(R"(<p class="absent">shakedown could not draw this section: {}</p>)",
+                quoted_text(printable(error.what(), 200)));
+  }
+}
+
 Html masthead(const RunHeader& run) {
   return html(R"(<header><p class="eyebrow">Qualification report</p><h1>{}</h1>)"
               R"(<p class="muted">{}</p></header>)",
@@ -57,7 +68,7 @@ std::string html_report(const Evidence& evidence, const Result& result) {
   Html links;
   Html sections;
   for (const Section& section : section_catalog) {
-    const Html body = section.write(evidence, result);
+    const Html body = guarded_section(section, evidence, result);
     if (body.empty()) continue;
     links += html(R"(<a href="#{}">{}</a> )", section.id, section.title);
     sections +=

@@ -130,25 +130,6 @@ json::value workload_json(const RunHeader& run) {
                       {"demand_per_s", or_null(run.plan.workload.demand)}};
 }
 
-json::value requirements_json(const Requirements& wanted) {
-  json::object latencies;
-  for (const LatencyLimit& each : wanted.latencies)
-    latencies[name_of(each)] = plain_json(each.limit);
-  return json::object{{"correctness", json::object{{"name", wanted.correctness.name},
-                                                   {"drift", wanted.correctness.drift},
-                                                   {"prompts", wanted.correctness.prompts}}},
-                      {"latencies_s", latencies},
-                      {"errors", or_null(wanted.errors)},
-                      {"regression", or_null(wanted.regression)},
-                      {"context", or_null(wanted.context)},
-                      {"features", list_json(wanted.features)},
-                      {"storage", storage_needs_json(wanted.storage)},
-                      {"recovery_s", or_null(wanted.recovery)},
-                      {"availability", or_null(wanted.operations.availability)},
-                      {"observability", list_json(wanted.monitoring.observability)},
-                      {"unexplained_failures", or_null(wanted.monitoring.unexplained_failures)}};
-}
-
 }  // namespace
 
 std::string result_json(const Evidence& evidence, const Result& result) {
@@ -159,6 +140,7 @@ std::string result_json(const Evidence& evidence, const Result& result) {
     if (platform.operators)
       platforms[platform.name].as_object()["operators"] = operators_json(*platform.operators);
     add_background_json(evidence, platform, platforms[platform.name].as_object());
+    add_course_json(evidence, platform, platforms[platform.name].as_object());
     if (platform.training)
       platforms[platform.name].as_object()["training"] = training_json(*platform.training);
     if (!platform.toggles) continue;
@@ -171,7 +153,8 @@ std::string result_json(const Evidence& evidence, const Result& result) {
                                   {"notes", list_json(result.notes)},
                                   {"run", run_json(evidence.run)},
                                   {"workload", workload_json(evidence.run)},
-                                  {"requirements", requirements_json(evidence.plan().requirements)},
+                                  {"requirements", requirements_json(evidence.plan())},
+                                  {"loosened", list_json(evidence.loosened)},
                                   {"cost", cost_json(result.cost)},
                                   {"platforms", platforms}});
 }

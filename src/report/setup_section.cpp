@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "plan/requirements.hpp"
+#include "report/decision.hpp"
 #include "report/sections.hpp"
 #include "report/widgets.hpp"
 #include "report/wording.hpp"
@@ -58,37 +60,17 @@ Html workload_terms(const RunHeader& run) {
          term("Seed", std::to_string(plan.seed)) + term("Stored reference run", plan.reference_run);
 }
 
-// Their limits stand in their findings.
-Html terms_below_server(const Plan& plan) {
+Html requirement_terms(const Plan& plan) {
+  const Tolerance& tolerance = plan.requirements.correctness;
   Html terms;
-  for (const Stage stage : plan.stages) {
-    if (!needs_server(stage))
-      terms += term(name_of(stage), "every check of the stage, at the limits in its findings");
+  for (const Requirement& row : requirements_of(plan)) {
+    std::string words = limit_in_words(row);
+    if (row.key == "correctness")
+      words = fmt::format("{}: drift of {}, on at least {}", tolerance.name, words,
+                          counted(tolerance.prompts, "prompt"));
+    if (!row.written) words += " (the default)";
+    terms += term(row.key, words + (is_left_out(plan, row) ? "; left out by --only" : ""));
   }
-  return terms;
-}
-
-Html requirement_terms(const Requirements& wanted) {
-  Html terms = term("correctness",
-                    fmt::format("{}: drift of at most {} nats per token, on at least {}",
-                                wanted.correctness.name, format_number(wanted.correctness.drift),
-                                counted(wanted.correctness.prompts, "prompt")));
-  for (const LatencyLimit& limit : wanted.latencies) {
-    terms += term(name_of(limit), "at most " + format_seconds(to_seconds(limit.limit)));
-  }
-  if (wanted.errors) terms += term("errors", "at most " + format_share(*wanted.errors));
-  if (wanted.regression)
-    terms += term("regression", "at most " + format_share(*wanted.regression) + " slower");
-  if (wanted.context) terms += term("context", counted(*wanted.context, "token"));
-  terms += term("features", listed_names(wanted.features));
-  if (wanted.recovery) {
-    terms += term("recovery", "within " + format_seconds(to_seconds(*wanted.recovery)));
-  }
-  if (const auto share = wanted.operations.availability)
-    terms += term("availability", fmt::format("at least {:g}%", 100 * *share));
-  terms += term("observability", listed_names(wanted.monitoring.observability));
-  if (const auto count = wanted.monitoring.unexplained_failures)
-    terms += term("unexplained_failures", fmt::format("at most {}", *count));
   return terms;
 }
 
@@ -166,11 +148,8 @@ Html setup_section(const Evidence& evidence, const Result& result) {
   const Plan& plan = evidence.plan();
   return html(R"(<h3>Workload</h3><dl class="terms">{}</dl>)"
               R"(<h3>Requirements</h3><dl class="terms">{}</dl>{}{})",
-              workload_terms(evidence.run),
-              (std::ranges::any_of(plan.stages, needs_server) ? requirement_terms(plan.requirements)
-                                                              : Html{}) +
-                  terms_below_server(plan),
-              platform_table(evidence, result),
+              workload_terms(evidence.run) + term("Used", consumption_in_words(evidence, result)),
+              requirement_terms(plan), platform_table(evidence, result),
               html_if("<h3>Not used</h3><p>The plan sets these keys, and nothing in this report "
                       "rests on them: <code>{}</code></p>",
                       join(plan.unused_keys)));

@@ -104,15 +104,6 @@ json::value storage_json(const StorageSummary& run) {
       {"notes", list_json(storage_caveats(run))}};
 }
 
-json::value storage_needs_json(const StorageNeeds& needs) {
-  return json::object{{"devices", or_null(needs.devices)},
-                      {"read_bytes_per_s", or_null(needs.read_bandwidth)},
-                      {"write_bytes_per_s", or_null(needs.write_bandwidth)},
-                      {"checkpoint_write_s", or_null(needs.checkpoint_write)},
-                      {"checkpoint_read_s", or_null(needs.checkpoint_read)},
-                      {"kv_read_p99_s", or_null(needs.kv_read_p99)}};
-}
-
 std::string storage_summary_json(const StorageSummary& run) {
   return pretty_json(storage_json(run));
 }

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "report/cost_terminal.hpp"
+#include "report/decision.hpp"
 #include "report/fabric_wording.hpp"
 #include "report/operators_wording.hpp"
 #include "report/replay_line.hpp"
@@ -61,8 +63,8 @@ void say_verdict(Screen& screen, const PlatformResult& platform, Verdict verdict
   constexpr auto inks = std::to_array({Ink::green, Ink::yellow, Ink::red});
   const auto which = static_cast<std::size_t>(verdict);
   const std::string name = harmless(platform.name) + ": ";
-  const bool scoped = verdict == Verdict::qualified && !platform.scope.empty();
-  const std::string scope = scoped ? " " + harmless(platform.scope) : "";
+  const std::string& reach = verdict == Verdict::qualified ? platform.scope : platform.reservation;
+  const std::string scope = reach.empty() ? "" : " " + harmless(reach);
   const std::string counts = tally(platform);
   const std::size_t used = columns_of(name + scope) + words.at(which).size();
   const bool fits = used + 4 + counts.size() <= screen_columns;
@@ -175,6 +177,8 @@ std::string terminal_report(const Evidence& evidence, const Result& result, bool
   for (const std::string& note : notes) screen.say("Note: ", note);
   for (const std::string& note : apart_from(result.notes, notes)) screen.say("Note: ", note);
   if (!unexamined.empty()) screen.say("Not examined: ", join(unexamined));
+  if (const std::string used = consumption_in_words(evidence, result); !used.empty())
+    screen.say("Used: ", used);
   return screen.text;
 }
 

@@ -1,11 +1,14 @@
 // The capability stage: one probe for each feature, and a check that the server outlived it.
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "probe/feature.hpp"
 #include "probe/feature_probes.hpp"
+#include "probe/handshake.hpp"
 #include "run/launch.hpp"
+#include "run/repeat.hpp"
 #include "run/stages.hpp"
 #include "run/work.hpp"
 
@@ -13,33 +16,32 @@ namespace shakedown {
 namespace {
 
 void run_feature_probe(Journal& journal, Server& server, const FeatureProbe& probe) {
-  const Work work(journal, server, fmt::format("capability/{}", name_of(probe.feature)));
-  bool sent = false;
-  std::optional<Outcome> fault;
-  const Link link = work.link([&](const Exchange& exchange) {
-    const Outcome& outcome = exchange.outcome;
-    const bool sign_of_life =
-        outcome.completed() || outcome.status / 100 == 4 || outcome.ending == Ending::abandoned;
-    if (!sign_of_life && !fault) fault = outcome;
-    sent = true;
-  });
   const Plan& plan = journal.plan();
-  FeatureTrial trial =
-      try_feature(probe, {.link = link,
-                          .seed = static_cast<std::uint64_t>(now().time_since_epoch().count()),
-                          .quick = plan.quick,
-                          .shared = server.shared,
-                          .required_context = plan.requirements.context});
-  const bool crashed = sent && (probe.risky || fault) && !generates(server);
-  if (crashed) {
+  FeatureTrial trial;
+  const auto [work, crash] = run_unit(
+      journal, server, fmt::format("capability/{}", name_of(probe.feature)),
+      [&](const Work& attempt) {
+        bool sent = false;
+        const Link link =
+            attempt.link([&](std::size_t /*place*/, const Exchange& /*exchange*/) { sent = true; });
+        trial = try_feature(probe,
+                            {.link = link,
+                             .seed = static_cast<std::uint64_t>(now().time_since_epoch().count()),
+                             .quick = plan.quick,
+                             .shared = server.shared,
+                             .required_context = plan.requirements.context});
+        // It may die just after its last reply.
+        if (sent && probe.risky) greet(link);
+      });
+  if (crash) {
     trial.support = Support::crashed;
-    trial.detail = "it no longer generated afterwards";
-    if (fault) trial.detail += " (" + sighting_of(*fault).detail + ")";
+    trial.detail =
+        fmt::format("it no longer generated afterwards ({})", whole_characters(*crash, 200));
     if (server.process) trial.log_tail = server.process->log_tail();
   }
   // The crash is on record before the revival, which may throw.
   work.finish({std::move(trial)});
-  if (crashed) revive(journal, server);
+  if (crash) revive(journal, server);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "run/correctness.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -10,8 +11,10 @@
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "judge/inquiry.hpp"
+#include "probe/handshake.hpp"
 #include "probe/scoring.hpp"
 #include "run/launch.hpp"
+#include "run/repeat.hpp"
 #include "run/stored_choices.hpp"
 #include "run/work.hpp"
 
@@ -31,45 +34,23 @@ double weight_of(const Batch& batch) {
   return weight;
 }
 
+// It has fewer answers than the batch has cases if the server stopped replying.
 std::vector<Answer> ask_batch(const Work& work, const Server& server, const Batch& batch,
                               bool is_reference, Progress& progress) {
+  const Link link = work.link([&](std::size_t place, const Exchange& /*exchange*/) {
+    if (work.attempt() == 0) progress.advance(weight_of(batch[place]));
+  });
+  std::vector<Request> requests;
+  for (const Case& asked : batch)
+    requests.push_back(link.request(generation_for(asked, server.profile, is_reference)));
   std::vector<Answer> answers;
-  std::size_t sent = 0;
-  int hung = 0;
-  const int streams =
-      server.shared ? std::min(batch.front().streams, shared_streams) : batch.front().streams;
-  Client(server.endpoint)
-      .run(
-          streams,
-          [&]() -> std::optional<Exchange> {
-            // Each further request to a server that hangs would wait out its whole timeout.
-            if (sent == batch.size() || hung >= 3) return std::nullopt;
-            answers.emplace_back();
-            return Exchange{.request = build_request(
-                                generation_for(batch[sent++], server.profile, is_reference),
-                                server.platform, server.profile)};
-          },
-          [&](std::size_t place, Exchange exchange) {
-            hung += exchange.outcome.timed_out() ? 1 : 0;
-            answers[place] = answer_to(batch[place], exchange);
-            work.keep(std::move(exchange));
-            progress.advance(weight_of(batch[place]));
-          });
-  return answers;
-}
-
-// A task row or a control has no other case that could stand in for it.
-void ask_shed_again(const Work& work, const Server& server, bool is_reference,
-                    std::vector<Answer>& answers) {
-  const Link link = patient(work.link());
-  for (Answer& answer : answers) {
-    Case asked = answer.asked;
-    const bool is_control = is_reference && asked.streams <= shared_streams;
-    if (!answer.outcome.shed() || (asked.condition != Condition::task && !is_control)) continue;
-    asked.streams = 1;
-    answer = answer_to(asked, link.generate(generation_for(asked, server.profile, is_reference)));
-    if (answer.outcome.shed()) return;
+  for (std::size_t place = 0;
+       const Exchange& exchange : link.ask_all(requests, batch.front().streams)) {
+    if (exchange.outcome.ending != Ending::abandoned)
+      answers.push_back(answer_to(batch[place], exchange));
+    ++place;
   }
+  return answers;
 }
 
 std::vector<Score> score_in_parallel(const Work& work, const Server& reference,
@@ -79,26 +60,40 @@ std::vector<Score> score_in_parallel(const Work& work, const Server& reference,
   std::atomic<std::size_t> next = 0;
   std::atomic<int> failures = 0;
   const auto score_some = [&] {
-    const Link link = patient(work.link());
-    for (std::size_t i = next++; i < answers.size() && failures < 8; i = next++) {
+    const Link link = work.link();
+    for (std::size_t i = next++; i < answers.size() && failures < 8 && !work.is_spoiled();
+         i = next++) {
       scores[i] = score_answer(link, methods, *answers[i]);
       // A reference in production drops a request now and then.
-      for (Duration wait = 500ms; scores[i].reference_failed && wait <= 2s && failures < 8;
+      for (Duration wait = 500ms;
+           scores[i].reference_failed && wait <= 2s && failures < 8 && !work.is_spoiled();
            wait *= 4) {
         pause_for(wait);
         scores[i] = score_answer(link, methods, *answers[i]);
       }
       failures += scores[i].reference_failed ? 1 : 0;
-      progress.advance();
+      if (work.attempt() == 0) progress.advance();
     }
   };
   std::vector<std::future<void>> threads(reference.shared ? shared_streams : scoring_streams);
   for (auto& thread : threads) thread = std::async(std::launch::async, score_some);
   for (auto& thread : threads) thread.get();
-  const auto failed = std::ranges::find_if(scores, &Score::reference_failed);
-  if (failures >= 8 || (failed != scores.end() && !generates(reference)))
-    throw Down(outage_of(reference, "while scoring, " + failed->problem));
   return scores;
+}
+
+// Returns the unit, for the caller to finish. Throws Down.
+Work score_unit(Journal& journal, const Server& reference, const std::string& key,
+                std::span<const Answer* const> answers, std::vector<Score>& scores,
+                Progress& progress) {
+  const Methods methods = journal.evidence.reference().methods.value_or(Methods{});
+  const auto [work, crash] = run_unit(journal, reference, key, [&](const Work& attempt) {
+    scores = score_in_parallel(attempt, reference, methods, answers, progress);
+  });
+  const auto failed = std::ranges::find_if(scores, &Score::reference_failed);
+  if (crash || std::ranges::count_if(scores, &Score::reference_failed) >= 8)
+    throw Down(outage_of(reference,
+                         "while scoring, " + (failed == scores.end() ? *crash : failed->problem)));
+  return work;
 }
 
 void score_platform(Journal& journal, const Server& reference, const std::string& name) {
@@ -108,12 +103,13 @@ void score_platform(Journal& journal, const Server& reference, const std::string
                                 counted(std::ssize(answers), "answer"),
                                 name == reference.platform.name ? "its own" : name),
                     static_cast<double>(answers.size()));
-  const Methods methods = journal.evidence.reference().methods.value_or(Methods{});
   for (std::size_t first = 0; first < answers.size(); first += answers_per_unit) {
     const auto some =
         std::span(answers).subspan(first, std::min(answers_per_unit, answers.size() - first));
-    const Work work(journal, reference, fmt::format("score {} {}", name, some.front()->number));
-    std::vector<Score> scores = score_in_parallel(work, reference, methods, some, progress);
+    std::vector<Score> scores;
+    const Work work =
+        score_unit(journal, reference, fmt::format("score {} {}", name, some.front()->number), some,
+                   scores, progress);
     std::vector<Entry> entries;
     for (std::size_t i = 0; i < some.size(); ++i)
       entries.push_back({name, Scored{some[i]->number, std::move(scores[i])}});
@@ -144,27 +140,24 @@ void gather(Journal& journal, const Server& server, const std::vector<Batch>& ba
   for (const Batch& batch : batches) {
     int number = static_cast<int>(journal.evidence.of(name).answers.size());
     const Case& first = batch.front();
-    const Work work(journal, server,
-                    fmt::format("answers {} {}", name_of(first.condition), number + 1));
-    std::vector<Answer> answers =
-        ask_batch(work, server, batch,
-                  name == journal.plan().reference || keeps_choices(journal.plan()), progress);
-    ask_shed_again(work, server, name == journal.plan().reference, answers);
-    std::optional<Outcome> failure;
-    for (Answer& answer : answers) {
-      answer.number = ++number;
-      if (!failure && !answer.outcome.completed()) failure = answer.outcome;
-    }
-    const bool down = failure && !generates(server);
+    const bool is_reference = name == journal.plan().reference;
+    std::vector<Answer> answers;
+    const auto [work, crash] = run_unit(
+        journal, server, fmt::format("answers {} {}", name_of(first.condition), number + 1),
+        [&](const Work& attempt) {
+          answers = ask_batch(attempt, server, batch, is_reference || keeps_choices(journal.plan()),
+                              progress);
+        });
+    for (Answer& answer : answers) answer.number = ++number;
     // A reference that fell over would otherwise seem to have refused these.
-    if (!down || name != journal.plan().reference)
+    if (!crash || !is_reference)
       work.finish({std::move_iterator(answers.begin()), std::move_iterator(answers.end())});
-    if (!down) continue;
+    if (!crash) continue;
     const std::string length =
         first.length > 0 ? fmt::format(", at {} prompt tokens", first.length) : "";
     throw Down(outage_of(
         server, fmt::format("it stopped generating {}, at {}{}: {}", label_of(first.condition),
-                            counted(first.streams, "stream"), length, describe(*failure))));
+                            counted(first.streams, "stream"), length, *crash)));
   }
 }
 
@@ -174,27 +167,33 @@ std::vector<Answer> ask_cases(const Work& work, const Server& server, const Batc
       fmt::format("{}: answering {} {}", server.platform.name, counted(std::ssize(batch), "prompt"),
                   label_of(batch.front().condition)),
       weight_of(batch));
-  std::vector<Answer> answers = ask_batch(work, server, batch, is_reference, progress);
-  ask_shed_again(work, server, is_reference, answers);
-  return answers;
+  return ask_batch(work, server, batch, is_reference, progress);
 }
 
-std::vector<Score> score_answers(const Work& work, const Server& reference, const Methods& methods,
+std::vector<Score> score_answers(Journal& journal, const Server& reference, const std::string& key,
                                  const std::vector<const Answer*>& answers) {
   Progress progress(fmt::format("{}: scoring {}", reference.platform.name,
                                 counted(std::ssize(answers), "answer")),
                     static_cast<double>(answers.size()));
-  return score_in_parallel(work, reference, methods, answers, progress);
+  std::vector<Score> scores;
+  score_unit(journal, reference, key, answers, scores, progress).finish({});
+  return scores;
 }
 
 void keep_answers(Journal& journal, const Server& server, const Batch& cases) {
   Progress progress(fmt::format("{}: answering {} again, for a later run to be scored by",
                                 server.platform.name, counted(std::ssize(cases), "prompt")),
                     weight_of(cases));
-  const Work work(journal, server, "kept answers");
+  std::vector<Answer> answers;
+  const auto [work, crash] = run_unit(journal, server, "kept answers", [&](const Work& attempt) {
+    answers = ask_batch(attempt, server, cases, true, progress);
+  });
+  if (crash)
+    throw Down(outage_of(
+        server, "it stopped generating on prompts that it had answered before: " + *crash));
   std::vector<Record> kept;
-  for (Answer& answer : ask_batch(work, server, cases, true, progress))
-    kept.emplace_back(KeptAnswer{std::move(answer)});
+  kept.reserve(answers.size());
+  for (Answer& answer : answers) kept.emplace_back(KeptAnswer{std::move(answer)});
   work.finish(std::move(kept));
 }
 
@@ -202,9 +201,12 @@ void score_pending(Journal& journal, const Server& reference, const Pool& pool) 
   const Platform& platform = reference.platform;
   if (!journal.evidence.reference().methods) {
     const Progress progress(platform.name + ": finding how it can score", 0);
-    const Work work(journal, reference, "methods");
-    const Methods methods = find_methods(patient(work.link()), reference.shared);
-    if (methods.usable.empty() || !generates(reference))
+    Methods methods;
+    const auto [work, crash] = run_unit(journal, reference, "methods", [&](const Work& attempt) {
+      methods = find_methods(attempt.link(), reference.shared);
+      greet(attempt.link());
+    });
+    if (methods.usable.empty() || crash)
       throw Down(
           outage_of(reference, "it gave no usable answer while its ways of scoring were tried"));
     work.finish({methods});

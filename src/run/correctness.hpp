@@ -18,7 +18,7 @@ void gather(Journal& journal, const Server& server, const std::vector<Batch>& ba
 // For a caller that keeps the results itself. The second throws Down.
 std::vector<Answer> ask_cases(const Work& work, const Server& server, const Batch& batch,
                               bool is_reference);
-std::vector<Score> score_answers(const Work& work, const Server& reference, const Methods& methods,
+std::vector<Score> score_answers(Journal& journal, const Server& reference, const std::string& key,
                                  const std::vector<const Answer*>& answers);
 
 // Asks them for a later run's sake; see stored_choices.hpp.

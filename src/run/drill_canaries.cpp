@@ -1,9 +1,11 @@
 // The answers that are taken before any fault, and a first measure of the server's speed.
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "io/clock.hpp"
 #include "probe/cases.hpp"
+#include "run/repeat.hpp"
 #include "run/scene.hpp"
 
 namespace shakedown {
@@ -12,15 +14,11 @@ namespace {
 // Alone, and only a pulse's worth of work, so that it says how long is too long.
 Gauge first_gauge(const Plan& plan, const Work& work, const Server& server, const Case& canary) {
   // It has just generated, so the plan's timeout, made for long prompts, is far too long.
-  const Endpoint endpoint =
-      impatient(server, std::min<Duration>(plan.timeouts.first_token, plan.quick ? 20s : 60s));
-  const Link link = patient({server.platform, server.profile, [&](const Request& request) {
-                               Exchange exchange = Client(endpoint).ask(request);
-                               work.keep(exchange);
-                               if (exchange.outcome.timed_out())
-                                 throw Down(outage_of(server, "it hung before any drill"));
-                               return exchange;
-                             }});
+  const Link link = work.link(
+      [&](std::size_t /*place*/, const Exchange& exchange) {
+        if (exchange.outcome.timed_out()) throw Down(outage_of(server, "it hung before any drill"));
+      },
+      std::min<Duration>(plan.timeouts.first_token, plan.quick ? 20s : 60s));
   Gauge gauge{.token_s = 1e9};
   // A model's first tokens may all be markup that the server hides.
   const auto says_little = [&] {
@@ -55,51 +53,55 @@ std::vector<Answer> ask_with_retries(const Work& work, const Server& server,
                                      const std::vector<Case>& cases, int streams,
                                      Duration patience) {
   std::vector<Answer> answers(cases.size());
-  std::vector<std::size_t> waiting;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    answers[i].asked = cases[i];
-    answers[i].outcome.ending = Ending::abandoned;
-    waiting.push_back(i);
-  }
-  const Endpoint endpoint = impatient(server, patience);
+  std::vector<std::size_t> waiting(cases.size());
+  std::iota(waiting.begin(), waiting.end(), 0);
   int hung = 0;
+  const Link link =
+      work.link([&](std::size_t /*place*/,
+                    const Exchange& exchange) { hung += exchange.outcome.timed_out() ? 1 : 0; },
+                patience);
   for (int round = 0; round < 3 && !waiting.empty() && hung < 3; ++round) {
     if (round > 0) pause_for(round * 200ms);
-    std::size_t sent = 0;
-    Client(endpoint).run(
-        round == 0 ? streams : 1,
-        [&]() -> std::optional<Exchange> {
-          if (sent == waiting.size() || hung >= 3) return std::nullopt;
-          return Exchange{.request = case_request(cases[waiting[sent++]], server)};
-        },
-        [&](std::size_t place, Exchange exchange) {
-          hung += exchange.outcome.timed_out() ? 1 : 0;
-          answers[waiting[place]] = answer_to(cases[waiting[place]], exchange);
-          work.keep(std::move(exchange));
-        });
+    std::vector<Request> requests;
+    requests.reserve(waiting.size());
+    for (const std::size_t i : waiting) requests.push_back(case_request(cases[i], server));
+    for (std::size_t place = 0;
+         const Exchange& exchange : link.ask_all(requests, round == 0 ? streams : 1)) {
+      const std::size_t i = waiting[place++];
+      if (round == 0 || exchange.outcome.ending != Ending::abandoned)
+        answers[i] = answer_to(cases[i], exchange);
+    }
     std::erase_if(waiting, [&](std::size_t i) { return answers[i].outcome.completed(); });
   }
   return answers;
 }
 
 void take_canaries(Journal& journal, const Server& server) {
-  const Work work(journal, server, "operations/canaries");
   const std::vector<Case> cases = canary_cases(journal.plan().quick);
-  Drill drill{.name = "canaries", .began = now(), .kind = DrillKind::canaries};
-  drill.injected = drill.struck = drill.released = drill.began;
-  drill.gauge = first_gauge(journal.plan(), work, server, cases.front());
-  const Duration patience = 4 * drill.gauge.patience;
-  drill.canaries = ask_with_retries(work, server, cases, 1, patience);
   const auto failed = [](const Answer& answer) { return !answer.outcome.completed(); };
-  if (2 * std::ranges::count_if(drill.canaries, failed) > std::ssize(cases)) {
+  Drill drill;
+  const auto mostly_failed = [&] {
+    return 2 * std::ranges::count_if(drill.canaries, failed) > std::ssize(cases);
+  };
+  const auto [work, crash] =
+      run_unit(journal, server, "operations/canaries", [&](const Work& attempt) {
+        drill = {.name = "canaries", .began = now(), .kind = DrillKind::canaries};
+        drill.injected = drill.struck = drill.released = drill.began;
+        drill.gauge = first_gauge(journal.plan(), attempt, server, cases.front());
+        const Duration patience = 4 * drill.gauge.patience;
+        drill.canaries = ask_with_retries(attempt, server, cases, 1, patience);
+        if (mostly_failed()) return;
+        // In a batch and from the cache: how far an undisturbed server differs from itself.
+        for (int i = 0; const Answer& again :
+                        ask_with_retries(attempt, server, cases, shared_streams, patience))
+          drill.after.push_back(mark_of(drill.canaries, i++, again));
+      });
+  if (mostly_failed()) {
     throw Down(
         outage_of(server, "it failed most requests before any drill: " +
                               describe(std::ranges::find_if(drill.canaries, failed)->outcome)));
   }
-  // In a batch and from the cache: how far an undisturbed server differs from itself.
-  for (int i = 0;
-       const Answer& again : ask_with_retries(work, server, cases, shared_streams, patience))
-    drill.after.push_back(mark_of(drill.canaries, i++, again));
+  if (crash) throw Down(outage_of(server, "it stopped generating before any drill: " + *crash));
   drill.steady = true;
   drill.ended = now();
   work.finish({std::move(drill)});

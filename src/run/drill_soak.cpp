@@ -1,6 +1,7 @@
 // The soak. Its requests go to disk as they end, and each window leaves only a small summary, as a
 // unit of work of its own. So it takes the same memory at any length, and can be resumed.
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/units.hpp"
@@ -8,10 +9,22 @@
 #include "io/progress.hpp"
 #include "measure/downtime.hpp"
 #include "measure/trend.hpp"
+#include "plan/load_limits.hpp"
+#include "run/comeback.hpp"
 #include "run/scene.hpp"
 
 namespace shakedown {
 namespace {
+
+constexpr const char* soak_unit = "operations/soak";
+
+std::optional<Instant> latest_restart(const PlatformEvidence& own) {
+  std::optional<Instant> latest;
+  for (const Interruption& each : own.interruptions) {
+    if (each.unit == soak_unit && !each.stayed_up) latest = each.began;
+  }
+  return latest;
+}
 
 // With at most a thousand of them, the summaries are bounded too.
 Duration window_length(Duration soak) {
@@ -42,19 +55,65 @@ bool watch_window(Scene& scene, Duration length, Duration soak) {
     return scene.has_exited() || scene.watch->broken_in_a_row() >= 3 ||
            now() - scene.watch->last_right() > scene.gauge().patience * 3 / 2;
   };
-  while (now() < end && !is_down()) pause_for(std::min<Duration>(20ms, end - now()));
+  while (now() < end && !is_down()) scene.rest(std::min<Duration>(20ms, end - now()));
   if (!is_down()) return true;
   const Duration by_others =
       std::clamp(soak, scene.grace(), std::max(scene.grace(), scene.reload_limit()));
-  return scene.await_service(scene.server.process ? 2 * scene.gauge().patience : by_others);
+  const Duration limit = scene.server.process ? 2 * scene.gauge().patience : by_others;
+  return scene.await_service(has_path(scene.server) ? std::max(limit, outage_timeout(scene.plan()))
+                                                    : limit);
 }
 
-void close_window(Scene& scene, bool last) {
+// What the soak must do over, if the window is set aside.
+enum class Redo { nothing, window, whole_soak };
+
+bool shows_own_fault(const Drill& window) {
+  return !window.steady || std::ranges::any_of(window.relaunches, &Relaunch::exited) ||
+         std::ranges::count(window.pulses, Sight::wrong, &Pulse::sight) > 0;
+}
+
+// Where nothing proves that the server stayed up, it may have crashed. The soak then begins anew,
+// once, so that a crash that recurs is seen again.
+std::optional<Interruption> interruption_of(const Scene& scene, const EngineState& engine) {
+  const Drill& window = scene.drill;
+  if (shows_own_fault(window)) return std::nullopt;
+  const Continuity continuity = scene.server.platform.deployment.replicas > 1
+                                    ? Continuity::unknown
+                                    : scene.work.with_symptoms([&](const PathSymptoms& seen) {
+                                        return continuity_between(seen.engine, engine);
+                                      });
+  if (continuity == Continuity::restarted) return std::nullopt;
+  if (const Duration paused = scene.journal.pauses.total() - scene.paused_before; paused > 0s)
+    return Interruption{Disturbance::own_pause, soak_unit, window.began, paused, "", true};
+  const std::optional<DisturbanceSign> sign = blackout_in(window);
+  if (!sign || !has_path(scene.server)) return std::nullopt;
+  // A server that hangs stays up too.
+  const bool is_proven = continuity == Continuity::stayed_up && sign->kind != Disturbance::silence;
+  if (!is_proven && latest_restart(scene.journal.evidence.of(scene.server.platform.name)))
+    return std::nullopt;
+  return Interruption{sign->kind,  soak_unit, sign->began, sign->ended - sign->began,
+                      sign->error, is_proven};
+}
+
+Redo close_window(Scene& scene, bool last) {
+  // What was in flight during a pause belongs to the same window.
+  if (scene.journal.pauses.total() > scene.paused_before && scene.drill.steady)
+    scene.drill.steady = scene.await_service(scene.grace());
   Drill& window = scene.drill;
   window.resident_bytes = resident_bytes_of(scene.server);
   if (last) scene.watch->stop();
   scene.watch->hand_over(window);
   window.ended = now();
+  window.injected = window.struck = window.released = window.began;
+  const EngineState engine = read_engine_state(scene.server);
+  const std::optional<Interruption> interruption =
+      last ? std::nullopt : interruption_of(scene, engine);
+  const auto denied = scene.work.with_symptoms([&](PathSymptoms& seen) {
+    seen.engine = engine;
+    return std::exchange(seen.finder, {}).denied();
+  });
+  if (denied) require_valid_key(scene.server, *denied);
+  scene.paused_before = scene.journal.pauses.total();
   window.pulse_s = median_pulse(window.pulses);
   window.spots.sent = static_cast<int>(window.pulses.size());
   for (const Pulse& pulse : window.pulses) {
@@ -62,10 +121,18 @@ void close_window(Scene& scene, bool last) {
       window.spots.bad.push_back(pulse);
   }
   window.pulses = thinned(window.pulses, true);
-  window.injected = window.struck = window.released = window.began;
-  scene.journal.note(scene.server.platform, "operations/soak window", window);
+  const Platform& platform = scene.server.platform;
+  if (interruption) {
+    say(fmt::format("{}: {}; {}", platform.name, describe(*interruption),
+                    interruption->stayed_up ? "that time does not count" : "the soak begins anew"));
+    scene.journal.note(platform, "interruption", *interruption);
+  } else {
+    scene.journal.note(platform, "operations/soak window", window);
+  }
   window =
       Drill{.name = window.name, .began = window.ended, .kind = window.kind, .gauge = window.gauge};
+  if (!interruption) return Redo::nothing;
+  return interruption->stayed_up ? Redo::window : Redo::whole_soak;
 }
 
 // A cache that is filling up looks just like a leak, but stops when nothing new comes in.
@@ -93,7 +160,7 @@ bool watch_windows(Scene& scene, Duration soak, Duration done) {
   Progress progress(fmt::format("{}: soaking for {}", scene.server.platform.name,
                                 format_seconds(to_seconds(soak))),
                     to_seconds(soak));
-  const Instant start = scene.drill.began - done;
+  Instant start = scene.drill.began - done;
   const Duration exam_gap = std::max(std::clamp<Duration>(soak / 6, 3s, 10min), soak / 200);
   Instant asked = now();
   Instant next_exam = asked + exam_gap;
@@ -112,7 +179,12 @@ bool watch_windows(Scene& scene, Duration soak, Duration done) {
       scene.drill.after = exam.get();
       next_exam = now() + std::max(exam_gap, 10 * (now() - asked));
     }
-    close_window(scene, false);
+    const Instant began = scene.drill.began;
+    const Redo redo = close_window(scene, false);
+    if (redo == Redo::window) start += scene.drill.began - began;
+    if (redo == Redo::whole_soak) start = scene.drill.began;
+    // An exam that the interruption ran into says nothing.
+    if (redo != Redo::nothing && exam.valid()) exam.get();
     progress.set(to_seconds(now() - start));
   }
   return true;
@@ -123,8 +195,12 @@ bool examine_at_end(Scene& scene, Duration soak) {
   for (int round = 0; round < 2; ++round) {
     scene.drill.after = scene.examine();
     const bool unanswered = scene.grade(scene.drill.after).rightness == Rightness::unknown;
-    if (!watch_window(scene, 0s, soak)) return false;
-    if (!unanswered) break;
+    scene.drill.steady = watch_window(scene, 0s, soak);
+    if (!scene.drill.steady) return false;
+    const bool disturbed =
+        scene.journal.pauses.total() > scene.paused_before || scene.watch->has_failed_pulse();
+    if (disturbed && round == 0) close_window(scene, false);
+    if (!unanswered && !disturbed) break;
   }
   return true;
 }
@@ -134,13 +210,18 @@ bool examine_at_end(Scene& scene, Duration soak) {
 void run_soak(Journal& journal, Server& server, const PlannedDrill& planned, const Gauge& gauge) {
   const Duration soak = soak_length(journal.plan());
   Duration done{};
-  for (const Drill& drill : journal.evidence.of(server.platform.name).drills) {
-    if (drill.kind == DrillKind::soak && !drill.repeats) done += drill.ended - drill.began;
+  const PlatformEvidence& own = journal.evidence.of(server.platform.name);
+  for (const Drill& drill : own.drills) {
+    if (drill.kind == DrillKind::soak && !drill.repeats && drill.began > latest_restart(own))
+      done += drill.ended - drill.began;
   }
-  Scene scene(journal, server, planned, gauge);
+  Scene scene(journal, server, Work(journal, server, soak_unit), planned, gauge);
   scene.begin_watch();
   const bool up =
       watch_windows(scene, soak, done) && send_repeats(scene, soak) && examine_at_end(scene, soak);
+  // Throws if it is the network that stays down.
+  if (!up && has_path(server))
+    halt_unless_platform_failed(server, await_generation(server, 0s).last);
   scene.drill.steady = up;
   scene.drill.action = fmt::format("kept up {} requests a second", format_number(gauge.rate));
   close_window(scene, true);

@@ -1,69 +1,27 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "io/tenant_keys.hpp"
+#include "plan/load_limits.hpp"
 #include "probe/cases.hpp"
 #include "run/below_server.hpp"
+#include "run/forecast.hpp"
 #include "run/imports.hpp"
 #include "run/launch.hpp"
 #include "run/monitor.hpp"
 #include "run/pilot.hpp"
 #include "run/provenance.hpp"
 #include "run/rounds.hpp"
-#include "run/sampling.hpp"
 #include "run/stages.hpp"
-#include "run/stored_choices.hpp"
 #include "run/stored_reference.hpp"
 #include "run/toggles.hpp"
 
 namespace shakedown {
 namespace {
-
-// Sizes the sample that a platform would get at once, were its context and logprobs ample.
-Forecast forecast_correctness(const Pilot& pilot, const Platform& platform) {
-  Evidence evidence{.run = pilot.header};
-  evidence.platforms[platform.name].profile = Profile{.context = 1 << 24, .top_logprobs = 1};
-  const Pool pool = pool_of(pilot.workload, pilot.plan.seed);
-  Forecast forecast;
-  int longest = 0;
-  int streams = 1;
-  for (const Batch& batch : next_batches(evidence, pool, platform, true)) {
-    for (const Case& asked : batch) {
-      ++forecast.most_requests;
-      longest = std::max(longest, asked.length);
-      streams = std::max(streams, asked.streams);
-      forecast.seconds += assumed_token_seconds * asked.max_tokens / std::min(asked.streams, 4);
-    }
-  }
-  const Role role = role_of(pilot.plan, platform);
-  forecast.fewest_requests = role == Role::baseline ? forecast.most_requests : 8;
-  forecast.what = fmt::format("greedy answers at up to {}, stopping once the result is clear",
-                              counted(streams, "stream"));
-  if (keeps_choices(pilot.plan) && role == Role::candidate) {
-    // Nearly half of them are asked twice.
-    forecast.most_requests += forecast.most_requests / 2;
-    forecast.seconds *= 2;
-    forecast.what = fmt::format(
-        "greedy answers at up to {}, kept for a later run{}", counted(streams, "stream"),
-        lacks_scorer(pilot.plan) ? ", since nothing can score them now" : "");
-  }
-  if (longest > 0) forecast.what += fmt::format("; prompts of up to {} tokens", longest);
-  if (role != Role::reference) return forecast;
-  const int others = static_cast<int>(pilot.plan.platforms.size()) - 1;
-  return {fmt::format("scores the others' answers, {} at a time, and gives some of its own",
-                      is_shared(pilot.plan, platform) ? shared_streams : 4),
-          32 * others, 4 * forecast.most_requests * others, forecast.seconds * others};
-}
-
-Forecast forecast_stage(const Pilot& pilot, const Platform& platform, Stage stage) {
-  const Plan& plan = pilot.header.plan;
-  if (stage == Stage::capability) return forecast_capability(plan, platform);
-  if (stage == Stage::performance) return forecast_performance(plan, platform);
-  if (stage == Stage::operations) return forecast_operations(plan, platform);
-  return forecast_correctness(pilot, platform);
-}
 
 std::string workload_name(const WorkloadFacts& workload) {
   if (workload.name.empty()) return "built-in prompts";
@@ -86,6 +44,25 @@ void describe_start(const Platform& platform, std::vector<std::string>& lines) {
     lines.emplace_back("  stops it: SIGTERM to all its processes, and SIGKILL 10 s later");
 }
 
+std::string outlay_in_words(const Platform& platform, const Outlay& outlay) {
+  const std::optional<double> price = price_of(platform, outlay.input_tokens, outlay.output_tokens);
+  return fmt::format("  in all: up to about {} requests and {} tokens{}",
+                     format_count(outlay.requests),
+                     format_count(outlay.input_tokens + outlay.output_tokens),
+                     price ? fmt::format(", which cost {:.2f} at its prices", *price) : "");
+}
+
+std::string budget_in_words(const Plan& plan) {
+  std::vector<std::string> parts;
+  if (plan.budget.time) parts.push_back(format_seconds(to_seconds(*plan.budget.time)));
+  if (plan.budget.tokens) parts.push_back(format_count(*plan.budget.tokens) + " tokens");
+  if (const auto spend = spend_budget(plan))
+    parts.push_back(
+        fmt::format("a spend of {:.2f}{}", *spend, plan.budget.spend ? "" : " (the default)"));
+  return parts.empty() ? "Budget: none; `budget` sets a time, tokens or spend"
+                       : "Budget: the run stops at " + join(parts, ", or at ");
+}
+
 // Returns the seconds that it would take.
 double describe_server(const Pilot& pilot, const Platform& platform,
                        std::vector<std::string>& lines) {
@@ -94,6 +71,10 @@ double describe_server(const Pilot& pilot, const Platform& platform,
   describe_start(platform, lines);
   lines.push_back("  contacts: " +
                   (platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url));
+  if (is_metered(platform)) lines.push_back("  " + hosted_in_words(plan, platform));
+  for (const std::string& line :
+       describe_keys(pilot.plan, *find_platform(pilot.plan, platform.name)))
+    lines.push_back("  " + line);
   for (const std::string& line : describe_sources(platform)) lines.push_back("  " + line);
   if (selected(plan, Stage::toggles)) {
     for (const std::string& line : describe_toggles(plan, platform, seconds))
@@ -115,6 +96,7 @@ double describe_server(const Pilot& pilot, const Platform& platform,
     lines.push_back(fmt::format("  then, to compare its speed: {} rounds at each of 2 to 4 loads",
                                 rounds_at_a_load(plan)));
   }
+  lines.push_back(outlay_in_words(platform, outlay_of(pilot, platform)));
   return seconds;
 }
 
@@ -137,6 +119,7 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
                                 plan.reference_run));
   }
   double seconds = 0;
+  double disk_bytes = 0;
   std::vector<std::string> lacks;
   for (const std::string& name : pilot.platforms) {
     const Platform& platform = *find_platform(plan, name);
@@ -152,11 +135,15 @@ std::vector<std::string> describe_pilot(const Pilot& pilot) {
     check_equipment(plan, platform, false);
     std::ranges::move(describe_below_server(plan, platform), std::back_inserter(lines));
     if (has_server(platform) && serves) seconds += describe_server(pilot, platform, lines);
+    disk_bytes += outlay_of(pilot, platform).disk_bytes;
   }
   if (serves) {
     lines.push_back(fmt::format("Time: roughly {} at {} a token, plus launches",
                                 format_seconds(seconds), format_seconds(assumed_token_seconds)));
+    lines.push_back(fmt::format("Disk: up to about {}", format_bytes(disk_bytes)));
+    lines.push_back(budget_in_words(plan));
   }
+  if (!plan.left_out.empty()) lines.push_back("Left out by --only: " + join(plan.left_out));
   if (!lacks.empty()) lines.emplace_back("It could not start on this host yet:");
   std::ranges::move(lacks, std::back_inserter(lines));
   lines.push_back(

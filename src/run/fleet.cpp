@@ -1,17 +1,32 @@
 #include "run/fleet.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "io/progress.hpp"
+#include "measure/fingerprint.hpp"
+#include "plan/load_limits.hpp"
+#include "run/ask.hpp"
+#include "run/identity.hpp"
 #include "run/launch.hpp"
 #include "run/monitor.hpp"
+#include "run/other_users.hpp"
 #include "run/provenance.hpp"
 #include "run/work.hpp"
 
 namespace shakedown {
 namespace {
+
+// An accident must not undo a verdict that stands.
+[[noreturn]] void refuse_unchecked(const Platform& platform, const std::string& cause) {
+  throw UsageError(platform.where,
+                   fmt::format("{} is finished, but can't be checked for changes: {}",
+                               platform.name, printable(cause, 300)),
+                   "Bring it back. To see the stored verdict, use `shakedown judge DIR`.");
+}
 
 // For a server that has stopped generating.
 std::string lie_of(const Server& server) {
@@ -23,8 +38,9 @@ std::string lie_of(const Server& server) {
 
 }  // namespace
 
-Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only)
-    : plan_(std::move(plan)), names_(std::move(names)) {
+Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only, const Consumed& before)
+    : plan_(std::move(plan)), names_(std::move(names)), spending_(plan_, before) {
+  spending_.apply_limits(plan_);
   if (chat_only) plan_.workload.api = Api::chat;
   for (const std::string& name : names_) {
     const std::vector<Lacking> lacks = check_settings(plan_, *find_platform(plan_, name));
@@ -38,6 +54,33 @@ Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only)
   for (const std::string& name : names_) {
     if (running_.contains(name) && running_[name]->profile.api != plan_.workload.api) contact(name);
   }
+  for (const auto& [name, server] : running_) settle_load(*server);
+  spending_.apply_limits(plan_);
+  for (const auto& [name, server] : running_) refuse_if_in_use(plan_, *server, idle_states_[name]);
+}
+
+// How much load a server may get depends on what it turns out to be.
+void Fleet::settle_load(Server& server) {
+  Platform& platform = *std::ranges::find(plan_.platforms, server.platform.name, &Platform::name);
+  if (role_of(plan_, platform) != Role::candidate) return;
+  for (const std::string& name : {plan_.reference, plan_.baseline}) {
+    const Platform* other = find_platform(plan_, name);
+    if (other != nullptr && other->launch.empty() && !other->url.empty() &&
+        same_server(plan_, platform) == nullptr && is_same_server(server, *other, running(name))) {
+      platform.same_server_as = name;
+      say(fmt::format("{}: it is the same server as {}", platform.name, name));
+    }
+  }
+  limit_load(plan_, platform, server.hosted_sign);
+  if (is_metered(platform))
+    say(fmt::format("{}: {}", platform.name, hosted_in_words(plan_, platform)));
+  server.platform = platform;
+  server.shared = is_shared(plan_, platform);
+  server.most_streams = most_streams(plan_, platform);
+}
+
+const Server* Fleet::running(const std::string& name) const {
+  return running_.contains(name) ? running_.at(name).get() : nullptr;
 }
 
 void Fleet::contact(const std::string& name) {
@@ -48,42 +91,70 @@ void Fleet::contact(const std::string& name) {
   }
   running_.erase(name);
   try {
-    running_.emplace(name, bring_up(plan_, platform, nullptr, std::nullopt));
+    find_metrics(
+        *running_.emplace(name, bring_up(plan_, platform, nullptr, std::nullopt, meter_of(name)))
+             .first->second);
   } catch (const Down& down) {
     outages_[name] = down.outage;
+  } catch (const Halted& halted) {
+    halts_[name] = halted.halt;
   }
 }
 
 void Fleet::enter(Journal& journal) {
   journal_ = &journal;
+  for (const std::string& name : names_) {
+    if (is_finished(journal.evidence, name)) finished_before_.insert(name);
+  }
   for (const auto& [name, outage] : std::exchange(outages_, {})) record_outage(name, outage);
-  for (const auto& [name, server] : running_) record_profile(*server);
+  for (const auto& [name, halt] : std::exchange(halts_, {})) record_halt(name, halt);
   for (const std::string& name : names_) {
     const auto& outage = journal.evidence.of(name).outage;
     if (outage && outage->died) outages_[name] = *outage;
   }
+  // Each is known again before any gets new work.
+  const auto first = std::ranges::find_if(plan_.stages, needs_server);
+  for (const auto& [name, server] : running_) visit(name, *first, {});
 }
 
-void Fleet::record_profile(const Server& server) {
+// Old evidence and new must be about the same thing.
+void Fleet::meet(const Server& server) {
   const Platform& platform = server.platform;
-  const Profile& profile = server.profile;
-  // Old evidence and new must be about the same thing.
-  const auto& before = journal_->evidence.of(platform.name).profile;
-  if (before && (before->model != profile.model || before->version != profile.version ||
-                 before->api != profile.api)) {
-    throw UsageError(
-        platform.where,
-        fmt::format("{} served {} {} earlier in this run, and serves {} {} now", platform.name,
-                    before->model, before->version, profile.model, profile.version),
-        "Put that server back, or start a new run.");
+  if (const auto& before = journal_->evidence.of(platform.name).profile) {
+    const std::string change = change_in_profile(*before, server.profile);
+    if (!change.empty()) refuse_change(platform, change);
   }
-  journal_->note(platform, "profile", profile);
   record_provenance(*journal_, plan_, platform, server.port);
-  profiles_[platform.name] = profile;
-  plan_.workload.api = profile.api;
+  journal_->note(platform, "profile", server.profile);
+  profiles_[platform.name] = server.profile;
+  plan_.workload.api = server.profile.api;
+  recognize(*journal_, server);
+}
+
+void Fleet::record_halt(const std::string& name, const Halt& halt) {
+  const Platform& platform = *find_platform(plan_, name);
+  halts_[name] = halt;
+  if (!finished_before_.contains(name)) journal_->note(platform, "halt", halt);
+  if (halt.cause == HaltCause::key) {
+    throw Stopped(platform.where, fmt::format("{}: {}", name, printable(describe(halt), 300)),
+                  fmt::format("Export a valid key as {}, or in the variable that its headers or "
+                              "tenants name. Then run again with --resume.",
+                              key_variable(platform)));
+  }
+  if (finished_before_.contains(name)) refuse_unchecked(platform, describe(halt));
+  say(fmt::format("{}: stopped: {}", name, describe(halt)));
+}
+
+void Fleet::unless_halted(const std::string& name, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Halted& halted) {
+    record_halt(name, halted.halt);
+  }
 }
 
 void Fleet::record_outage(const std::string& name, Outage outage) {
+  if (finished_before_.contains(name)) refuse_unchecked(*find_platform(plan_, name), outage.cause);
   say(fmt::format("{}: down: {}", name, outage.cause));
   journal_->note(*find_platform(plan_, name), "outage", outage);
   // What changed matters most where the change keeps the server from starting.
@@ -97,9 +168,10 @@ Server& Fleet::server_for(const std::string& name) {
   if (launched_ && launched_->platform.name == name) return *launched_;
   launched_.reset();
   const auto known = profiles_.contains(name) ? std::optional(profiles_[name]) : std::nullopt;
-  launched_ = bring_up(plan_, *find_platform(plan_, name), journal_, known);
+  launched_ = bring_up(plan_, *find_platform(plan_, name), journal_, known, meter_of(name));
+  find_metrics(*launched_);
   launch_times_[name] = launched_->launch_time;
-  if (!known) record_profile(*launched_);
+
   return *launched_;
 }
 
@@ -111,8 +183,17 @@ void Fleet::visit(const std::string& name, Stage stage, const std::function<void
   try {
     Server& server = server_for(name);
     was_up = true;
-    const Monitor monitor(*journal_, server);
+    std::optional<Monitor> monitor;
+    if (work || server.process) monitor.emplace(*journal_, server);
+    if (!has_met(name)) meet(server);
+    if (!work) return;
+    // The cancellation probe may leave work behind, so there is no look after that stage.
+    if (alone && running_.contains(name) &&
+        !journal_->evidence.of(name).features.contains(Feature::cancellation))
+      refuse_if_in_use(plan_, server, idle_states_[name]);
     work(server);
+  } catch (const Halted& halted) {
+    record_halt(name, halted.halt);
   } catch (Down& down) {
     down.outage.died = was_up && role_of(plan_, *find_platform(plan_, name)) == Role::candidate;
     down.outage.stage = stage;

@@ -1,17 +1,22 @@
 #include "run/imports.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 #include <set>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "io/files.hpp"
 #include "io/inputs.hpp"
+#include "plan/requirements.hpp"
 #include "readers/collectives.hpp"
 #include "readers/results.hpp"
 #include "readers/training.hpp"
+#include "run/identity.hpp"
+#include "store/load.hpp"
 #include "store/storage_file.hpp"
 #include "workload/saved_text.hpp"
 
@@ -66,8 +71,9 @@ struct Importer {
     for (const auto reader : evidence_readers) {
       std::vector<Record> records = reader(text, typed);
       if (records.empty()) continue;
-      if (seen.insert(std::hash<std::string>{}(text)).second)
-        std::ranges::move(records, std::back_inserter(imports.records[platform.name]));
+      if (!seen.insert(std::hash<std::string>{}(text)).second) return true;
+      std::ranges::move(records, std::back_inserter(imports.records[platform.name]));
+      imports.digests[platform.name] = mix(imports.digests[platform.name], text);
       return true;
     }
     return false;
@@ -121,30 +127,32 @@ Imports read_imports(const Plan& plan, const std::vector<std::string>& platforms
 }
 
 void settle_imported_stages(const Imports& imports, Plan& plan) {
-  const auto is_selected = [&](Stage stage) { return selected(plan, stage); };
-  if (std::ranges::any_of(plan.platforms, has_server) ||
-      !std::ranges::all_of(Plan{}.stages, is_selected) || imports_any<ImportedRun>(imports))
-    return;
   for (const auto& [stage, imported] :
-       {std::pair{Stage::fabric, imports_any<CollectiveLog>(imports)},
+       {std::pair{Stage::performance, imports_any<ImportedRun>(imports)},
+        {Stage::fabric, imports_any<CollectiveLog>(imports)},
         {Stage::training, imports_any<TrainingLog>(imports)},
         {Stage::storage, imports_any<StorageRun>(imports)}}) {
-    if (!imported) continue;
-    std::erase_if(plan.stages, needs_server);
-    if (!is_selected(stage)) plan.stages.push_back(stage);
+    if (imported) plan.stage_choice.imported.push_back(stage);
   }
+  select_stages(plan);
 }
 
 void record_imports(Journal& journal, const Imports& imports) {
+  const std::vector<StoredUnit> units = stored_units(journal.folder);
   for (const auto& [name, records] : imports.records) {
-    if (!journal.evidence.of(name).imported.empty() ||
-        !journal.evidence.of(name).collective_logs.empty() ||
-        !journal.evidence.of(name).training_logs.empty())
+    const std::string key = fmt::format("imported {:016x}", imports.digests.at(name));
+    const auto earlier = std::ranges::find_if(units, [&, &platform = name](const StoredUnit& unit) {
+      return unit.finished && unit.platform == platform && unit.key.starts_with("imported");
+    });
+    if (earlier != units.end()) {
+      // Format 1 has no digest.
+      if (!key.starts_with(earlier->key))
+        refuse_change(*find_platform(journal.plan(), name), "its `evidence` files are others");
       continue;
-    if (!journal.evidence.of(name).storage.empty()) continue;
+    }
     std::vector<Entry> entries;
     for (const Record& record : records) entries.push_back({name, record});
-    journal.finish(journal.recorder.begin_unit(name, "imported"), std::move(entries));
+    journal.finish(journal.recorder.begin_unit(name, key), std::move(entries));
   }
 }
 

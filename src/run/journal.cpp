@@ -1,5 +1,7 @@
 #include "run/journal.hpp"
 
+#include <algorithm>
+
 #include "store/load.hpp"
 
 namespace shakedown {
@@ -8,7 +10,8 @@ Journal::Journal(std::filesystem::path run_folder, Workload prompts)
     : folder(std::move(run_folder)),
       workload(std::move(prompts)),
       recorder(folder),
-      evidence(load_evidence(folder)) {}
+      evidence(load_evidence(folder)),
+      pauses(std::clamp<Duration>(plan().operations.patience.value_or(2s) / 2, 250ms, 1s)) {}
 
 void Journal::finish(std::int64_t unit, std::vector<Entry> entries) {
   recorder.finish_unit(unit, entries);

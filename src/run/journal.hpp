@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "evidence/evidence.hpp"
+#include "io/own_pauses.hpp"
 #include "store/recorder.hpp"
 #include "workload/workload.hpp"
 
@@ -24,6 +25,8 @@ struct Journal {
   Workload workload;
   Recorder recorder;
   Evidence evidence;
+  OwnPauses pauses;
+  std::map<std::string, int> repeats_for_silence;  // By platform.
 };
 
 }  // namespace shakedown

@@ -1,6 +1,7 @@
 #include "run/launch.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -9,11 +10,16 @@
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
+#include "io/tenant_keys.hpp"
 #include "io/tls.hpp"
+#include "io/usage_meter.hpp"
+#include "measure/disturbance.hpp"
+#include "plan/load_limits.hpp"
 #include "probe/handshake.hpp"
+#include "probe/hosted.hpp"
+#include "run/ask.hpp"
 #include "run/monitor.hpp"
 #include "run/provenance.hpp"
-#include "run/work.hpp"
 
 namespace shakedown {
 namespace {
@@ -49,12 +55,18 @@ void choose_address(const Plan& plan, Server& server) {
   server.plan_folder = plan.folder;
   const std::string url = platform.url.empty() ? "http://127.0.0.1:{port}" : platform.url;
   server.endpoint = make_endpoint(platform, replace_all(url, "{port}", server.port), plan.timeouts);
+  server.endpoint.withheld = withheld_headers(plan, platform);
+  server.hosted_sign = hosted_by_name(server.endpoint.url.host);
 }
 
 // What `apply` replaces may well be serving until then.
 void start_unless_taken(Journal& journal, Server& server) {
   if (!server.platform.launch.empty()) refuse_if_taken(server);
   start_server(journal, server);
+}
+
+void note_hosted_sign(Server& server, const Exchange& exchange) {
+  if (server.hosted_sign.empty()) server.hosted_sign = hosted_by_reply(exchange);
 }
 
 // The list of models is optional. It also shows whether the API is under /v1.
@@ -69,6 +81,7 @@ Outcome list_models(Server& server) {
     if (server.profile.unversioned) listing = std::move(bare);
     if (!server.profile.unversioned) server.endpoint.url.version = version;
   }
+  note_hosted_sign(server, listing);
   read_models(listing.reply.body, server.profile);
   const std::vector<std::string>& models = server.profile.listed_models;
   if (server.profile.model.empty() && models.size() > 1) {
@@ -83,7 +96,8 @@ Outcome list_models(Server& server) {
 
 Outcome try_contact(const Plan& plan, bool known, Server& server) {
   if (server.profile.unversioned) server.endpoint.url.version.clear();
-  const Link link = open_link(server, {});
+  const Link link =
+      plain_link(server, [&](const Exchange& each) { note_hosted_sign(server, each); });
   if (known) return greet(link).outcome;
   Outcome listing = list_models(server);
   if (listing.status == 0 && !listing.timed_out()) return listing;
@@ -109,8 +123,7 @@ void refuse_if_mistaken(const Server& server, const Outcome& outcome) {
         fmt::format("This went through {}. Check its login, and that the server is running. To go "
                     "direct, add {} to no_proxy, or write `proxy: none`.",
                     describe(*proxy), server.endpoint.url.host));
-  if (outcome.status == 401 || outcome.status == 403)
-    refuse(fmt::format("Export a valid key as {}.", key_variable(platform)));
+  if (outcome.denied()) refuse(fmt::format("Export a valid key as {}.", key_variable(platform)));
   if (outcome.ending == Ending::untrusted)
     refuse(
         "Check that it is https and that the certificate names this host. Give a private authority "
@@ -169,14 +182,34 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
     server.endpoint.timeouts = plan.timeouts;
     if (outcome.completed()) return;
     if (!known) refuse_if_mistaken(server, outcome);
+    if (known && outcome.denied()) require_valid_key(server, "");
     if (server.process && server.process->exit_status()) explain_early_exit(server, known);
     if (outcome.status != 0 && !outcome.shed() && outcome.status != 502 && outcome.status != 404)
       deadline = std::min(deadline, now() + patience_after_launch);
     const bool is_invited_back =
         outcome.shed() && outcome.retry_after > 0s && now() + outcome.retry_after < last_retry;
-    if (now() >= deadline && !is_invited_back)
+    if (now() >= deadline && !is_invited_back) {
+      if (outcome.over_quota()) throw Halted({HaltCause::quota, describe(outcome)});
       throw Down(outage_of(server, silence_in_words(server, outcome, now() - began)));
+    }
     pause_for(is_invited_back ? std::max(wait, outcome.retry_after) : wait);
+  }
+}
+
+// A request that is lost here would pass for a feature that the server lacks.
+void learn_whole_profile(const Plan& plan, Server& server) {
+  const Profile negotiated = server.profile;
+  for (int tries = 0; tries < 3; ++tries) {
+    DisturbanceFinder finder;
+    server.profile = negotiated;
+    learn_profile(
+        patient_link(server, {.settled = [&](std::size_t /*place*/,
+                                             const Exchange& exchange) { finder.add(exchange); }}),
+        server.profile);
+    if (finder.denied()) require_valid_key(server, "");
+    if (!finder.lost() || !has_path(server)) return;
+    const Comeback back = await_generation(server, outage_timeout(plan));
+    if (!back.last.completed()) return halt_unless_platform_failed(server, back.last);
   }
 }
 
@@ -207,35 +240,26 @@ void check_address_is_free(const Plan& plan, const Platform& platform) {
 }
 
 std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform, Journal* journal,
-                                 const std::optional<Profile>& known) {
+                                 const std::optional<Profile>& known,
+                                 std::shared_ptr<UsageMeter> meter) {
   const Progress progress(
       platform.name + (is_started(platform) ? ": launching" : ": checking that it generates"), 0);
   auto server = std::make_unique<Server>(Server{platform, is_shared(plan, platform),
                                                 known.value_or(Profile{.model = platform.model})});
   choose_address(plan, *server);
+  server->endpoint.meter = std::move(meter);
+  server->most_streams = most_streams(plan, platform);
   const Instant began = now();
   if (is_started(platform)) start_unless_taken(*journal, *server);
   wait_until_generating(plan, known.has_value(), *server);
   server->launch_time = now() - began;
-  if (!known) learn_profile(patient(open_link(*server, {})), server->profile);
+  if (!known) learn_whole_profile(plan, *server);
   return server;
 }
 
 bool is_listening(const Server& server) {
   const Outcome outcome = Client(server.endpoint).ask({.route = Route::models}).outcome;
   return outcome.status != 0 && !is_from_proxy(server, outcome);
-}
-
-bool generates(const Server& server) {
-  const Link link = open_link(server, {});
-  for (Duration wait = 250ms;; wait *= 2) {
-    const Outcome outcome = greet(link).outcome;
-    if (outcome.completed()) return true;
-    // One that is only busy gets longer to work off its queue.
-    const bool exited = server.process && server.process->exit_status();
-    if (exited || outcome.timed_out() || wait > (outcome.shed() ? 8s : 1s)) return false;
-    pause_for(wait);
-  }
 }
 
 void revive(Journal& journal, Server& server) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "io/lacking.hpp"
+#include "run/comeback.hpp"
 #include "run/deploy.hpp"
 #include "run/journal.hpp"
 #include "run/server.hpp"
@@ -12,9 +13,10 @@ namespace shakedown {
 
 // Launches the platform if the plan says how, waits until it generates, and learns its profile
 // unless `known` gives it. Only a platform that is started needs the journal. Throws UsageError for
-// a wrong address, key or model, and Down.
+// a wrong address, key or model, Halted and Down.
 std::unique_ptr<Server> bring_up(const Plan& plan, const Platform& platform, Journal* journal,
-                                 const std::optional<Profile>& known);
+                                 const std::optional<Profile>& known,
+                                 std::shared_ptr<UsageMeter> meter = nullptr);
 
 // Refuses a platform that could never be brought up, without contacting it.
 // What only this host lacks is returned instead.
@@ -24,9 +26,6 @@ void check_address_is_free(const Plan& plan, const Platform& platform);
 
 // Whether anything replies at its address.
 bool is_listening(const Server& server);
-
-// Whether it generates, now or within a few seconds. A health route would prove nothing.
-bool generates(const Server& server);
 
 // For a server that has stopped generating: launches it again, or gives one that is not ours a
 // little time to come back. Throws Down.

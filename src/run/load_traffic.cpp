@@ -5,6 +5,8 @@
 #include "base/random.hpp"
 #include "io/clock.hpp"
 #include "probe/sizing.hpp"
+#include "run/deploy.hpp"
+#include "run/repeat.hpp"
 #include "run/work.hpp"
 
 namespace shakedown {
@@ -33,14 +35,19 @@ std::string sizing_platform(const Evidence& evidence) {
 void prepare_for_traffic(Journal& journal, Server& server) {
   const bool sized = traffic_facts(journal.workload).sized;
   if (!sized && !journal.plan().workload.traffic.forces_length.value_or(false)) return;
-  const Work work(journal, server, "traffic");
-  const Link link = patient(work.link());
+  std::optional<Sizing> sizing;
+  bool refuses = false;
   Profile& profile = server.profile;
-  if (sized && sizing_platform(journal.evidence) == server.platform.name) {
-    if (auto sizing = learn_sizing(link, journal.workload)) profile.sizing = sizing;
-  }
-  if (std::ranges::count(profile.refused_fields, "ignore_eos") == 0 && refuses_forced_length(link))
-    profile.refused_fields.emplace_back("ignore_eos");
+  const auto [work, crash] = run_unit(journal, server, "traffic", [&](const Work& attempt) {
+    const Link link = attempt.link();
+    if (sized && sizing_platform(journal.evidence) == server.platform.name)
+      sizing = learn_sizing(link, journal.workload);
+    refuses = std::ranges::count(profile.refused_fields, "ignore_eos") == 0 &&
+              refuses_forced_length(link);
+  });
+  if (crash) throw Down(outage_of(server, "it stopped generating before the load: " + *crash));
+  if (sizing) profile.sizing = sizing;
+  if (refuses) profile.refused_fields.emplace_back("ignore_eos");
   work.finish({profile});
 }
 

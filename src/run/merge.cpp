@@ -1,9 +1,14 @@
 #include "run/merge.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "judge/result.hpp"
+#include "measure/fingerprint.hpp"
+#include "plan/requirements.hpp"
+#include "store/format.hpp"
 #include "store/load.hpp"
 #include "store/recorder.hpp"
 
@@ -14,6 +19,7 @@ struct Share {
   std::string folder;
   std::vector<std::string> platforms;
   std::string without_steps;  // The reference, if an earlier run gave its ladder.
+  std::vector<std::string> failed;
 };
 
 void check_same_pilot(const Evidence& joined, const Evidence& other, const std::string& folder) {
@@ -33,6 +39,11 @@ void check_same_pilot(const Evidence& joined, const Evidence& other, const std::
   const auto& seen = other.reference().profile;
   if (known && seen && (known->model != seen->model || known->version != seen->version))
     refuse("reference's model or version");
+  const auto& prints = joined.reference().fingerprints;
+  const auto& others = other.reference().fingerprints;
+  if (!prints.empty() && !others.empty() &&
+      !change_in_answers(prints.front(), others.front()).empty())
+    refuse("reference, by its answers,");
 }
 
 // Notes in `joined` what has been taken, and from where.
@@ -56,11 +67,39 @@ Share take_share(Evidence& joined, const Evidence& other, const std::string& fol
     if (!taken.steps.empty()) share.without_steps = platform.name;
     if (taken.steps.empty()) taken.steps = evidence.steps;
     if (evidence.profile) taken.profile = evidence.profile;
+    if (taken.fingerprints.empty()) taken.fingerprints = evidence.fingerprints;
   }
   for (const Stage stage : other.plan().stages) {
     if (!selected(plan, stage)) plan.stages.push_back(stage);
   }
+  take_strictest(other.plan(), plan);
+  select_required_stages(plan);
+  for (const PlatformResult& platform : judge(other).platforms) {
+    if (platform.verdict == Verdict::not_qualified) share.failed.push_back(platform.name);
+  }
   return share;
+}
+
+void write_shares(const std::filesystem::path& out, const std::vector<Share>& shares) {
+  Recorder recorder(out);
+  for (const Share& share : shares)
+    recorder.copy_from(share.folder, share.platforms, share.without_steps);
+}
+
+// The first run's other settings hold for all, and might leave out the very test that one failed.
+void refuse_lost_failures(const std::vector<Share>& shares, const Result& result) {
+  for (const Share& share : shares) {
+    for (const std::string& name : share.failed) {
+      if (std::ranges::find(result.platforms, name, &PlatformResult::name)->verdict !=
+          Verdict::qualified)
+        continue;
+      throw UsageError(
+          share.folder,
+          fmt::format("{} is not qualified there, but would be under the first run's settings",
+                      name),
+          "Name that run first, or make the runs from one plan.");
+    }
+  }
 }
 
 }  // namespace
@@ -75,10 +114,15 @@ void merge_runs(const std::vector<std::string>& folders, const std::filesystem::
     shares.push_back(take_share(*joined, other, folder));
   }
   if (!joined) return;
+  const bool makes_folder = !std::filesystem::exists(out);
   Recorder::create(out, joined->run);
-  Recorder recorder(out);
-  for (const Share& share : shares)
-    recorder.copy_from(share.folder, share.platforms, share.without_steps);
+  try {
+    write_shares(out, shares);
+    refuse_lost_failures(shares, judge(load_evidence(out)));
+  } catch (const UsageError&) {
+    remove_evidence(out, makes_folder);
+    throw;
+  }
 }
 
 }  // namespace shakedown

@@ -1,5 +1,6 @@
 // Follows one log. A command's output goes to a file first, which is then followed like any other.
 #include <fmt/format.h>
+
 #include <map>
 
 #include "base/text.hpp"
@@ -36,9 +37,9 @@ class LogKeeper {
   // Keys are masked before a long line is cut, which could leave half of one.
   void add(std::string_view line, bool earlier) {
     ++lines_;
-    if (digest_.would_keep(line)) digest_.add(redacted(std::string(line)), now(), earlier);
+    if (digest_.would_keep(line)) digest_.add(redacted_output(std::string(line)), now(), earlier);
   }
-  void fail(const std::string& error) { error_ = printable(redacted(error), 300); }
+  void fail(const std::string& error) { error_ = printable(redacted_output(error), 300); }
   [[nodiscard]] const LogDigest& digest() const { return digest_; }
 
   // Returns whether more is waiting.

@@ -73,7 +73,7 @@ class SourcePoll {
     // One text that was understood, and one that was not.
     bool& has_raw = glance.error.empty() ? has_good_raw_ : has_bad_raw_;
     if (polling_.answered_before || glance.text.empty() || std::exchange(has_raw, true)) return;
-    sample_.raw = valid_utf8(whole_characters(redacted(std::move(glance.text)), raw_bytes));
+    sample_.raw = valid_utf8(whole_characters(redacted_output(std::move(glance.text)), raw_bytes));
     flush();
   }
 
@@ -107,7 +107,7 @@ Glance glance_at(std::string text, const Source& source) {
   if (!read || read->looks.empty()) {
     glance.error = read ? "it answered as " + read->formats.front() + ", but with no known reading"
                         : "its output is no telemetry that shakedown knows: " +
-                              printable(trim(redacted(glance.text.substr(0, 4096))), 80);
+                              printable(trim(redacted_output(glance.text.substr(0, 4096))), 80);
     return glance;
   }
   Look look = latest_look(*read);

@@ -1,5 +1,6 @@
 // The operations stage: the course that every drill takes, and their catalog.
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -11,6 +12,7 @@
 #include "run/burst.hpp"
 #include "run/launch.hpp"
 #include "run/load_traffic.hpp"
+#include "run/repeat.hpp"
 #include "run/stages.hpp"
 
 namespace shakedown {
@@ -62,13 +64,14 @@ bool regains_rate(Scene& scene) {
 }
 
 // Returns whether it left the server sound.
-bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, const Gauge& gauge) {
-  const Progress progress(fmt::format("{}: drill {}", server.platform.name, planned.name), 0);
-  Scene scene(journal, server, planned, gauge);
+bool play_drill(Scene& scene) {
+  const Journal& journal = scene.journal;
+  const Server& server = scene.server;
+  const PlannedDrill& planned = scene.planned;
   Drill& drill = scene.drill;
   const bool loads = allows_all_drills(journal.plan(), server.platform);
   const bool is_ramp = planned.kind == DrillKind::ramp;
-  if (loads && !is_ramp) measure_rate(scene, Leg::before, gauge.streams);
+  if (loads && !is_ramp) measure_rate(scene, Leg::before, scene.gauge().streams);
   scene.begin_watch();
   if (!is_ramp) pause_for(journal.plan().quick ? 1s : 3s);
   drill.injected = drill.struck = now();
@@ -89,8 +92,23 @@ bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, co
       drill.relaunches.push_back({now(), false, true, outage_of(server, "it was down again")});
     sound &= !scene.has_exited();
   }
-  scene.work.finish({std::move(drill)});
   return sound;
+}
+
+bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, const Gauge& gauge) {
+  const Progress progress(fmt::format("{}: drill {}", server.platform.name, planned.name), 0);
+  Drill drill;
+  bool sound = false;
+  const auto [work, crash] = run_unit(
+      journal, server, "operations/" + planned.name,
+      [&](const Work& attempt) {
+        Scene scene(journal, server, attempt, planned, gauge);
+        sound = play_drill(scene);
+        drill = std::move(scene.drill);
+      },
+      UnitKind::drill);
+  work.finish({std::move(drill)});
+  return sound && !crash;
 }
 
 // So that one fault is not counted against every later drill. Gives why they can't run, if so.
@@ -102,7 +120,7 @@ std::string mend(Journal& journal, Server& server, const Gauge& gauge, const std
     return "";
   }
   const PlannedDrill check{"check"};
-  Scene scene(journal, server, check, gauge);
+  Scene scene(journal, server, Work(journal, server, "operations/check"), check, gauge);
   for (const Instant end = now() + (2 * scene.grace()); now() < end; pause_for(500ms)) {
     if (scene.grade(scene.examine()).rightness == Rightness::right) return "";
   }
@@ -127,10 +145,7 @@ bool is_done(const std::vector<Drill>& drills, const PlannedDrill& planned) {
 // The drills force the length of answers, whatever the workload does.
 void learn_lengths(Journal& journal, Server& server, Duration patience) {
   prepare_for_traffic(journal, server);
-  const Endpoint endpoint = impatient(server, patience);
-  const Link link = patient({server.platform, server.profile, [&](const Request& request) {
-                               return Client(endpoint).ask(request);
-                             }});
+  const Link link = patient_link(server, {.patience = patience});
   auto& refused = server.profile.refused_fields;
   if (std::ranges::count(refused, "ignore_eos") == 0 && refuses_forced_length(link))
     refused.emplace_back("ignore_eos");

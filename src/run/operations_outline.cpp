@@ -38,15 +38,21 @@ Forecast forecast_operations(const Plan& plan, const Platform& platform) {
   }
   Forecast forecast;
   int count = 0;
+  double soak_seconds = 0;
   for (const PlannedDrill& drill : planned_drills(plan, platform)) {
     if (!drill.obstacle.empty()) continue;
     ++count;
     const double usual = plan.quick ? 8 : 40;
-    forecast.seconds += drill.kind == DrillKind::soak ? to_seconds(soak_length(plan)) : usual;
+    if (drill.kind == DrillKind::soak) soak_seconds = to_seconds(soak_length(plan));
+    forecast.seconds += drill.kind == DrillKind::soak ? soak_seconds : usual;
   }
   forecast.what = counted(count, "drill") + ", sized to the server";
   forecast.fewest_requests = static_cast<int>(forecast.seconds);
-  forecast.most_requests = static_cast<int>(std::min(2e9, 200 * forecast.seconds));
+  // The soak's rate is that of the background load and the pulses. The other drills flood it.
+  const double soak_rate =
+      5 + std::min(plan.workload.demand.value_or(50), plan.quick ? 20.0 : 50.0);
+  forecast.most_requests = static_cast<int>(
+      std::min(2e9, (200 * (forecast.seconds - soak_seconds)) + (soak_rate * soak_seconds)));
   return forecast;
 }
 

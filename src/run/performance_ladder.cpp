@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plan/load_limits.hpp"
 #include "run/performance_order.hpp"
 
 namespace shakedown {
@@ -10,13 +11,23 @@ namespace {
 // Timings stay in memory, and a limit that needs more is better left undecided.
 constexpr int largest_step = 1000000;
 
-std::vector<int> concurrencies(const Plan& plan, bool shared) {
-  if (shared) return {1, shared_streams};
+std::vector<int> unbounded_concurrencies(const Plan& plan) {
   std::set<int> given(plan.workload.concurrency.begin(), plan.workload.concurrency.end());
   if (!given.empty()) return {given.begin(), given.end()};
   // Powers of two alone would hide faults in padded batch sizes.
   if (plan.quick) return {1, 3, 8, 24, 64, 170, 450, 1200};
   return {1, 2, 3, 5, 8, 13, 24, 41, 64, 101, 160, 256, 410, 650, 1030, 1650, 2600, 4100};
+}
+
+std::vector<int> concurrencies(const LoadSubject& subject) {
+  if (subject.shared) return {1, shared_streams};
+  std::vector<int> steps = unbounded_concurrencies(subject.plan);
+  if (!subject.hosted) return steps;
+  // With a cap on its rate, more streams than this would only wait for their turn.
+  const int most =
+      std::max(hosted_streams, static_cast<int>(std::min(1e6, 30 * subject.rate_cap.value_or(0))));
+  std::erase_if(steps, [&](int streams) { return streams > most; });
+  return steps.empty() ? std::vector{most} : steps;
 }
 
 // The last steps that brought no real gain over the best one before them.
@@ -85,7 +96,7 @@ std::vector<StepOrder> planned_steps(const LoadSubject& subject) {
       std::min(plan.quick ? 2.5 : 20, climb_budget(plan, time_budget(subject, 0)) / 10);
   const double rounds = plan.quick ? 2 : 3;
   std::vector<StepOrder> orders;
-  for (const int streams : concurrencies(plan, subject.shared)) {
+  for (const int streams : concurrencies(subject)) {
     StepOrder order{.shape = {.streams = streams}, .usual_seconds = usual};
     order.fewest = std::max(plan.quick ? 4 : 8, whole_sessions(subject, streams, rounds));
     order.most = subject.shared
@@ -108,7 +119,8 @@ std::optional<StepOrder> next_climb(const Search& search) {
   const std::vector<StepOrder> orders = planned_steps(search.subject);
   const LoadStep& last = search.steps.back();
   if (last.purpose != Purpose::explore || !last.shape.closed() || rungs.size() >= orders.size() ||
-      has_seen_enough(search.plan, rungs))
+      has_seen_enough(search.plan, rungs) ||
+      is_held_by(search.subject.rate_cap, rungs.back().measure))
     return std::nullopt;
   StepOrder order = orders[rungs.size()];
   order.longest_seconds = climb_budget(search.plan, search.budget) - search.spent;
@@ -127,7 +139,8 @@ std::optional<StepOrder> next_climb(const Search& search) {
 
 std::optional<StepOrder> next_peak(const Search& search) {
   const LoadStep& last = search.steps.back();
-  if (!searches_rate(search.plan) || last.purpose != Purpose::explore || !last.shape.closed())
+  if (!searches_rate(search.plan) || search.subject.hosted || last.purpose != Purpose::explore ||
+      !last.shape.closed())
     return std::nullopt;
   const Rung* peak = peak_rung(search.rungs.closed);
   const std::optional<double> rate = modeled_rate(search.rungs.closed, search.plan.requirements);

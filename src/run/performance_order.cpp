@@ -21,7 +21,7 @@ std::optional<StepOrder> next_closed_try(const Search& search) {
   if (tries_left == 1) best = nullptr;
   std::optional<StepOrder> order =
       next_closed_confirmation(search, best != nullptr ? *best : closed.front());
-  if (order && search.subject.metered) order->least_seconds = search.plan.quick ? 3 : 15;
+  if (order && search.subject.has_power) order->least_seconds = search.plan.quick ? 3 : 15;
   return order;
 }
 

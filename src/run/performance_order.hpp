@@ -33,7 +33,9 @@ struct LoadSubject {
   bool shared = false;
   TrafficFacts traffic;
   std::optional<int> context;
-  bool metered = false;  // Its power is read, which takes a step of some seconds.
+  bool has_power = false;  // Its power is read, which takes a step of some seconds.
+  bool hosted = false;
+  std::optional<double> rate_cap;  // In requests a second.
 };
 
 // The seconds that one platform's stage may take, where a request alone takes `request_seconds`.

@@ -76,6 +76,7 @@ std::optional<StepOrder> next_prefill(const Search& search) {
     spent += carries_workload(step.purpose) ? 0 : seconds_of(step);
   // A ladder that the plan names may take all the time that is left.
   const bool named = search.plan.workload.load.context_ladder.has_value();
+  if (search.subject.hosted && !named) return std::nullopt;
   const double seconds =
       std::max(search.prefill_budget() - spent, named ? search.budget - search.spent : 0);
   const std::vector<ContextRow> lengths = context_rows(search.steps);
@@ -84,7 +85,7 @@ std::optional<StepOrder> next_prefill(const Search& search) {
             next_length(search, lengths, named ? seconds : seconds - (search.prefill_budget() / 3)))
       return order;
   }
-  return next_working_set(search, lengths, seconds);
+  return search.subject.hosted ? std::nullopt : next_working_set(search, lengths, seconds);
 }
 
 }  // namespace shakedown

@@ -1,12 +1,14 @@
 #include "run/performance_send.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/random.hpp"
 #include "io/clock.hpp"
 #include "io/drive.hpp"
 #include "io/progress.hpp"
+#include "io/usage_meter.hpp"
 #include "run/load_traffic.hpp"
 #include "run/performance_watch.hpp"
 #include "workload/synthetic.hpp"
@@ -27,21 +29,35 @@ void pace_trace(const Traffic& traffic, StepOrder& order) {
   if (shape.rate <= 0) shape.rate = own_rate * shape.speed;
 }
 
+// A repeat must not find its prompts in the cache.
+std::string fresh_name(const std::string& name, const Work& work) {
+  return work.attempt() == 0 ? name : fmt::format("{} {}", name, work.attempt());
+}
+
+void hold_to_cap(const Server& server, Shape& shape) {
+  const std::optional<double> cap = server.endpoint.meter->rate_cap();
+  if (!cap || shape.rate <= *cap) return;
+  if (shape.arrivals == Arrivals::trace) shape.speed *= *cap / shape.rate;
+  shape.rate = *cap;
+}
+
 LoadStep send_workload(const Journal& journal, const Server& server, const Work& work,
                        StepOrder order, const std::string& name) {
   // Steps that explore share their rows and their schedule, so that they differ only in load.
   const std::string draw = order.purpose == Purpose::explore ? "explore" : name;
-  const Traffic traffic(journal.workload, traffic_key(journal, server, name, draw));
+  const Traffic traffic(journal.workload,
+                        traffic_key(journal, server, fresh_name(name, work), draw));
   const TrafficFacts facts = traffic_facts(journal.workload);
   const double turns = facts.mean_turns;
   const bool whole_trace = order.shape.arrivals == Arrivals::trace && order.shape.rate <= 0;
   if (order.shape.arrivals == Arrivals::trace) pace_trace(traffic, order);
+  hold_to_cap(server, order.shape);
   Progress progress(fmt::format("{}: {} {}", server.platform.name,
                                 order.purpose == Purpose::explore ? "load at" : "confirming",
                                 load_name(order.shape)),
                     1);
   LoadStep step{order.shape, order.purpose, order.warm_up};
-  Load load{.shape = order.shape, .traffic = traffic};
+  Load load{.shape = order.shape, .traffic = traffic, .skips_own_pauses = true};
   if (!order.shape.closed())
     load.schedule =
         typical_schedule(order.shape, traffic, turns, mix(journal.plan().seed, draw), order.most);
@@ -51,7 +67,7 @@ LoadStep send_workload(const Journal& journal, const Server& server, const Work&
     return build_request(turn, server.platform, server.profile);
   };
   load.go = [&](const std::optional<Ticket>& next) {
-    return watch.wants_more(next, now()) ? Go::on : Go::stop;
+    return !work.is_spoiled() && watch.wants_more(next, now()) ? Go::on : Go::stop;
   };
   load.done = [&](Exchange exchange) {
     watch.ended(step.timings.emplace_back(timing_of(exchange)));
@@ -94,7 +110,7 @@ LoadStep send_prefills(const Journal& journal, const Server& server, const Work&
       synthetic_workload({.input_tokens = {order.prompt_tokens, order.prompt_tokens},
                           .output_tokens = {2, 2},
                           .forces_length = false});
-  const Traffic traffic(prompts, traffic_key(journal, server, name, name));
+  const Traffic traffic(prompts, traffic_key(journal, server, fresh_name(name, work), name));
   LoadStep step{.purpose = order.purpose};
   Client client(server.endpoint);
   const Instant began = now();
@@ -112,13 +128,16 @@ LoadStep send_prefills(const Journal& journal, const Server& server, const Work&
 
 }  // namespace
 
-LoadStep send_step(const Journal& journal, const Server& server, const Work& work,
-                   const StepOrder& order, const std::string& name) {
-  LoadStep step = carries_workload(order.purpose)
-                      ? send_workload(journal, server, work, order, name)
-                      : send_prefills(journal, server, work, order, name);
-  step.repeats = order.repeats;
-  return step;
+Settlement run_step(Journal& journal, const Server& server, const std::string& key,
+                    const StepOrder& order, const std::string& name, LoadStep& step) {
+  const auto send = [&](const Work& work) {
+    step = carries_workload(order.purpose) ? send_workload(journal, server, work, order, name)
+                                           : send_prefills(journal, server, work, order, name);
+    step.repeats = order.repeats;
+  };
+  const bool is_light =
+      order.shape.closed() && order.shape.streams <= (server.shared ? shared_streams : 1);
+  return run_unit(journal, server, key, send, is_light ? UnitKind::timed_alone : UnitKind::timed);
 }
 
 }  // namespace shakedown

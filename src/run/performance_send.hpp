@@ -3,12 +3,13 @@
 #include <string>
 
 #include "run/performance_order.hpp"
-#include "run/work.hpp"
+#include "run/repeat.hpp"
 
 namespace shakedown {
 
-// Carries out one step. Steps with the same `name` get the same bodies on the same schedule.
-LoadStep send_step(const Journal& journal, const Server& server, const Work& work,
-                   const StepOrder& order, const std::string& name);
+// Carries out one step as the unit `key`, and fills in `step`. Steps with the same `name` get the
+// same bodies on the same schedule.
+Settlement run_step(Journal& journal, const Server& server, const std::string& key,
+                    const StepOrder& order, const std::string& name, LoadStep& step);
 
 }  // namespace shakedown

@@ -3,46 +3,28 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/clock.hpp"
+#include "io/progress.hpp"
+#include "io/signals.hpp"
+#include "plan/load_limits.hpp"
+#include "probe/hosted.hpp"
 #include "run/below_server.hpp"
 #include "run/fleet.hpp"
+#include "run/forecast.hpp"
 #include "run/imports.hpp"
 #include "run/provenance.hpp"
+#include "run/resume.hpp"
 #include "run/stage_order.hpp"
 #include "run/stored_reference.hpp"
-#include "store/codec.hpp"
 #include "store/format.hpp"
 #include "store/load.hpp"
 
 namespace shakedown {
 namespace {
 
-// Where a plan lies and on which lines its platforms stand may change between two starts.
-std::string essence(RunHeader header) {
-  header.began = {};
-  header.program_version.clear();
-  header.plan.folder.clear();
-  header.plan.workload.file.clear();
-  header.plan.reference_run.clear();
-  header.plan.model_config_file.clear();
-  for (TenantSettings& tenant : header.plan.workload.traffic.tenants) tenant.file.clear();
-  for (Platform& platform : header.plan.platforms) platform.where.clear();
-  return encode(header);
-}
-
-void prepare_resumption(const Pilot& pilot, const RunHeader& header) {
-  if (essence(load_evidence(pilot.folder, Timings::left_out).run) != essence(header)) {
-    throw UsageError(pilot.folder, "that run had another plan, workload or flags",
-                     "Resume with the same ones, or choose another --out. For new limits or "
-                     "prices, use `shakedown judge --plan`.");
-  }
-  if (!run_pending_repairs(pilot.folder, pilot.plan)) {
-    throw UsageError(pilot.folder, "a fault of the earlier run could not be undone",
-                     "Mend the command, and give that plan to `shakedown repair DIR --plan PLAN`.");
-  }
-}
-
 // A run that a mistake in the plan stopped at once would only block the corrected one.
-void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
+void remove_if_empty(const std::filesystem::path& folder, bool made_folder) {
   const Evidence evidence = load_evidence(folder, Timings::left_out);
   std::error_code ignored;
   for (const auto& [name, own] : evidence.platforms) {
@@ -53,14 +35,12 @@ void discard_if_hollow(const std::filesystem::path& folder, bool made_folder) {
          !own.earlier) ||
         (own.profile && name != evidence.plan().reference);
     if (std::ranges::count(own.storage, "", &StorageRun::file) > 0) return;
-    if (measured || !pending_repairs(own.repairs).empty()) return;
+    if (measured || own.halt || !pending_repairs(own.repairs).empty()) return;
   }
   for (const Platform& platform : evidence.plan().platforms)
     std::filesystem::remove(folder / "logs" / (platform.name + ".log"), ignored);
   std::filesystem::remove(folder / "logs", ignored);
-  for (const std::string suffix : {"", "-wal", "-shm"})
-    std::filesystem::remove(folder / (evidence_file + suffix), ignored);
-  if (made_folder) std::filesystem::remove(folder, ignored);
+  remove_evidence(folder, made_folder);
 }
 
 // The plan's header, with what the files that it names add to it.
@@ -74,13 +54,21 @@ RunHeader full_header(const Pilot& pilot, const Imports& imports,
   return header;
 }
 
-void run_in_journal(const Pilot& pilot, Fleet& fleet, const Imports& imports,
-                    std::optional<StoredReference> stored) {
-  Journal journal(pilot.folder, pilot.workload);
-  const std::unique_ptr<Fleet, void (*)(Fleet*)> leaving(&fleet, [](Fleet* up) { up->leave(); });
+void record_end_of_time(Journal& journal, const std::vector<std::string>& names) {
+  const Halt halt{.cause = HaltCause::time,
+                  .limit = to_seconds(journal.plan().budget.time.value_or(0s))};
+  say("Stopped: " + describe(halt) + ".");
+  for (const std::string& name : names) {
+    if (!is_finished(journal.evidence, name))
+      journal.note(*find_platform(journal.plan(), name), "halt", halt);
+  }
+}
+
+void gather_evidence(const Pilot& pilot, Journal& journal, Fleet& fleet, const Imports& imports,
+                     std::optional<StoredReference> stored) {
   if (stored) adopt(journal, pilot.plan.reference_run, *stored);
-  fleet.enter(journal);
   record_imports(journal, imports);
+  fleet.enter(journal);
   for (const std::string& name : pilot.platforms) {
     if (std::ranges::count(fleet.names(), name) == 0)
       record_provenance(journal, pilot.plan, *find_platform(pilot.plan, name), "");
@@ -88,55 +76,75 @@ void run_in_journal(const Pilot& pilot, Fleet& fleet, const Imports& imports,
   Run run{journal, fleet, pool_of(journal.workload, pilot.plan.seed), std::move(stored),
           pilot.platforms};
   run_stages(run);
+}
+
+void run_in_journal(const Pilot& pilot, const RunHeader& header, Fleet& fleet,
+                    const Imports& imports, std::optional<StoredReference> stored) {
+  Journal journal(pilot.folder, pilot.workload);
+  if (pilot.resume) {
+    journal.evidence.run.plan = header.plan;
+    journal.recorder.replace_header(journal.evidence.run);
+  }
+  const std::size_t before = amount_of_evidence(journal.evidence);
+  if (const auto& time = header.plan.budget.time)
+    interrupt_at(now() + *time - fleet.spending().run_time());
+  std::exception_ptr stop;
+  try {
+    gather_evidence(pilot, journal, fleet, imports, std::move(stored));
+  } catch (const Interrupted&) {
+    if (signals_caught() > 0) stop = std::current_exception();
+    if (!stop) record_end_of_time(journal, pilot.platforms);
+  } catch (...) {
+    stop = std::current_exception();
+  }
+  interrupt_at(Instant::max());
+  fleet.leave();
+  fleet.spending().record(journal);
+  if (stop) std::rethrow_exception(stop);
   journal.recorder.flush();
+  if (pilot.resume && amount_of_evidence(journal.evidence) == before)
+    say("This start tested nothing new. The verdict rests on what the run held already.");
 }
 
 }  // namespace
 
 void run_pilot(const Pilot& pilot) {
-  const bool resumes = pilot.resume && std::filesystem::exists(pilot.folder / evidence_file);
   const Imports imports = read_imports(pilot.plan, pilot.platforms);
   std::optional<StoredReference> stored;
   if (!pilot.plan.reference_run.empty())
     stored = load_stored_reference(pilot.plan, pilot.header.workload);
-  const RunHeader header = full_header(pilot, imports, stored);
-  if (resumes) prepare_resumption(pilot, header);
+  RunHeader header = full_header(pilot, imports, stored);
   Plan staged = pilot.plan;
   staged.stages = header.plan.stages;
+  const Consumed consumed =
+      pilot.resume ? consumed_in(pilot.folder, open_for_resuming(pilot, header, staged))
+                   : Consumed{};
   std::vector<std::string> servers;
   for (const std::string& name : pilot.platforms) {
     const Platform& platform = *find_platform(pilot.plan, name);
     check_equipment(staged, platform, true);
-    if (has_server(platform) && std::ranges::any_of(pilot.plan.stages, needs_server))
+    if (has_server(platform) && std::ranges::any_of(staged.stages, needs_server))
       servers.push_back(name);
   }
-  Fleet fleet(pilot.plan, servers, pilot.header.workload.chat_only);
+  if (!servers.empty()) check_free_space(pilot);
+  Fleet fleet(staged, servers, pilot.header.workload.chat_only, consumed);
+  copy_discovered_limits(fleet.plan(), header.plan);
   const bool makes_folder = !std::filesystem::exists(pilot.folder);
-  if (!resumes) Recorder::create(pilot.folder, header);
+  if (!pilot.resume) Recorder::create(pilot.folder, header);
   try {
-    run_in_journal(pilot, fleet, imports, std::move(stored));
+    run_in_journal(pilot, header, fleet, imports, std::move(stored));
   } catch (const UsageError&) {
-    if (!resumes) discard_if_hollow(pilot.folder, makes_folder);
+    if (!pilot.resume) remove_if_empty(pilot.folder, makes_folder);
     throw;
   }
 }
 
-void score_run(const std::filesystem::path& folder, const Platform& reference) {
-  Journal journal(folder, {});
-  Plan plan = journal.plan();
-  Platform& scorer = *std::ranges::find(plan.platforms, plan.reference, &Platform::name);
-  scorer = reference;
-  scorer.deployment = {};
-  scorer.background = {};
-  scorer.env.clear();
-  for (const auto& [name, evidence] : journal.evidence.platforms) {
-    if (evidence.profile) plan.workload.api = evidence.profile->api;
+void limit_hosted_loads(Plan& plan) {
+  for (Platform& platform : plan.platforms) {
+    const std::string url = replace_all(platform.url, "{port}", "1");
+    limit_load(plan, platform,
+               url.empty() ? "" : hosted_by_name(parse_url(url, platform.where).host));
   }
-  Fleet fleet(plan, {plan.reference}, false);
-  fleet.enter(journal);
-  Run run{journal, fleet};
-  score_all(run);
-  journal.recorder.flush();
 }
 
 }  // namespace shakedown

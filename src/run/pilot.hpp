@@ -22,8 +22,8 @@ struct Pilot {
 // Gathers the evidence into the folder. Throws UsageError, and Interrupted.
 void run_pilot(const Pilot& pilot);
 
-// Has `reference` score the answers in a stored run, and give its controls.
-void score_run(const std::filesystem::path& folder, const Platform& reference);
+// For those that a price or an address shows to be hosted APIs, before any is contacted.
+void limit_hosted_loads(Plan& plan);
 
 // What run_pilot would do, in lines of text. It contacts nothing and runs nothing.
 std::vector<std::string> describe_pilot(const Pilot& pilot);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 #include <unistd.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -14,6 +15,7 @@
 #include "io/secrets.hpp"
 #include "io/signals.hpp"
 #include "measure/traits.hpp"
+#include "run/identity.hpp"
 #include "run/repair.hpp"
 
 namespace shakedown {
@@ -59,7 +61,12 @@ std::vector<Trait> learn_traits(const Plan& plan, const Platform& platform, cons
   throw_if_interrupted();
   // Many programs print their version as an error.
   const bool silent = trim(result.output).empty() && facet != Facet::patch;
-  const std::string output = masked(silent ? result.errors : result.output);
+  std::string output = masked(silent ? result.errors : result.output);
+  // A version may well be a variable's value, and a change in it must show.
+  if (facet == Facet::launch) output = redacted_output(std::move(output));
+  // Each start of the run chooses another port.
+  if (facet == Facet::launch && !port.empty() && !platform.launch.empty())
+    output = replace_all(output, port, "{port}");
   if (result.ok() && (facet == Facet::patch || !trim(output).empty()))
     return traits_in(facet, name, output);
   return {
@@ -80,17 +87,6 @@ std::map<std::string, std::string> environment_of(const Platform& platform) {
     if (RE2::FullMatch(*entry, steers, &name, &value)) variables.emplace(name, value);
   }
   return variables;
-}
-
-// Old evidence and new must be about the same thing.
-void refuse_other_versions(const Platform& platform, const Provenance& before,
-                           const Provenance& now) {
-  for (const Change& change : changes_between(before.traits, now.traits)) {
-    if (change.facet != Facet::version || !change.before || !change.after) continue;
-    throw UsageError(platform.where,
-                     fmt::format("{} changed during this run: {}", platform.name, change.summary),
-                     "Put that version back, or start a new run.");
-  }
 }
 
 }  // namespace
@@ -138,12 +134,12 @@ void record_provenance(Journal& journal, const Plan& plan, const Platform& platf
       provenance.traits.push_back({Facet::setting, "proxy", authority(proxy->url)});
   }
   for (Trait& trait : provenance.traits) trait.value = redacted(trait.value);
-  if (provenance.traits.empty()) return;
   if (const auto& before = journal.evidence.of(platform.name).provenance) {
-    refuse_other_versions(platform, *before, provenance);
+    const std::vector<Change> changes = changes_between(before->traits, provenance.traits);
+    if (!changes.empty()) refuse_change(platform, changes.front().summary);
     if (std::ranges::none_of(before->traits, &Trait::failed)) return;
   }
-  journal.note(platform, "provenance", std::move(provenance));
+  if (!provenance.traits.empty()) journal.note(platform, "provenance", std::move(provenance));
 }
 
 std::vector<std::string> check_provenance(const Plan& plan, const Platform& platform) {

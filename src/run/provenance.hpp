@@ -9,7 +9,7 @@
 namespace shakedown {
 
 // Runs the plan's commands for it, so its server should be up. `plan` is the user's own. Throws
-// UsageError if a resumed run finds other versions than it began with.
+// UsageError if a resumed run finds anything other than it began with.
 void record_provenance(Journal& journal, const Plan& plan, const Platform& platform,
                        const std::string& port);
 

@@ -1,6 +1,7 @@
 #include "run/rounds.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "measure/contrast.hpp"
@@ -89,15 +90,11 @@ void run_rounds(Journal& journal, Server& server) {
   while (const std::optional<StepOrder> order = next_round(journal.evidence, server.platform)) {
     const std::string name = fmt::format("performance/round/{}",
                                          journal.evidence.of(server.platform.name).rounds.size());
-    const Work work(journal, server, name);
-    Round round{send_step(journal, server, work, *order, name)};
-    const auto failure = std::ranges::find_if(
-        round.timings, [](const Timing& timing) { return !timing.outcome.completed(); });
-    if (failure != round.timings.end() && !generates(server)) {
-      throw Down(
-          outage_of(server, fmt::format("it stopped generating under {}: {}",
-                                        load_name(round.shape), describe(failure->outcome))));
-    }
+    Round round;
+    const auto [work, crash] = run_step(journal, server, name, *order, name, round);
+    if (crash)
+      throw Down(outage_of(server, fmt::format("it stopped generating under {}: {}",
+                                               load_name(round.shape), *crash)));
     work.finish({std::move(round)});
   }
 }

@@ -2,9 +2,10 @@
 #include <algorithm>
 #include <set>
 
-#include "io/client.hpp"
 #include "io/progress.hpp"
+#include "run/deploy.hpp"
 #include "run/load_traffic.hpp"
+#include "run/repeat.hpp"
 #include "run/stages.hpp"
 #include "run/work.hpp"
 
@@ -44,19 +45,22 @@ void run_row_controls(Journal& journal, Server& reference) {
   if (rows.empty()) return;
   Progress progress(reference.platform.name + ": trying rows that failed under load",
                     static_cast<double>(rows.size()));
-  const Work work(journal, reference, "performance/row-controls");
   const Traffic traffic(journal.workload, traffic_key(journal, reference, "controls", "explore"));
-  Client client(reference.endpoint);
   std::vector<Record> controls;
-  for (const int row : rows) {
-    Request request = request_for(traffic.for_row(row), reference);
-    request.abandon = true;  // A first token shows that the row is accepted.
-    Exchange exchange = client.ask(request);
-    exchange.row = row;
-    controls.emplace_back(RowControl{row, exchange.outcome});
-    work.keep(std::move(exchange));
-    progress.advance();
-  }
+  const auto [work, crash] =
+      run_unit(journal, reference, "performance/row-controls", [&](const Work& attempt) {
+        const Link link = attempt.link();
+        controls.clear();
+        for (const int row : rows) {
+          Request request = request_for(traffic.for_row(row), reference);
+          request.abandon = true;  // A first token shows that the row is accepted.
+          controls.emplace_back(RowControl{row, link.ask(request).outcome});
+          progress.set(static_cast<double>(controls.size()));
+        }
+      });
+  // A reference that fell over would otherwise excuse these rows.
+  if (crash)
+    throw Down(outage_of(reference, "it stopped generating on the workload's rows: " + *crash));
   work.finish(std::move(controls));
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "judge/inquiry.hpp"
+#include "plan/load_limits.hpp"
 
 namespace shakedown {
 namespace {
@@ -20,7 +21,7 @@ class Dealer {
       : effort(effort_of(evidence.plan())),
         source{evidence.plan(), pool, sizing_profile(evidence, platform),
                lengths_for(evidence, platform)},
-        most_streams_(is_shared(evidence.plan(), platform) ? shared_streams : 1 << 20) {
+        most_streams_(most_streams(evidence.plan(), platform)) {
     for (const Answer& answer : evidence.of(platform.name).answers) count(answer.asked);
   }
 

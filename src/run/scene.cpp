@@ -1,6 +1,7 @@
 #include "run/scene.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/units.hpp"
@@ -8,18 +9,22 @@
 #include "io/progress.hpp"
 #include "measure/downtime.hpp"
 #include "measure/spot_check.hpp"
+#include "run/comeback.hpp"
 #include "run/load_traffic.hpp"
 
 namespace shakedown {
 
-Scene::Scene(Journal& run_journal, Server& drilled, const PlannedDrill& what, const Gauge& gauge)
+Scene::Scene(Journal& run_journal, Server& drilled, Work unit, const PlannedDrill& what,
+             const Gauge& gauge)
     : journal(run_journal),
       server(drilled),
       planned(what),
-      work(journal, server, "operations/" + what.name),
+      work(std::move(unit)),
       drill{.name = what.name, .kind = what.kind, .gauge = gauge},
       canaries(*find_drill(journal.evidence.of(server.platform.name).drills, DrillKind::canaries)),
-      traffic(journal.workload, traffic_key(journal, server, "drill " + what.name, "drills")) {}
+      traffic(journal.workload,
+              traffic_key(journal, server, "drill " + what.name + std::string(work.attempt(), '+'),
+                          "drills")) {}
 
 Duration Scene::hold(Duration usual) const {
   if (planned.own && planned.own->hold) return *planned.own->hold;
@@ -47,6 +52,8 @@ void Scene::begin_watch() {
   for (const int canary : pulse_canaries(canaries))
     settings.canaries.push_back(canaries.canaries.at(static_cast<std::size_t>(canary)));
   drill.began = now();
+  // While the pulses go, they tell better what failed.
+  work.with_symptoms([](PathSymptoms& seen) { seen.expects_failures = true; });
   watch.emplace(server, work, std::move(settings));
   start_load();
 }
@@ -59,8 +66,24 @@ void Scene::end_watch() {
   watch->stop();
   watch->hand_over(drill);
   watch.reset();
-  drill.pulses = thinned(drill.pulses, false);
   drill.ended = now();
+  work.with_symptoms([&](PathSymptoms& seen) {
+    // A server that exited or stays down after its fault needs no further diagnosis.
+    const bool exited =
+        has_exited() || std::ranges::any_of(drill.relaunches, [](const Relaunch& each) {
+          return each.exited && !each.planned;
+        });
+    if (!exited) seen.suspected = blackout_in(drill);
+    seen.expects_failures = exited || !drill.steady;
+    if (planned.own || touches_processes(planned.kind)) seen.engine = {.at = seen.engine.at};
+  });
+  drill.pulses = thinned(drill.pulses, false);
+}
+
+void Scene::rest(Duration span) {
+  pause_for(span);
+  watch->throw_if_failed();
+  if (watch->denied_in_a_row() >= 3) require_valid_key(server, "");
 }
 
 bool Scene::has_exited() const { return server.process && server.process->exit_status(); }
@@ -86,8 +109,12 @@ bool Scene::await_service(Duration limit) {
     return std::ranges::count(drill.relaunches, false, &Relaunch::planned) == 0;
   };
   std::optional<Instant> wrong_since;
+  Duration paused = journal.pauses.total();
   for (Instant since = now(); !watch->steady_since(since, server.platform.deployment.replicas);) {
-    pause_for(10ms);
+    rest(10ms);
+    // Time in which shakedown did not look is not held against the server.
+    const Duration known = std::exchange(paused, journal.pauses.total());
+    limit += paused - known;
     if (watch->wrong_in_a_row() == 0) wrong_since.reset();
     if (watch->wrong_in_a_row() > 0 && !wrong_since) wrong_since = now();
     // One that is up and babbles is not loading, though a rollout may still be under way.

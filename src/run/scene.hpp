@@ -13,8 +13,9 @@ namespace shakedown {
 
 class Scene {
  public:
-  // Begins the drill's unit of work. The journal must hold the canaries.
-  Scene(Journal& run_journal, Server& drilled, const PlannedDrill& what, const Gauge& gauge);
+  // The journal must hold the canaries.
+  Scene(Journal& run_journal, Server& drilled, Work unit, const PlannedDrill& what,
+        const Gauge& gauge);
 
   [[nodiscard]] const Plan& plan() const { return journal.plan(); }
   [[nodiscard]] const Gauge& gauge() const { return drill.gauge; }
@@ -28,6 +29,8 @@ class Scene {
   void begin_watch();
   void start_load(bool repeats = false);
   void end_watch();
+  // For every long wait. Throws Halted, if the watch has met the end of the budget or of the key.
+  void rest(Duration span);
 
   // As the supervisor. False if shakedown has no way to start the server.
   bool relaunch(bool planned, const std::string& cause, const OwnDrill* version = nullptr);
@@ -51,6 +54,7 @@ class Scene {
   Drill canaries;
   Traffic traffic;
   std::optional<Watch> watch;
+  Duration paused_before = journal.pauses.total();  // shakedown's own, as a soak's window began.
 };
 
 // How a drill disturbs the server. It sets `action`, `struck` and `released`, or `skipped`.

@@ -1,6 +1,7 @@
 // A platform that is up.
 #pragma once
 
+#include <limits>
 #include <memory>
 
 #include "evidence/profile.hpp"
@@ -20,6 +21,9 @@ struct Server {
   std::string port;                  // What stands for {port}, in every launch.
   std::string plan_folder;
   Duration launch_time{};
+  int most_streams = std::numeric_limits<int>::max();  // Outside the load steps and the drills.
+  std::string hosted_sign;   // How it showed itself to be a hosted API, if it did.
+  bool has_metrics = false;  // Its engine's own series can be read.
 };
 
 }  // namespace shakedown

@@ -5,6 +5,7 @@
 #include "judge/inquiry.hpp"
 #include "run/below_server.hpp"
 #include "run/correctness.hpp"
+#include "run/identity.hpp"
 #include "run/rounds.hpp"
 #include "run/stages.hpp"
 #include "run/stored_choices.hpp"
@@ -60,8 +61,7 @@ bool gather_more(Run& run, const std::string& name) {
     return false;
   if (run.fleet.is_down(name) || run.fleet.is_down(plan.reference)) return false;
   // The sample depends on the profile, which a launched server has only after its first visit.
-  if (!run.journal.evidence.of(name).profile)
-    run.fleet.visit(name, Stage::correctness, [](const Server& /*server*/) {});
+  if (!run.journal.evidence.of(name).profile) run.fleet.visit(name, Stage::correctness, {});
   const bool lacks_baseline =
       !plan.baseline.empty() && std::ranges::count(run.fleet.names(), plan.baseline) == 0;
   const bool at_once = is_reference || !run.can_score() || lacks_baseline ||
@@ -76,6 +76,19 @@ bool gather_more(Run& run, const std::string& name) {
   // The baseline's sample is fixed, and candidates are judged against it from their first look.
   if (batches.empty() || name == plan.baseline) end_answers(run, name);
   return !batches.empty();
+}
+
+// Before the drills, which may leave it changed on purpose. Nobody replaces what shakedown
+// launches.
+void close_fingerprints(Run& run, const std::string& name) {
+  const PlatformEvidence& own = run.journal.evidence.of(name);
+  const bool was_measured = !own.steps.empty() || !own.answers.empty();
+  if (!was_measured || run.fleet.running(name) == nullptr || !own.drills.empty() ||
+      role_of(run.plan(), *find_platform(run.plan(), name)) != Role::candidate ||
+      std::ranges::any_of(own.fingerprints, &Fingerprint::closing))
+    return;
+  run.fleet.visit(name, own.answers.empty() ? Stage::performance : Stage::correctness,
+                  [&](const Server& server) { record_closing_fingerprint(run.journal, server); });
 }
 
 void drill(Run& run, const std::string& name) {
@@ -144,7 +157,14 @@ void run_stages(Run& run) {
                     [&](Server& reference) { run_row_controls(run.journal, reference); });
   }
   for (const std::string& name : names) run_stage(run, name, Stage::capability, run_capability);
+  for (const std::string& name : names) close_fingerprints(run, name);
   for (const std::string& name : names) drill(run, name);
+  // In a resumed run, a launched platform with nothing left to do may have changed too.
+  for (const std::string& name : names) {
+    const PlatformEvidence& own = run.journal.evidence.of(name);
+    if (!run.fleet.has_met(name) && !own.fingerprints.empty())
+      run.fleet.visit(name, plan.stages.front(), {});
+  }
 }
 
 }  // namespace shakedown

@@ -1,6 +1,7 @@
 #include "run/toggles.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -10,6 +11,7 @@
 #include "judge/toggles_launches.hpp"
 #include "judge/toggles_result.hpp"
 #include "run/correctness.hpp"
+#include "run/repeat.hpp"
 #include "run/stages.hpp"
 #include "run/toggles_launch.hpp"
 #include "run/toggles_order.hpp"
@@ -81,8 +83,13 @@ void prepare_yardsticks(const ToggleBench& bench) {
       asked.streams = shared_streams;
       asked.logprobs = true;
     }
-    const Work work(journal, reference, "toggles/key");
-    work.finish({ScreenKey{ask_cases(work, reference, cases, true)}});
+    ScreenKey key;
+    const auto [work, crash] = run_unit(
+        journal, reference, "toggles/key",
+        [&](const Work& attempt) { key.answers = ask_cases(attempt, reference, cases, true); });
+    if (crash)
+      throw Down(outage_of(reference, "it stopped generating on the screen's prompts: " + *crash));
+    work.finish({std::move(key)});
   });
 }
 
@@ -144,6 +151,7 @@ bool run_toggles(const ToggleBench& bench, const std::string& name) {
   const ToggleSpace& space = platform.toggles;
   const ToggleBudget budget = toggle_budget(evidence.plan(), space);
   std::vector<Outing> outings = outings_of(evidence, platform);
+  if (!outings.empty()) recognize_with_all_off(bench, name);
   while (const std::optional<LaunchOrder> order = next_launch(space, outings, budget)) {
     double spent = 0;
     for (const Outing& outing : outings) spent += outing.seconds;
@@ -151,7 +159,10 @@ bool run_toggles(const ToggleBench& bench, const std::string& name) {
     say(fmt::format("{}, {} ({} of {} used): {}", lead, purpose_of(order->errand),
                     format_seconds(spent), format_seconds(budget.seconds),
                     words_for(space, order->combination)));
-    if (!try_combination(bench, *screening, name, *order)) return false;
+    bool stored = false;
+    bench.fleet.unless_halted(name,
+                              [&] { stored = try_combination(bench, *screening, name, *order); });
+    if (!stored) return false;
     outings.push_back(outings_of(evidence, platform, outings.size()).front());
     const Outing& last = outings.back();
     say(fmt::format("{}: {}{}", lead, words_for(last.trouble),

@@ -1,6 +1,7 @@
 #include "run/toggles_launch.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -10,6 +11,7 @@
 #include "judge/toggles_launches.hpp"
 #include "probe/scoring.hpp"
 #include "run/correctness.hpp"
+#include "run/identity.hpp"
 #include "run/launch.hpp"
 #include "run/load_traffic.hpp"
 #include "run/performance_send.hpp"
@@ -79,7 +81,7 @@ class Tryout {
     return bench_.journal.evidence.of(platform_.name).toggles.launches;
   }
   bool fail(Trouble trouble, const Outage& outage);
-  bool survives(const std::vector<Outcome>& outcomes, const std::string& when);
+  bool survives(const std::vector<Outcome>& outcomes, bool crashed, const std::string& when);
   bool ask(const Batch& batch, std::vector<Answer>& answers, bool in_full);
   bool time(int streams);
   bool score();
@@ -106,7 +108,8 @@ bool Tryout::start() {
   check_address_is_free(plan_, platform_);
   ++launch_.starts;
   try {
-    server_ = bring_up(plan_, platform_, &bench_.journal, launch_.profile);
+    server_ = bring_up(plan_, platform_, &bench_.journal, launch_.profile,
+                       bench_.fleet.meter_of(platform_.name));
   } catch (const Down& down) {
     return fail(Trouble::fails_to_start, down.outage);
   } catch (const UsageError& error) {
@@ -119,7 +122,7 @@ bool Tryout::start() {
   return true;
 }
 
-bool Tryout::survives(const std::vector<Outcome>& outcomes, const std::string& when) {
+bool Tryout::survives(const std::vector<Outcome>& outcomes, bool crashed, const std::string& when) {
   const auto failure = std::ranges::find_if(outcomes, [](const Outcome& outcome) {
     return !outcome.completed() && outcome.status / 100 != 4;
   });
@@ -128,7 +131,7 @@ bool Tryout::survives(const std::vector<Outcome>& outcomes, const std::string& w
   const bool exited = server_->process && server_->process->exit_status();
   if (silence != outcomes.end() && !exited)
     return fail(Trouble::hangs, outage_of(*server_, when + ": " + describe(*silence)));
-  if (!exited && generates(*server_)) return true;
+  if (!exited && !crashed) return true;
   const bool answers =
       !exited && failure->status != 0 && failure->status != 502 && is_listening(*server_);
   return fail(answers ? Trouble::errors : Trouble::crashes,
@@ -137,37 +140,46 @@ bool Tryout::survives(const std::vector<Outcome>& outcomes, const std::string& w
 
 bool Tryout::ask(const Batch& batch, std::vector<Answer>& answers, bool in_full) {
   const Case& first = batch.front();
-  const Work work(
-      bench_.journal, *server_,
-      fmt::format("{}/{} {}", key_, in_full ? "answers" : "screen", answers.size() + 1));
+  std::vector<Answer> fresh;
+  const auto [work, crash] =
+      run_unit(bench_.journal, *server_,
+               fmt::format("{}/{} {}", key_, in_full ? "answers" : "screen", answers.size() + 1),
+               [&](const Work& attempt) { fresh = ask_cases(attempt, *server_, batch, false); });
   std::vector<Outcome> outcomes;
-  for (Answer& answer : ask_cases(work, *server_, batch, false)) {
+  for (Answer& answer : fresh) {
     outcomes.push_back(answer.outcome);
     answer.number = static_cast<int>(answers.size()) + 1;
     answers.push_back(std::move(answer));
   }
   work.finish({});
-  return survives(outcomes, fmt::format("{}, at {}", label_of(first.condition),
-                                        counted(first.streams, "stream")));
+  return survives(
+      outcomes, crash.has_value(),
+      fmt::format("{}, at {}", label_of(first.condition), counted(first.streams, "stream")));
 }
 
 bool Tryout::time(int streams) {
-  prepare_for_traffic(bench_.journal, *server_);
-  timing_.emplace(bench_.journal, *server_, key_);
+  try {
+    prepare_for_traffic(bench_.journal, *server_);
+    if (earlier().empty()) recognize(bench_.journal, *server_);
+  } catch (const Down& down) {
+    return fail(Trouble::crashes, down.outage);
+  }
   const int requests = toggle_requests(plan_, streams);
   // Every launch gets the same requests, so that only the toggles differ.
-  LoadStep step = send_step(bench_.journal, *server_, *timing_,
-                            {.shape = {.streams = streams},
-                             .fewest = requests,
-                             .most = requests,
-                             .longest_seconds = plan_.quick ? 15.0 : 120.0,
-                             .least_seconds = plan_.quick ? 0.3 : 2},
-                            "toggles");
+  LoadStep step;
+  const auto [work, crash] = run_step(bench_.journal, *server_, key_,
+                                      {.shape = {.streams = streams},
+                                       .fewest = requests,
+                                       .most = requests,
+                                       .longest_seconds = plan_.quick ? 15.0 : 120.0,
+                                       .least_seconds = plan_.quick ? 0.3 : 2},
+                                      "toggles", step);
+  timing_.emplace(work);
   launch_.client = step.client;
   launch_.timings = std::move(step.timings);
   std::vector<Outcome> outcomes;
   for (const Timing& timing : launch_.timings) outcomes.push_back(timing.outcome);
-  return survives(outcomes, "under load, at " + counted(streams, "stream"));
+  return survives(outcomes, crash.has_value(), "under load, at " + counted(streams, "stream"));
 }
 
 bool Tryout::screen(const Screening& screening) {
@@ -198,11 +210,8 @@ bool Tryout::score() {
   }
   if (is_started(*find_platform(plan_, plan_.reference))) server_.reset();
   bench_.fleet.visit(plan_.reference, Stage::toggles, [&](const Server& reference) {
-    const Work work(journal, reference, key_ + "/score");
     std::vector<Score> scores =
-        score_answers(work, reference, *journal.evidence.reference().methods,
-                      Answers(pending.begin(), pending.end()));
-    work.finish({});
+        score_answers(journal, reference, key_ + "/score", Answers(pending.begin(), pending.end()));
     for (std::size_t i = 0; i < pending.size(); ++i) pending[i]->score = std::move(scores[i]);
     for (;;) {
       launch_.reference_answers = static_cast<int>(journal.evidence.reference().answers.size());
@@ -255,6 +264,19 @@ bool try_combination(const ToggleBench& bench, const Screening& screening, const
   if (goes_on && !tryout.check_in_full()) return false;
   tryout.store();
   return true;
+}
+
+void recognize_with_all_off(const ToggleBench& bench, const std::string& name) {
+  if (bench.journal.evidence.of(name).fingerprints.empty()) return;
+  const Plan& plan = bench.fleet.plan();
+  const Platform& platform = *find_platform(plan, name);
+  bench.fleet.leave();
+  try {
+    recognize(bench.journal, *bring_up(plan, with_toggles(platform, all_off(platform.toggles)),
+                                       &bench.journal, std::nullopt, bench.fleet.meter_of(name)));
+  } catch (const Down& down) {
+    refuse_change(platform, "with every toggle off, " + down.outage.cause);
+  }
 }
 
 }  // namespace shakedown

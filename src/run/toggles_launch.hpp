@@ -19,6 +19,9 @@ struct Screening {
 bool try_combination(const ToggleBench& bench, const Screening& screening, const std::string& name,
                      const LaunchOrder& order);
 
+// For a search that is resumed. Throws UsageError if it is not the deployment that it began on.
+void recognize_with_all_off(const ToggleBench& bench, const std::string& name);
+
 // In a timing.
 int toggle_requests(const Plan& plan, int streams);
 

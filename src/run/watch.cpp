@@ -86,8 +86,13 @@ void Watch::start_load(const Traffic& traffic, const Gauge& gauge, double mean_t
       work_.keep(std::move(exchange));
     };
     drive(server_.endpoint,
-          {shape, seeded_schedule(shape, traffic, mean_turns, 0), traffic, request,
-           [this](const std::optional<Ticket>& /*next*/) { return go_.load(); }, done});
+          {.shape = shape,
+           .schedule = seeded_schedule(shape, traffic, mean_turns, 0),
+           .traffic = traffic,
+           .request = request,
+           .go = [this](const std::optional<Ticket>& /*next*/) { return go_.load(); },
+           .done = done,
+           .skips_own_pauses = true});
   });
 }
 
@@ -97,6 +102,12 @@ void Watch::stop_load() {
   if (load_.valid() && load_.wait_for(settings_.patience + 100ms) != std::future_status::ready)
     go_ = Go::hang_up;
   collect(load_);
+}
+
+void Watch::throw_if_failed() {
+  for (std::future<void>* thread : {&load_, &pulses_}) {
+    if (thread->valid() && thread->wait_for(0s) == std::future_status::ready) thread->get();
+  }
 }
 
 void Watch::stop() {
@@ -126,6 +137,7 @@ Duration Watch::note_pulse(const Exchange& exchange) {
                             : pulse_gap_when_down;
   const Ending ending = exchange.outcome.ending;
   if (ending == Ending::client_fault || ending == Ending::abandoned) return rest;
+  denied_in_a_row_ = exchange.outcome.denied() ? denied_in_a_row_ + 1 : 0;
   wrong_in_a_row_ = sight == Sight::wrong ? wrong_in_a_row_ + 1 : 0;
   broken_in_a_row_ = sight == Sight::wrong || sight == Sight::failed ? broken_in_a_row_ + 1 : 0;
   const std::scoped_lock lock(mutex_);
@@ -224,6 +236,12 @@ void Watch::hand_over(Drill& drill) {
   drill.health = seen_.health;
   // The latest span goes on, and the next window has it whole.
   if (!seen_.health.empty()) seen_.health.erase(seen_.health.begin(), seen_.health.end() - 1);
+}
+
+bool Watch::has_failed_pulse() {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(seen_.pulses,
+                             [](const Pulse& pulse) { return pulse.sight != Sight::right; });
 }
 
 bool Watch::steady_since(Instant since, int replicas) {

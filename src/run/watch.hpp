@@ -38,12 +38,17 @@ class Watch {
 
   // Moves what was seen since the last call into the drill.
   void hand_over(Drill& drill);
+  // Among those that it has yet to hand over.
+  [[nodiscard]] bool has_failed_pulse();
   [[nodiscard]] bool steady_since(Instant since, int replicas);
   // Of the latest right pulse, or of the start.
   [[nodiscard]] Instant last_right();
   // How many in a row have been wrong, and how many wrong or failed.
   [[nodiscard]] int wrong_in_a_row() const { return wrong_in_a_row_; }
   [[nodiscard]] int broken_in_a_row() const { return broken_in_a_row_; }
+  [[nodiscard]] int denied_in_a_row() const { return denied_in_a_row_; }
+  // Throws what has ended one of its threads.
+  void throw_if_failed();
 
  private:
   struct Pulses;
@@ -64,6 +69,7 @@ class Watch {
   Instant last_right_;
   std::atomic<int> wrong_in_a_row_ = 0;
   std::atomic<int> broken_in_a_row_ = 0;
+  std::atomic<int> denied_in_a_row_ = 0;
   std::atomic<bool> over_ = false;
   std::atomic<bool> hurried_ = false;
   std::atomic<Go> go_ = Go::on;

@@ -1,45 +1,37 @@
 // One unit of work on one server. Its exchanges are stored as they end, but it counts as evidence
-// only once it is finished, so a resumed run repeats an interrupted one.
+// only once it is finished, so a unit that was interrupted or disturbed is simply done again.
 #pragma once
 
-#include <functional>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
-#include "io/client.hpp"
-#include "protocol/generation.hpp"
+#include "measure/disturbance.hpp"
+#include "run/ask.hpp"
+#include "run/engine_state.hpp"
 #include "run/journal.hpp"
 #include "run/server.hpp"
 
 namespace shakedown {
 
-using Keep = std::function<void(const Exchange&)>;
+// What a unit has seen that may have been the path's doing. run/repeat.hpp weighs it.
+struct PathSymptoms {
+  DisturbanceFinder finder;
+  std::optional<DisturbanceSign> suspected;  // By the unit itself.
+  bool expects_failures = false;             // Meanwhile, only a refused key reaches the finder.
+  EngineState engine;                        // As the unit began.
+};
 
-// A link with a client of its own, for use by one thread. `keep` sees every exchange. It never
-// has more than `shared_streams` in flight on a shared server.
-Link open_link(const Server& server, const Keep& keep);
-
-// A server that asks for a longer wait than this, by Retry-After, counts as not serving.
-inline constexpr Duration longest_retry_after = 1min;
-
-// For probes whose outcome holds for the whole run: asks again, after a pause, when a server in
-// production says that it is busy, and after the wait that it asks for. Each try is an exchange of
-// its own.
-Link patient(Link link);
-
-// The server's, but giving up after this much silence.
-Endpoint impatient(const Server& server, Duration patience);
-
-// Together they GET the health route that the plan names. Only the reply's status means anything.
-Endpoint health_endpoint(const Server& server, Duration patience);
-inline Request health_request() { return {.route = Route::chat}; }
-
+// Copies share their state, and any thread may use one.
 class Work {
  public:
-  Work(Journal& journal, const Server& server, const std::string& key);
+  // `attempt` counts from 0. `repeatable` says that another may follow.
+  Work(Journal& journal, const Server& server, const std::string& key, int attempt = 0,
+       bool repeatable = false);
 
-  // Stores every exchange, then tells `also` of it.
-  [[nodiscard]] Link link(const Keep& also = {}) const;
+  // A patient link that stores every exchange.
+  [[nodiscard]] Link link(const Settled& settled = {}, std::optional<Duration> patience = {}) const;
   // For an exchange that came through a client of the caller's own.
   void keep(Exchange exchange) const;
 
@@ -47,10 +39,28 @@ class Work {
   void finish(std::vector<Record> records) const;
   void finish_entries(std::vector<Entry> entries) const;
 
+  [[nodiscard]] int attempt() const { return attempt_; }
+  // It will be repeated anyway, so it may as well stop.
+  [[nodiscard]] bool is_spoiled() const;
+  template <class Use>
+  auto with_symptoms(const Use& use) const {
+    const std::scoped_lock lock(shared_->mutex);
+    return use(shared_->symptoms);
+  }
+
  private:
+  struct Shared {
+    std::mutex mutex;
+    PathSymptoms symptoms;
+  };
+  void observe(const Exchange& exchange) const;
+
   Journal& journal_;
   const Server& server_;
   std::int64_t unit_;
+  int attempt_;
+  bool repeatable_;
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
 }  // namespace shakedown

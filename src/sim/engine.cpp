@@ -198,6 +198,7 @@ bool Engine::healthy(Instant at) {
 Snapshot Engine::snapshot(Instant at) {
   pass_time(at);
   return {.counters = counters_,
+          .started = started_,
           .uptime = server_.uptime,
           .running = slots_.busy(),
           .waiting = static_cast<int>(waiting_.size()),

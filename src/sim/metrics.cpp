@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
+
 #include <cmath>
 #include <fstream>
 #include <vector>
@@ -52,7 +53,9 @@ std::string vllm_metrics(const Snapshot& engine, const Settings& settings) {
   const std::string labels =
       fmt::format(R"({{engine="0",model_name="{}"}})", label_text(settings.model));
   const Counters& counters = engine.counters;
-  return resident_memory() + family("vllm:num_requests_running", engine.running, labels) +
+  return resident_memory() +
+         family("process_start_time_seconds", to_seconds(engine.started.time_since_epoch())) +
+         family("vllm:num_requests_running", engine.running, labels) +
          family("vllm:num_requests_waiting", engine.waiting, labels) +
          family("vllm:kv_cache_usage_perc", engine.kv_share, labels) +
          family("vllm:num_preemptions_total", counters.preemptions, labels) +

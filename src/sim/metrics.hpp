@@ -17,6 +17,7 @@ struct Counters {
 
 struct Snapshot {
   Counters counters;
+  Instant started;
   Duration uptime{};
   int running = 0;
   int waiting = 0;

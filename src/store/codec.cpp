@@ -2,7 +2,6 @@
 #include "store/codec.hpp"
 
 #include <bit>
-#include <boost/describe/members.hpp>
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/mp11/algorithm.hpp>
 #include <cmath>
@@ -11,22 +10,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "io/secrets.hpp"
-#include "store/fields_agent.hpp"
-#include "store/fields_answers.hpp"
-#include "store/fields_background.hpp"
-#include "store/fields_bench.hpp"
-#include "store/fields_client.hpp"
-#include "store/fields_economics.hpp"
-#include "store/fields_fabric.hpp"
-#include "store/fields_load.hpp"
-#include "store/fields_monitoring.hpp"
-#include "store/fields_operations.hpp"
-#include "store/fields_operators.hpp"
-#include "store/fields_plan.hpp"
-#include "store/fields_storage.hpp"
-#include "store/fields_toggles.hpp"
-#include "store/fields_training.hpp"
-#include "store/fields_workload.hpp"
+#include "store/fields_all.hpp"
 #include "store/sqlite.hpp"
 
 namespace shakedown {
@@ -34,20 +18,21 @@ namespace shakedown {
 namespace {
 
 constexpr auto record_kinds = std::to_array<std::string_view>(
-    {"profile",     "methods",       "outage",     "answer",        "score",       "load_step",
-     "row_control", "feature",       "stage_done", "bench",         "drill",       "repair",
-     "sample",      "log_event",     "imported",   "provenance",    "earlier_run", "kept_answer",
-     "round",       "toggle_launch", "screen_key", "toggle_choice", "agent_run",   "training_log",
-     "storage",     "collective_log"});
+    {"profile",     "methods",        "outage",      "answer",        "score",       "load_step",
+     "row_control", "feature",        "stage_done",  "bench",         "drill",       "repair",
+     "sample",      "log_event",      "imported",    "provenance",    "earlier_run", "kept_answer",
+     "round",       "toggle_launch",  "screen_key",  "toggle_choice", "agent_run",   "training_log",
+     "storage",     "collective_log", "fingerprint", "interruption",  "halt",        "scorer",
+     "consumption"});
 static_assert(record_kinds.size() == std::variant_size_v<Record>);
 
 static_assert(std::endian::native == std::endian::little);
 constexpr std::size_t delta_bytes = 13;
+constexpr const char* damaged_deltas = "evidence.sqlite: the times of a reply are damaged";
 
-template <class Struct, class Visit>
-void for_each_member(Visit visit) {
-  boost::mp11::mp_for_each<boost::describe::describe_members<Struct, boost::describe::mod_public>>(
-      visit);
+void check_delta(Duration after, std::size_t part) {
+  if (std::abs(to_seconds(after)) > 1e9 || part >= names_of(Part{}).size())
+    throw StoreError(damaged_deltas);
 }
 
 // As in a plan: one number, or its three in rising order.
@@ -175,24 +160,54 @@ Reply decode_reply(std::string_view text) { return decode<Reply>(text); }
 
 std::string encode(const std::vector<Delta>& deltas, Instant sent) {
   std::string bytes;
+  const auto append = [&](std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7U) bytes.push_back(static_cast<char>(number | 0x80U));
+    bytes.push_back(static_cast<char>(number));
+  };
+  Duration gap{};
   for (const Delta& delta : deltas) {
-    bytes.append(std::bit_cast<std::array<char, 8>>((delta.at - sent).count()).data(), 8);
-    bytes.append(std::bit_cast<std::array<char, 4>>(delta.bytes).data(), 4);
-    bytes.push_back(static_cast<char>(delta.part));
+    const Duration before = std::exchange(gap, delta.at - sent);
+    sent = delta.at;
+    const std::int64_t change = (gap - before).count();
+    append(change < 0 ? (2 * static_cast<std::uint64_t>(-change)) - 1
+                      : 2 * static_cast<std::uint64_t>(change));
+    append((std::uint64_t{delta.bytes} * 4) + static_cast<std::uint64_t>(delta.part));
   }
   return bytes;
 }
 
 std::vector<Delta> decode_deltas(std::string_view bytes, Instant sent) {
+  const auto take = [&] {
+    std::uint64_t number = 0;
+    for (unsigned shift = 0; !bytes.empty() && shift < 56; shift += 7) {
+      const auto byte = static_cast<unsigned char>(bytes.front());
+      bytes.remove_prefix(1);
+      number |= std::uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) return number;
+    }
+    throw StoreError(damaged_deltas);
+  };
+  std::vector<Delta> deltas;
+  for (Duration gap{}, after{}; !bytes.empty();) {
+    const auto change = static_cast<std::int64_t>(take());
+    gap += Duration(change % 2 == 0 ? change / 2 : -(change / 2) - 1);
+    after += gap;
+    const std::uint64_t size = take();
+    check_delta(after, size % 4);
+    deltas.push_back(
+        {sent + after, static_cast<std::uint32_t>(size / 4), static_cast<Part>(size % 4)});
+  }
+  return deltas;
+}
+
+std::vector<Delta> decode_first_format_deltas(std::string_view bytes, Instant sent) {
   std::vector<Delta> deltas;
   for (; bytes.size() >= delta_bytes; bytes.remove_prefix(delta_bytes)) {
     std::int64_t after = 0;
     std::uint32_t size = 0;
     std::memcpy(&after, bytes.data(), 8);
     std::memcpy(&size, &bytes[8], 4);
-    if (std::abs(to_seconds(Duration(after))) > 1e9 ||
-        static_cast<unsigned char>(bytes[12]) >= names_of(Part{}).size())
-      throw StoreError("evidence.sqlite: the times of a reply are damaged");
+    check_delta(Duration(after), static_cast<unsigned char>(bytes[12]));
     deltas.push_back({sent + Duration(after), size, static_cast<Part>(bytes[12])});
   }
   return deltas;

@@ -1,4 +1,4 @@
-// For codec.cpp alone. These names are the file format.
+// These names are the file format.
 #pragma once
 
 #include <boost/describe/class.hpp>

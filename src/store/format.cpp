@@ -16,17 +16,30 @@ std::int64_t pragma_value(Database& database, const char* sql) {
 
 }  // namespace
 
+std::int64_t format_of(Database& database, const std::string& schema) {
+  return pragma_value(database, ("PRAGMA " + schema + ".user_version").c_str());
+}
+
 void create_tables(Database& database) {
   database.execute(fmt::format(R"(
     PRAGMA application_id = {};
-    PRAGMA user_version = {};
     CREATE TABLE run (header TEXT NOT NULL);
     CREATE TABLE units (
       id INTEGER PRIMARY KEY, platform TEXT NOT NULL, key TEXT NOT NULL,
       began INTEGER NOT NULL, ended INTEGER);
     CREATE TABLE records (
       id INTEGER PRIMARY KEY, unit INTEGER NOT NULL REFERENCES units, platform TEXT NOT NULL,
-      kind TEXT NOT NULL, body TEXT NOT NULL);
+      kind TEXT NOT NULL, body TEXT NOT NULL);)",
+                               application_id)
+                       .c_str());
+  create_exchange_tables(database);
+}
+
+void create_exchange_tables(Database& database) {
+  database.execute(fmt::format(R"(
+    PRAGMA user_version = {};
+    CREATE TABLE texts (
+      id INTEGER PRIMARY KEY, base INTEGER REFERENCES texts, packed BLOB NOT NULL);
     CREATE TABLE exchanges (
       id INTEGER PRIMARY KEY, unit INTEGER NOT NULL REFERENCES units, row INTEGER NOT NULL,
       due INTEGER NOT NULL, sent INTEGER NOT NULL, ended INTEGER NOT NULL,
@@ -35,10 +48,11 @@ void create_tables(Database& database) {
       first_chunk_tokens INTEGER, answered INTEGER, session INTEGER NOT NULL, turn INTEGER NOT NULL,
       tenant INTEGER NOT NULL, stated_input INTEGER NOT NULL, forced_output INTEGER NOT NULL,
       chunks INTEGER NOT NULL, first_chunk INTEGER NOT NULL, last_chunk INTEGER NOT NULL,
-      longest_gap INTEGER NOT NULL, deltas BLOB, headers TEXT NOT NULL,
-      route TEXT NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL);
-    CREATE INDEX exchanges_by_unit ON exchanges (unit, id, {});)",
-                               application_id, evidence_format, timing_columns)
+      longest_gap INTEGER NOT NULL, headers TEXT NOT NULL, route TEXT NOT NULL,
+      chunks_text INTEGER NOT NULL REFERENCES texts, request_text INTEGER NOT NULL REFERENCES texts,
+      reply_text INTEGER NOT NULL REFERENCES texts);
+    CREATE INDEX exchanges_by_unit ON exchanges (unit);)",
+                               evidence_format)
                        .c_str());
 }
 
@@ -52,17 +66,24 @@ Database open_evidence(const std::filesystem::path& folder, bool writable) {
     if (pragma_value(database, "PRAGMA application_id") != application_id) {
       throw UsageError(folder / evidence_file, "this is not shakedown's evidence", fix);
     }
-    const std::int64_t format = pragma_value(database, "PRAGMA user_version");
-    if (format != evidence_format) {
-      throw UsageError(
-          folder,
-          fmt::format("the evidence has format {}; this version reads {}", format, evidence_format),
-          "Use a newer shakedown.");
+    const std::int64_t format = format_of(database, "main");
+    if (format < 1 || format > evidence_format) {
+      throw UsageError(folder,
+                       fmt::format("the evidence has format {}; this version reads up to {}",
+                                   format, evidence_format),
+                       "Use a newer shakedown.");
     }
     return database;
   } catch (const StoreError& error) {
     throw UsageError(folder, error.what(), fix);
   }
+}
+
+void remove_evidence(const std::filesystem::path& folder, bool with_folder) {
+  std::error_code ignored;
+  for (const std::string suffix : {"", "-wal", "-shm"})
+    std::filesystem::remove(folder / (evidence_file + suffix), ignored);
+  if (with_folder) std::filesystem::remove(folder, ignored);
 }
 
 }  // namespace shakedown

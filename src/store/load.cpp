@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "store/codec.hpp"
+#include "store/contents.hpp"
 #include "store/format.hpp"
 
 namespace shakedown {
@@ -32,8 +33,8 @@ Timing timing_in(const Statement& row) {
   return timing;
 }
 
-// From a row of `timing_columns`, then `content_columns`.
-Exchange exchange_in(const Statement& row) {
+// From a row of `timing_columns`, the headers, the route, and the reader's columns.
+Exchange exchange_in(const Statement& row, ContentReader& contents) {
   Timing timing = timing_in(row);
   Exchange exchange;
   exchange.row = timing.row;
@@ -43,11 +44,12 @@ Exchange exchange_in(const Statement& row) {
   exchange.outcome = std::move(timing.outcome);
   exchange.label = timing.label;
   exchange.answered = timing.answered;
-  exchange.deltas = decode_deltas(row.bytes(21), timing.sent);
-  exchange.request.headers = row.bytes(22);
-  exchange.request.route = from_name<Route>(row.bytes(23)).value_or(Route::models);
-  exchange.request.body = row.bytes(24);
-  exchange.reply = decode_reply(row.bytes(25));
+  exchange.request.headers = row.bytes(21);
+  exchange.request.route = from_name<Route>(row.bytes(22)).value_or(Route::models);
+  Content content = contents.read(row, 23, timing.sent);
+  exchange.deltas = std::move(content.deltas);
+  exchange.request.body = std::move(content.request);
+  exchange.reply = decode_reply(content.reply);
   return exchange;
 }
 
@@ -120,20 +122,38 @@ std::vector<StoredUnit> stored_units(const std::filesystem::path& folder) {
 
 void for_each_exchange(const std::filesystem::path& folder, std::int64_t unit,
                        const std::function<void(Exchange)>& visit) {
-  read_run(folder, [&](Database& database) {
-    const std::string columns = fmt::format("{}, {}", timing_columns, content_columns);
-    for (Statement rows = select_exchanges(database, unit, columns); rows.step();)
-      visit(exchange_in(rows));
+  for_each_exchange_with_timing(folder, unit, [&](Exchange exchange, const Timing& /*timing*/) {
+    visit(std::move(exchange));
   });
 }
 
-void for_each_exchange_with_timing(
-    const std::filesystem::path& folder, std::int64_t unit,
-    const std::function<void(const Exchange&, const Timing&)>& visit) {
+void for_each_exchange_with_timing(const std::filesystem::path& folder, std::int64_t unit,
+                                   const std::function<void(Exchange, const Timing&)>& visit) {
   read_run(folder, [&](Database& database) {
-    const std::string columns = fmt::format("{}, {}", timing_columns, content_columns);
+    ContentReader contents(database, "main");
+    const std::string columns =
+        fmt::format("{}, headers, route, {}", timing_columns, contents.columns());
     for (Statement rows = select_exchanges(database, unit, columns); rows.step();)
-      visit(exchange_in(rows), timing_in(rows));
+      visit(exchange_in(rows, contents), timing_in(rows));
+  });
+}
+
+std::map<std::string, Consumption> stored_consumption(const std::filesystem::path& folder) {
+  return read_run(folder, [](Database& database) {
+    Statement time = database.prepare(
+        "SELECT sum(ended - began) FROM units WHERE id IN (SELECT unit FROM exchanges)");
+    time.step();
+    Statement rows = database.prepare(
+        "SELECT platform, count(*), sum(prompt_tokens), sum(ifnull(output_tokens, chunks))"
+        " FROM exchanges JOIN units ON units.id = unit WHERE route LIKE '%completions'"
+        " GROUP BY platform");
+    std::map<std::string, Consumption> used;
+    while (rows.step()) {
+      used[std::string(rows.bytes(0))] = {rows.integer(1), static_cast<double>(rows.integer(2)),
+                                          static_cast<double>(rows.integer(3)),
+                                          Duration(time.integer(0))};
+    }
+    return used;
   });
 }
 

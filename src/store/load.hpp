@@ -32,10 +32,12 @@ std::vector<StoredUnit> stored_units(const std::filesystem::path& folder);
 void for_each_exchange(const std::filesystem::path& folder, std::int64_t unit,
                        const std::function<void(Exchange)>& visit);
 // The timing is as it was measured; some of it can't be had from the exchange again.
-void for_each_exchange_with_timing(
-    const std::filesystem::path& folder, std::int64_t unit,
-    const std::function<void(const Exchange&, const Timing&)>& visit);
+void for_each_exchange_with_timing(const std::filesystem::path& folder, std::int64_t unit,
+                                   const std::function<void(Exchange, const Timing&)>& visit);
 void for_each_timing(const std::filesystem::path& folder, std::int64_t unit,
                      const std::function<void(Timing)>& visit);
+
+// By platform, from the exchanges. It is all that a killed run leaves of what it used.
+std::map<std::string, Consumption> stored_consumption(const std::filesystem::path& folder);
 
 }  // namespace shakedown

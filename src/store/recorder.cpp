@@ -10,6 +10,7 @@
 #include "io/clock.hpp"
 #include "io/secrets.hpp"
 #include "store/codec.hpp"
+#include "store/contents.hpp"
 #include "store/format.hpp"
 
 namespace shakedown {
@@ -46,6 +47,12 @@ Descriptor lock_folder(const std::filesystem::path& folder) {
                      "Wait for it, or choose another --out.");
   }
   return lock;
+}
+
+Database open_in_present_format(const std::filesystem::path& folder) {
+  Database database = open_evidence(folder, true);
+  migrate(database);
+  return database;
 }
 
 std::int64_t highest_unit(Database& database) {
@@ -89,10 +96,11 @@ void Recorder::create(const std::filesystem::path& folder, const RunHeader& head
 
 Recorder::Recorder(const std::filesystem::path& folder)
     : lock_(lock_folder(folder)),
-      database_(open_evidence(folder, true)),
+      database_(open_in_present_format(folder)),
       insert_exchange_(
           database_.prepare("INSERT INTO exchanges VALUES "
                             "(NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
+      texts_(database_),
       last_unit_(highest_unit(database_)) {
   database_.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
   writer_ = std::jthread([this](const std::stop_token& stop) { write_until(stop); });
@@ -176,6 +184,9 @@ void Recorder::keep(std::int64_t unit, Exchange exchange) {
 void Recorder::insert(std::int64_t unit, const Exchange& kept) {
   const Usage& usage = kept.reply.usage;
   const Timing timing = timing_of(kept);
+  const ContentIds content = write_content(
+      texts_, {kept.deltas, redacted(valid_utf8(kept.request.body)), encode(kept.reply)},
+      kept.sent);
   insert_exchange_
       .with({unit,
              kept.row,
@@ -199,11 +210,12 @@ void Recorder::insert(std::int64_t unit, const Exchange& kept) {
              ticks(timing.first),
              ticks(timing.last),
              timing.longest_gap.count(),
-             Blob{encode(kept.deltas, kept.sent)},
+
              redacted_headers(kept.request.headers),
              name_of(kept.request.route),
-             redacted(valid_utf8(kept.request.body)),
-             encode(kept.reply)})
+             content.chunks,
+             content.request,
+             content.reply})
       .step();
 }
 
@@ -217,6 +229,19 @@ void Recorder::finish_unit(std::int64_t unit, std::vector<Entry> entries) {
   });
 }
 
+void Recorder::withdraw_units(std::vector<std::int64_t> units) {
+  enqueue([this, withdrawn = std::move(units)] {
+    Statement update = database_.prepare("UPDATE units SET ended = NULL WHERE id = ?");
+    for (const std::int64_t unit : withdrawn) update.with({unit}).step();
+  });
+}
+
+void Recorder::replace_header(const RunHeader& header) {
+  enqueue([this, text = encode(header)] {
+    database_.prepare("UPDATE run SET header = ?").with({text}).step();
+  });
+}
+
 void Recorder::with_attached(const std::filesystem::path& other,
                              const std::function<void()>& copy) {
   flush();
@@ -226,11 +251,10 @@ void Recorder::with_attached(const std::filesystem::path& other,
       .step();
   database_.execute("BEGIN");
   copy();
-  const std::string copy_exchanges = fmt::format(
-      "INSERT INTO exchanges SELECT NULL, unit + ?1, {}, {} FROM other.exchanges"
-      " WHERE unit + ?1 IN (SELECT id FROM main.units) ORDER BY id",
-      timing_columns, content_columns);
-  database_.prepare(copy_exchanges.c_str()).with({last_unit_.load()}).step();
+  {
+    ContentReader contents(database_, "other");
+    copy_exchanges(database_, contents, "other.exchanges", last_unit_, texts_);
+  }
   database_.execute("COMMIT; DETACH other");
   last_unit_ = highest_unit(database_);
 }

@@ -15,6 +15,7 @@
 #include "evidence/evidence.hpp"
 #include "io/descriptor.hpp"
 #include "store/sqlite.hpp"
+#include "store/texts.hpp"
 
 namespace shakedown {
 
@@ -38,6 +39,9 @@ class Recorder {
   void keep(std::int64_t unit, Exchange exchange);
   // Only now does the unit count as evidence.
   void finish_unit(std::int64_t unit, std::vector<Entry> entries);
+  // They no longer count as evidence, as if they had never been finished. All go, or none.
+  void withdraw_units(std::vector<std::int64_t> units);
+  void replace_header(const RunHeader& header);
   // Takes in the other run's units on these platforms, with their records and exchanges.
   // One platform's load steps may be left out, so that it doesn't get two ladders.
   void copy_from(const std::filesystem::path& other, const std::vector<std::string>& platforms,
@@ -59,6 +63,7 @@ class Recorder {
   Descriptor lock_;
   Database database_;
   Statement insert_exchange_;
+  TextWriter texts_;
   std::mutex database_mutex_;
   std::mutex queue_mutex_;
   std::condition_variable_any wake_;

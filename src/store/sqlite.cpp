@@ -1,8 +1,10 @@
 #include "store/sqlite.hpp"
 
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace shakedown {
 namespace {
@@ -52,6 +54,10 @@ bool Statement::step() {
   return result == SQLITE_ROW;
 }
 
+std::int64_t Statement::inserted_row() const {
+  return sqlite3_last_insert_rowid(sqlite3_db_handle(statement_.get()));
+}
+
 std::int64_t Statement::integer(int column) const {
   return sqlite3_column_int64(statement_.get(), column);
 }
@@ -68,9 +74,21 @@ std::string_view Statement::bytes(int column) const {
 
 Database::Database(const std::filesystem::path& file, bool writable)
     : database_(nullptr, sqlite3_close_v2) {
+  // SQLite makes two files beside one that a killed run left, even to read it. Where it can't, and
+  // no log lies there, nobody can be writing either.
+  const bool is_frozen = !writable &&
+                         access(std::filesystem::absolute(file).parent_path().c_str(), W_OK) != 0 &&
+                         errno == EROFS && !std::filesystem::exists(file.string() + "-wal");
+  std::string name = std::filesystem::absolute(file);
+  if (is_frozen) {
+    name =
+        "file:" + replace_all(replace_all(replace_all(name, "%", "%25"), "?", "%3f"), "#", "%23") +
+        "?immutable=1";
+  }
   sqlite3* opened = nullptr;
   const int result = sqlite3_open_v2(
-      file.c_str(), &opened, writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, nullptr);
+      name.c_str(), &opened,
+      SQLITE_OPEN_URI | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY), nullptr);
   database_.reset(opened);
   if (result != SQLITE_OK) throw_last_error(opened);
   sqlite3_busy_timeout(opened, 10000);

@@ -31,6 +31,7 @@ class Statement {
   Statement& with(std::initializer_list<Cell> parameters);
   // False after the last row.
   bool step();
+  [[nodiscard]] std::int64_t inserted_row() const;
 
   [[nodiscard]] std::int64_t integer(int column) const;
   [[nodiscard]] std::optional<int> optional_int(int column) const;

@@ -1,6 +1,7 @@
 #include "targets.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
@@ -249,6 +250,8 @@ bool fuzz_evidence(std::string_view bytes) {
   const auto [kind, body] = head_and_rest(bytes);
   try {
     if (kind == "deltas") {
+      decode_first_format_deltas(body, Instant(1'700'000'000s));
+    } else if (kind == "chunks") {
       decode_deltas(body, Instant(1'700'000'000s));
     } else if (kind == "reply") {
       encode(decode_reply(body));

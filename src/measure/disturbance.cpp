@@ -1,0 +1,125 @@
+#include "measure/disturbance.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "measure/downtime.hpp"
+
+namespace shakedown {
+
+namespace {
+
+constexpr Duration tick_length = 100ms;
+// Requests that end after the first one may have been sent this much before it.
+constexpr Duration longest_lead = 10min;
+constexpr Duration shortest_closure = 500ms;
+constexpr int fewest_silent_ticks = 8;
+
+}  // namespace
+
+void DisturbanceFinder::Streak::extend(const Exchange& exchange, Disturbance kind) {
+  if (count++ == 0) sign = {kind, exchange.ended, {}, describe(exchange.outcome)};
+  sign.ended = exchange.ended;
+}
+
+DisturbanceFinder::Tick& DisturbanceFinder::tick_at(Instant time) {
+  if (!origin_) origin_ = time - longest_lead;
+  const auto place = static_cast<std::size_t>(std::max(time - *origin_, Duration{}) / tick_length);
+  if (place >= ticks_.size()) ticks_.resize(place + 1);
+  return ticks_[place];
+}
+
+void DisturbanceFinder::add(const Exchange& exchange) {
+  const Outcome& outcome = exchange.outcome;
+  if (outcome.ending == Ending::abandoned || outcome.ending == Ending::client_fault) return;
+  if (outcome.completed()) {
+    ++served_;
+    broken_ = refused_ = {};
+    ++tick_at(exchange.sent).opened;
+    --tick_at(exchange.ended).opened;
+    for (const Delta& delta : exchange.deltas) tick_at(delta.at).had_output = true;
+    return;
+  }
+  // Some routes are only tried, and may well be missing or forbidden.
+  const bool generates = exchange.request.max_tokens > 0;
+  if (outcome.refused() && !generates) return;
+  if (!failure_ && (!outcome.refused() || outcome.denied())) failure_ = outcome;
+  if (outcome.denied() && !denied_) denied_ = exchange.request.headers;
+  if (outcome.lost() || outcome.status == 401) {
+    broken_.extend(exchange,
+                   outcome.lost() ? Disturbance::no_connection : Disturbance::key_refused);
+    if (outcome.status == 0 || broken_.count >= 3 || lost_) {
+      if (!lost_) lost_ = broken_.sign;
+      lost_->ended = exchange.ended;
+    }
+  }
+  if (!outcome.shed()) return;
+  const bool was_long = refused_.sign.ended - refused_.sign.began >= shortest_closure;
+  refused_.extend(exchange, outcome.over_quota() ? Disturbance::quota : Disturbance::busy);
+  if (outcome.over_quota() && !first_quota_) first_quota_ = refused_.sign;
+  if (was_long) {
+    long_refusals_.back() = refused_.sign;
+  } else if (refused_.sign.ended - refused_.sign.began >= shortest_closure) {
+    long_refusals_.push_back(refused_.sign);
+  }
+}
+
+// An overloaded server turns many away in a row too, but is at work on others meanwhile.
+bool DisturbanceFinder::served_during(const DisturbanceSign& sign) const {
+  if (!origin_) return false;
+  const Instant middle = sign.began + ((sign.ended - sign.began) / 2);
+  int open = 0;
+  for (std::size_t i = 0; i < ticks_.size() && *origin_ + (i * tick_length) <= middle; ++i)
+    open += ticks_[i].opened;
+  return open > 0;
+}
+
+std::optional<DisturbanceSign> DisturbanceFinder::closed(bool alone) const {
+  if (alone && first_quota_) return first_quota_;
+  const auto found = std::ranges::find_if_not(
+      long_refusals_, [&](const DisturbanceSign& sign) { return served_during(sign); });
+  return found == long_refusals_.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<DisturbanceSign> DisturbanceFinder::silence() const {
+  int open = 0;
+  int silent = 0;
+  std::vector<std::pair<int, std::size_t>> spells{{0, 0}, {0, 0}};  // Their ticks, and their ends.
+  for (std::size_t i = 0; i < ticks_.size(); ++i) {
+    open += ticks_[i].opened;
+    if (open > 0 && !ticks_[i].had_output) {
+      ++silent;
+    } else if (silent > 0) {
+      spells.emplace_back(std::exchange(silent, 0), i);
+    }
+  }
+  std::ranges::partial_sort(spells, spells.begin() + 2, std::greater{});
+  const auto [longest, end] = spells[0];
+  if (served_ < 4 || longest < fewest_silent_ticks || longest < 4 * spells[1].first)
+    return std::nullopt;
+  const Instant ended = *origin_ + (static_cast<int>(end) * tick_length);
+  return DisturbanceSign{Disturbance::silence, ended - (longest * tick_length), ended};
+}
+
+std::optional<DisturbanceSign> blackout_in(const Drill& drill) {
+  const bool has_fault = touches_processes(drill.kind);
+  for (const Downtime& down : downtimes_of(drill)) {
+    if (!down.serious() || down.sight == Sight::wrong ||
+        (has_fault && down.ended >= drill.injected))
+      continue;
+    const Instant middle = down.began + ((down.ended - down.began) / 2);
+    const bool health_answered = std::ranges::any_of(drill.health, [&](const HealthSpan& span) {
+      return span.status / 100 == 2 && span.began < middle && middle < span.ended;
+    });
+    const bool server_answered = std::ranges::any_of(drill.pulses, [&](const Pulse& pulse) {
+      return pulse.ended >= down.began && pulse.ended <= down.ended && pulse.status == 500;
+    });
+    if (health_answered || server_answered) continue;
+    return DisturbanceSign{
+        down.sight == Sight::hung ? Disturbance::silence : Disturbance::no_connection, down.began,
+        down.ended, down.sight == Sight::hung ? "" : down.detail};
+  }
+  return std::nullopt;
+}
+
+}  // namespace shakedown

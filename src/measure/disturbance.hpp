@@ -1,0 +1,69 @@
+// Reads the exchanges of one unit of work, in the order in which they end, for signs that the path
+// to the server failed and not the server. A sign only calls for a closer look; see run/repeat.hpp.
+//
+// A server's own errors fall among its answers, whereas a broken path lets nothing through.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/course.hpp"
+#include "evidence/drill.hpp"
+
+namespace shakedown {
+
+struct DisturbanceSign {
+  Disturbance kind = Disturbance::no_connection;
+  Instant began, ended;
+  std::string error;
+};
+
+class DisturbanceFinder {
+ public:
+  void add(const Exchange& exchange);
+
+  // Of the first request that failed. One that is refused for its content comes from a live server.
+  [[nodiscard]] const std::optional<Outcome>& failure() const { return failure_; }
+  // The own headers of a request whose key was refused.
+  [[nodiscard]] const std::optional<std::string>& denied() const { return denied_; }
+  [[nodiscard]] int served() const { return served_; }
+
+  // A connection got no response at all, or several in a row broke.
+  [[nodiscard]] const std::optional<DisturbanceSign>& lost() const { return lost_; }
+  // It turned everything away for a while. With `alone`, one 429 is enough: no queue was full.
+  [[nodiscard]] std::optional<DisturbanceSign> closed(bool alone) const;
+  // Once, no stream got anything for far longer than at any other time.
+  [[nodiscard]] std::optional<DisturbanceSign> silence() const;
+
+ private:
+  // What went on in a tenth of a second.
+  struct Tick {
+    int opened = 0;  // Less those that ended.
+    bool had_output = false;
+  };
+  struct Streak {
+    int count = 0;
+    DisturbanceSign sign;
+
+    void extend(const Exchange& exchange, Disturbance kind);
+  };
+
+  Tick& tick_at(Instant time);
+  [[nodiscard]] bool served_during(const DisturbanceSign& sign) const;
+
+  std::optional<Outcome> failure_;
+  std::optional<std::string> denied_;
+  std::optional<DisturbanceSign> lost_;
+  std::optional<DisturbanceSign> first_quota_;
+  std::vector<DisturbanceSign> long_refusals_;
+  Streak broken_, refused_;
+  int served_ = 0;
+  std::optional<Instant> origin_;
+  std::vector<Tick> ticks_;
+};
+
+// The first downtime that no fault of the drill explains, and in which nothing at all got through.
+std::optional<DisturbanceSign> blackout_in(const Drill& drill);
+
+}  // namespace shakedown

@@ -1,0 +1,53 @@
+// The one list of what a plan requires. The stages that run, a verdict and its scope, result.json,
+// `merge` and `judge --plan` all derive from it, so a requirement can't be known to one of them and
+// forgotten by another.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "plan/plan.hpp"
+
+namespace shakedown {
+
+enum class Bound { at_most, at_least, holds };
+
+struct Requirement {
+  std::string key;                   // As under `requirements`: "ttft_p99", "features.tools".
+  Stage stage = Stage::correctness;  // The one that gathers its evidence.
+  std::string check;                 // How the name of a finding that decides it begins.
+  bool whole_stage = false;          // Every other finding of the stage bears on it too.
+  std::string claim;                 // What a pass vouches for; empty where the stage says that.
+  std::string field;                 // Its place under `requirements` in result.json.
+  Bound bound = Bound::holds;
+  double limit = 0;
+  std::string_view unit;  // Empty for a count.
+  // A default that holds in a selected stage is listed too, since another plan may loosen it.
+  bool written = true;
+  std::function<void(Requirements&)> impose;  // Writes it into other requirements.
+};
+
+std::vector<Requirement> requirements_of(const Plan& plan);
+std::vector<Requirement> written_requirements(const Plan& plan);
+
+// Any visit to a server shows what can be seen of it, and the drills show the most.
+Stage observability_stage(const Plan& plan);
+
+// "at most 2 s", "required".
+std::string limit_in_words(const Requirement& requirement);
+// Only --only can do that, and the verdict's line then names it.
+bool is_left_out(const Plan& plan, const Requirement& requirement);
+
+// Sets the plan's `stages` and `left_out` from its `stage_choice`, settings and requirements.
+void select_stages(Plan& plan);
+// For a stored run whose requirements have changed. What it never examined is then missing
+// evidence.
+void select_required_stages(Plan& plan);
+
+// Makes each of the plan's requirements at least as strict as the other's.
+void take_strictest(const Plan& other, Plan& plan);
+// A phrase for each requirement of `before` that `after` drops or relaxes.
+std::vector<std::string> loosened_between(const Plan& before, const Plan& after);
+
+}  // namespace shakedown
