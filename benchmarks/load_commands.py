@@ -1,12 +1,11 @@
 """How load_clients.py runs each client, and where each reports its first-token times."""
 
-import contextlib
 import dataclasses
 import json
 import os
 import pathlib
 import re
-import sqlite3
+import subprocess
 from collections.abc import Callable
 
 BUILD = pathlib.Path(os.environ.get("BUILD", "build"))
@@ -65,11 +64,9 @@ def vllm_flags(load: Load, port: int) -> list[str]:
 
 
 def shakedown_times(folder: pathlib.Path) -> FirstTokens:
-    with contextlib.closing(sqlite3.connect(folder / "run" / "evidence.sqlite")) as evidence:
-        rows = evidence.execute(
-            "SELECT json_extract(reply, '$.text'), first_chunk - sent FROM exchanges WHERE chunks"
-        )
-        return {number_in(text): nanoseconds / 1e9 for text, nanoseconds in rows}
+    export = [str(BUILD / "shakedown"), "export", str(folder / "run"), "--format", "jsonl"]
+    rows = map(json.loads, subprocess.check_output(export).splitlines())
+    return {number_in(row["answer"]): row["ttft_s"] for row in rows if row["ttft_s"] is not None}
 
 
 def vllm_arguments(load: Load, port: int) -> list[str]:

@@ -16,7 +16,7 @@ install(PROGRAMS $<TARGET_FILE:shakedown_static> TYPE BIN RENAME shakedown COMPO
         EXCLUDE_FROM_ALL)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME files)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples schema TYPE DOC)
 install(FILES packaging/completion.bash RENAME shakedown
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

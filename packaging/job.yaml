@@ -28,7 +28,11 @@ spec:
       containers:
         - name: shakedown
           image: shakedown  # Yours, from the Containerfile.
-          args: [run, /plan/plan.yaml, --out, /runs/pilot, --resume]
+          command: [sh, -c]
+          args:
+            - >-
+              exec shakedown run /plan/plan.yaml --out /runs/pilot
+              $([ -e /runs/pilot/evidence.sqlite ] && echo --resume)
           envFrom:
             - secretRef: {name: shakedown-keys, optional: true}  # The plan's `api_key_env`.
           # No CPU limit: a throttled client would be timed as a slow server.

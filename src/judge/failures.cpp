@@ -70,7 +70,7 @@ Tries worst_tries(const Inquiry& inquiry, double allowed) {
 }  // namespace
 
 bool is_excused(const Case& asked, const Outcome& failure, const Answer* control) {
-  // Turning work away under load is a matter of capacity. A task row has been asked again alone.
+  // Turning work away under load is a matter of capacity, but no other case can replace a task row.
   const bool was_busy =
       asked.streams > shared_streams && failure.shed() && asked.condition != Condition::task;
   return was_busy || failure.ending == Ending::client_fault ||

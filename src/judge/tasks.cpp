@@ -1,11 +1,10 @@
 // The workload's own checks, row by row beside the reference. Doing clearly better is no pass
 // either: the same model can't, so something in the protocol differs.
-#include "measure/tasks.hpp"
-
 #include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "judge/inquiry.hpp"
+#include "measure/tasks.hpp"
 #include "stats/distributions.hpp"
 #include "stats/tests.hpp"
 
@@ -39,7 +38,8 @@ Pairs pair_up(const Inquiry& inquiry, const Answers& answers, const TaskCheck& t
   for (const Answer* answer : answers) {
     const auto here = task.succeeds(*answer);
     const Answer* control = inquiry.control(*answer);
-    if (!here) continue;
+    // A quota says nothing of what it would have answered. The check `answered` counts those.
+    if (!here || answer->outcome.over_quota()) continue;
     if (control == nullptr || !control->outcome.completed()) {
       ++pairs.unpaired;
       continue;

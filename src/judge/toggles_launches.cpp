@@ -1,8 +1,10 @@
 #include "judge/toggles_launches.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -170,6 +172,8 @@ std::vector<Outing> outings_of(const Evidence& evidence, const Platform& platfor
   std::vector<Outing> outings;
   const std::vector<ToggleLaunch>& launches = evidence.of(platform.name).toggles.launches;
   for (const ToggleLaunch& launch : std::span(launches).subspan(first)) {
+    if (launch.combination.size() != platform.toggles.toggles.size())
+      throw std::invalid_argument("a launch's toggles are not those of the plan");
     Outing& outing = outings.emplace_back(screened(evidence.plan(), launch, limit));
     if (const double overcount = overcount_in(launch, launches);
         outing.rate && std::abs(overcount - 1) > 0.01) {

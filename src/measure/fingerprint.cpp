@@ -13,6 +13,7 @@ namespace shakedown {
 
 namespace {
 
+constexpr std::size_t fingerprint_prompts = 8;
 constexpr int fingerprint_tokens = 12;
 // In nats per token. Other kernels and 8-bit weights stay well below it.
 constexpr double least_telling_divergence = 0.0075;
@@ -58,6 +59,7 @@ std::string beyond_noise(const Disagreement& found, const Disagreement& noise) {
 
 std::vector<Case> fingerprint_cases() {
   std::vector<Case> cases = canary_cases(true);
+  cases.resize(fingerprint_prompts);
   for (Case& asked : cases) {
     asked.max_tokens = fingerprint_tokens;
     // Or a stage's first try at the same prompt would find it in the cache.

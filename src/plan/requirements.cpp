@@ -54,8 +54,13 @@ struct RequirementRows {
     } else {
       if (value) amount = *value;
     }
-    Requirement& row =
-        number(key, bound, amount, unit, [=](Requirements& to) { place(to) = value; });
+    Requirement& row = number(key, bound, amount, unit, [=](Requirements& to) {
+      // A default that overrules a written limit is written from then on.
+      if constexpr (std::is_same_v<decltype(value), const std::optional<double>>) {
+        if (!value && place(to)) place(to) = amount;
+      }
+      if (value) place(to) = value;
+    });
     row.written = value.has_value();
     row.claim = names.claim;
     if (!names.check.empty()) row.check = names.check;
@@ -326,9 +331,9 @@ void take_strictest(const Plan& other, Plan& plan) {
   for (const Requirement& row : requirements_of(other)) {
     const auto same = std::ranges::find(own, row.key, &Requirement::key);
     // A written limit also asks for proof, which a default does not.
-    const bool says_more = same == own.end() || is_stricter(row, *same) ||
-                           (row.written && !same->written && !is_stricter(*same, row));
-    if (says_more) row.impose(plan.requirements);
+    if (same == own.end() || is_stricter(row, *same) || (row.written && !same->written))
+      row.impose(plan.requirements);
+    if (same != own.end() && is_stricter(*same, row)) same->impose(plan.requirements);
   }
   for (const std::string& key : other.left_out) add_once(plan.left_out, key);
 }

@@ -88,11 +88,22 @@ std::string exhibit_part(const BugReport& report, const CurlScript& script) {
   return fmt::format("\n## Expected against seen, in the {}\n{}", again ? "replay" : "run", text);
 }
 
-std::string shareable_value(const Trait& trait) {
+// A toggle's value names an option of the engine, and may be what the report is about.
+bool is_set_by_toggle(const Platform& platform, const Trait& trait) {
+  return std::ranges::any_of(platform.toggles.toggles, [&](const Toggle& toggle) {
+    return std::ranges::any_of(toggle.values, [&](const ToggleValue& value) {
+      return value.env.contains(trait.name) && value.env.at(trait.name) == trait.value;
+    });
+  });
+}
+
+std::string shareable_value(const Platform& platform, const Trait& trait) {
   if (trait.failed) return "its command failed";
   if (trait.name == "extra_body") return shareable_body(trait.value);
   const std::string value = masked_setting(trait.name, trait.value);
-  return trait.facet == Facet::environment ? shareable_setting(value) : value;
+  return trait.facet == Facet::environment && !is_set_by_toggle(platform, trait)
+             ? shareable_setting(value)
+             : value;
 }
 
 void collect_texts(const json::value& value, std::vector<std::string>& texts) {
@@ -115,10 +126,11 @@ std::string without_settings(std::string text, const Reproducer& reproducer) {
   return text;
 }
 
-std::string trait_lines(const PlatformResult& platform) {
+std::string trait_lines(const Plan& plan, const PlatformResult& platform) {
   std::string text;
   for (const Trait& trait : platform.background.traits) {
-    text += fmt::format("    {}: {}{}\n", printable(trait.name), printable(shareable_value(trait)),
+    text += fmt::format("    {}: {}{}\n", printable(trait.name),
+                        printable(shareable_value(*find_platform(plan, platform.name), trait)),
                         trait.stated ? " (stated)" : "");
   }
   return text;
@@ -126,8 +138,8 @@ std::string trait_lines(const PlatformResult& platform) {
 
 std::string setup_part(const BugReport& report) {
   const Reproducer& reproducer = report.reproducer;
-  std::string text =
-      "\n## Versions and launch\n\nThe server in the run:\n\n" + trait_lines(reproducer.judged);
+  std::string text = "\n## Versions and launch\n\nThe server in the run:\n\n" +
+                     trait_lines(reproducer.plan(), reproducer.judged);
   if (const Profile* profile = report.profile) {
     text += "\nThe server in the replay:\n\n" + quoted_line("Model", profile->model) +
             quoted_line("Engine", trim(profile->engine + " " + profile->version));

@@ -101,7 +101,9 @@ void take_canaries(Journal& journal, const Server& server) {
         outage_of(server, "it failed most requests before any drill: " +
                               describe(std::ranges::find_if(drill.canaries, failed)->outcome)));
   }
-  if (crash) throw Down(outage_of(server, "it stopped generating before any drill: " + *crash));
+  // As its supervisor, the first drill finds a server that has exited, and launches it again.
+  if (crash && !(server.process && server.process->exit_status()))
+    throw Down(outage_of(server, "it stopped generating before any drill: " + *crash));
   drill.steady = true;
   drill.ended = now();
   work.finish({std::move(drill)});

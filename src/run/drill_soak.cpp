@@ -56,6 +56,10 @@ bool watch_window(Scene& scene, Duration length, Duration soak) {
            now() - scene.watch->last_right() > scene.gauge().patience * 3 / 2;
   };
   while (now() < end && !is_down()) scene.rest(std::min<Duration>(20ms, end - now()));
+  // An outage that has just begun must not be split over two windows.
+  const Instant due = now();
+  while (scene.watch->has_failures() && scene.watch->last_right() < due && !is_down())
+    scene.rest(10ms);
   if (!is_down()) return true;
   const Duration by_others =
       std::clamp(soak, scene.grace(), std::max(scene.grace(), scene.reload_limit()));
@@ -109,7 +113,7 @@ Redo close_window(Scene& scene, bool last) {
   const std::optional<Interruption> interruption =
       last ? std::nullopt : interruption_of(scene, engine);
   const auto denied = scene.work.with_symptoms([&](PathSymptoms& seen) {
-    seen.engine = engine;
+    if (engine.output_tokens || engine.started) seen.engine = engine;
     return std::exchange(seen.finder, {}).denied();
   });
   if (denied) require_valid_key(scene.server, *denied);
@@ -198,7 +202,7 @@ bool examine_at_end(Scene& scene, Duration soak) {
     scene.drill.steady = watch_window(scene, 0s, soak);
     if (!scene.drill.steady) return false;
     const bool disturbed =
-        scene.journal.pauses.total() > scene.paused_before || scene.watch->has_failed_pulse();
+        scene.journal.pauses.total() > scene.paused_before || scene.watch->has_failures();
     if (disturbed && round == 0) close_window(scene, false);
     if (!unanswered && !disturbed) break;
   }

@@ -238,10 +238,11 @@ void Watch::hand_over(Drill& drill) {
   if (!seen_.health.empty()) seen_.health.erase(seen_.health.begin(), seen_.health.end() - 1);
 }
 
-bool Watch::has_failed_pulse() {
+bool Watch::has_failures() {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(seen_.pulses,
-                             [](const Pulse& pulse) { return pulse.sight != Sight::right; });
+  return seen_.background.lost > 0 || std::ranges::any_of(seen_.pulses, [](const Pulse& pulse) {
+           return pulse.sight != Sight::right;
+         });
 }
 
 bool Watch::steady_since(Instant since, int replicas) {

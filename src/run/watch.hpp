@@ -38,8 +38,8 @@ class Watch {
 
   // Moves what was seen since the last call into the drill.
   void hand_over(Drill& drill);
-  // Among those that it has yet to hand over.
-  [[nodiscard]] bool has_failed_pulse();
+  // Among the pulses and the load that it has yet to hand over.
+  [[nodiscard]] bool has_failures();
   [[nodiscard]] bool steady_since(Instant since, int replicas);
   // Of the latest right pulse, or of the start.
   [[nodiscard]] Instant last_right();

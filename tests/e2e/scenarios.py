@@ -42,8 +42,14 @@ def write_rows(folder, rows, **keys):
 
 
 def query(directory, sql):
-    with contextlib.closing(sqlite3.connect(directory / "evidence.sqlite")) as evidence:
+    with contextlib.closing(sqlite3.connect(directory / "evidence.sqlite")) as evidence, evidence:
         return evidence.execute(sql).fetchall()
+
+
+def sent_bodies(shakedown, directory):
+    """The body of each request that a run holds."""
+    table = shakedown("export", directory, "--format", "jsonl").stdout
+    return [json.loads(line)["request"] for line in table.split("\n") if line]
 
 
 def square(*rgb):

@@ -38,9 +38,10 @@ def test_a_few_flipped_verdicts_do_not_qualify(sim, pilot, tmp_path):
     assert run.finding("new", "task")["status"] in ("fail", "inconclusive"), run.output
 
 
-def test_task_rows_that_are_always_turned_away_fail(sim, pilot, tmp_path):
-    run = pilot(formatted_plan(sim, tmp_path, "shed@feature=json_schema"), *NUMERICS)
-    assert "429" in checks(run, "fail")["answered"]
+def test_task_rows_that_are_always_over_quota_decide_nothing(sim, pilot, tmp_path):
+    plan = formatted_plan(sim, tmp_path, "shed@feature=json_schema")
+    run = pilot(plan | {"timeouts": {"outage": "2s"}}, *NUMERICS)
+    assert (run.code, "429" in checks(run, "inconclusive")["answered"]) == (2, True)
 
 
 def test_task_rows_that_are_turned_away_under_load_are_asked_again(sim, pilot, tmp_path):

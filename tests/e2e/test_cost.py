@@ -104,7 +104,7 @@ def lengthen(directory, requests):
     instants = ["due", "sent", "ended", "first_chunk", "last_chunk", "answered"]
     later = ", ".join(f"{name} = {name} + :span" for name in instants)
     with contextlib.closing(sqlite3.connect(directory / "evidence.sqlite")) as file, file:
-        unit = "SELECT unit FROM exchanges GROUP BY unit ORDER BY count(*) DESC LIMIT 1"
+        unit = "SELECT max(unit) FROM records WHERE kind = 'load_step'"
         step = f"FROM exchanges WHERE unit = ({unit})"
         while file.execute(f"SELECT count(*) {step}").fetchone()[0] < requests:
             (span,) = file.execute(f"SELECT max(ended) - min(due) {step}").fetchone()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gateway import gateway
-from scenarios import NUMERICS, checks, pair, write_rows
+from scenarios import NUMERICS, checks, pair, query, write_rows
 
 
 def score(shakedown, run, plan):
@@ -84,8 +84,11 @@ def test_runs_that_do_not_belong_together_are_refused(sim, pilot, shakedown, tmp
         assert not (tmp_path / "both").exists()
 
 
-def test_a_second_reference_cannot_add_to_the_firsts_scores(sim, pilot, shakedown):
+def test_a_second_reference_replaces_the_firsts_scores(sim, pilot, shakedown):
     run = pilot(pair(sim, "corrupt"), *NUMERICS)
-    refused = shakedown("score", run.directory, "--reference", sim("--model", "other"))
-    assert refused.code == 64
-    assert "earlier in this run" in refused.stderr
+    scores = "SELECT unit FROM records JOIN units ON units.id = unit WHERE kind = 'score' AND ended"
+    first = set(query(run.directory, scores))
+
+    assert shakedown("score", run.directory, "--reference", sim("--model", "other")).code == 1
+    second = set(query(run.directory, scores))
+    assert (bool(first), bool(second), first & second) == (True, True, set())

@@ -8,7 +8,6 @@ import json
 import os
 import pathlib
 import signal
-import sqlite3
 import statistics
 import subprocess
 import threading
@@ -17,6 +16,7 @@ import time
 import pytest
 
 from conftest import started
+from scenarios import sent_bodies
 from scripted import Scripted, bench, strict_json, words
 
 
@@ -160,7 +160,7 @@ def test_the_warm_up_keeps_to_the_cap_and_is_over_before_the_load(run):
 
 
 # AISBench/benchmark/issues/375
-def test_two_servers_get_the_same_bodies_and_the_evidence_has_them(run, tmp_path):
+def test_two_servers_get_the_same_bodies_and_the_evidence_has_them(run, shakedown):
     with Scripted() as one, Scripted() as other:
         run(one.url, "--same-prompts", "--out", "one")
         run(other.url, "--same-prompts")
@@ -170,8 +170,7 @@ def test_two_servers_get_the_same_bodies_and_the_evidence_has_them(run, tmp_path
     assert set(one.measured[0].body) == {
         *("model", "messages", "max_completion_tokens", "stream", "stream_options", "ignore_eos")
     }
-    with contextlib.closing(sqlite3.connect(tmp_path / "one/evidence.sqlite")) as evidence:
-        assert sorted(body for (body,) in evidence.execute("SELECT request FROM exchanges")) == sent
+    assert sorted(sent_bodies(shakedown, "one")) == sent
 
 
 # ai-dynamo/aiperf/issues/1424

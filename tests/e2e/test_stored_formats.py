@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from conftest import ROOT
+from scenarios import query
 
 
 def known_paths(value, path=""):
@@ -28,12 +29,14 @@ def statuses(result):
     }
 
 
+def unpacked(fixture, folder):
+    subprocess.run(["tar", "xf", ROOT / f"tests/fixtures/{fixture}.tar.xz"], cwd=folder, check=True)
+    return folder / fixture
+
+
 @pytest.mark.parametrize("fixture", ["format-1"])
 def test_a_stored_run_keeps_its_findings_and_fields(shakedown, tmp_path, fixture):
-    subprocess.run(
-        ["tar", "xf", ROOT / f"tests/fixtures/{fixture}.tar.xz"], cwd=tmp_path, check=True
-    )
-    [result] = tmp_path.glob("*/result.json")
+    result = unpacked(fixture, tmp_path) / "result.json"
     then = json.loads(result.read_text("utf-8"))
     result.unlink()
 
@@ -46,3 +49,21 @@ def test_a_stored_run_keeps_its_findings_and_fields(shakedown, tmp_path, fixture
     assert now["run"] == now["run"] | then["run"]
     assert shakedown("export", result.parent).code == 0
     assert "capability.json_schema" in shakedown("replay", result.parent).stdout
+
+
+def test_format_1_is_converted_whole_by_a_command_that_writes(shakedown, sim, tmp_path):
+    def requests():
+        rows = map(
+            json.loads, shakedown("export", run, "--format", "jsonl").stdout.split("\n")[:-1]
+        )
+        # Scoring anew takes the old scores out of the evidence.
+        return [row | {"finished": None} for row in rows]
+
+    run = unpacked("format-1", tmp_path)
+    before = requests()
+    assert (query(run, "PRAGMA user_version"), len(before) > 1000) == ([(1,)], True)
+
+    scored = shakedown("score", run, "--reference", sim())
+
+    assert (scored.code, query(run, "PRAGMA user_version")) == (1, [(2,)]), scored.output
+    assert requests()[: len(before)] == before

@@ -13,9 +13,11 @@ import time
 import pytest
 
 from conftest import started
+from scenarios import sent_bodies
 
 KILLS = [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 50))]
-COMMAND = ("run", "plan.yaml", "--quick", "--out", "run", "--resume")
+COMMAND = ("run", "plan.yaml", "--quick", "--out", "run")
+RESUME = (*COMMAND, "--resume")
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -67,15 +69,16 @@ def test_sigkill_loses_no_finished_work(binary, shakedown, tmp_path, seed):
     # The promise is one second, which only a quiet host can show. First contact is not stored.
     grace = float(os.environ.get("SHAKEDOWN_KILL_GRACE", "5"))
     [(began,)] = rows(tmp_path, "SELECT min(began) / 1e9 FROM units")
-    stored = {body for (body,) in rows(tmp_path, "SELECT request FROM exchanges")}
+    stored = set(sent_bodies(shakedown, "run"))
     for request in served(tmp_path):
         if began and request["arrived"] > began and (request["last"] or killed) < killed - grace:
             assert request["body"] in stored
 
     work = "SELECT platform, key FROM units WHERE ended AND id IN (SELECT unit FROM exchanges)"
-    # Timing that is taken up again needs a new warm-up.
-    finished = rows(tmp_path, work + " AND key NOT LIKE 'score%' AND key NOT LIKE '%warm-up'")
-    resumed = shakedown(*COMMAND)
+    # Each start takes the fingerprints, and timing that is taken up again needs a new warm-up.
+    work += " AND key NOT IN ('fingerprint', 'performance/warm-up')"
+    finished = rows(tmp_path, work + " AND key NOT LIKE 'score%'")
+    resumed = shakedown(*RESUME)
     assert resumed.code == 0, resumed.output
     in_the_end = rows(tmp_path, work)
     assert [in_the_end.count(unit) for unit in finished] == [1] * len(finished)
@@ -93,7 +96,7 @@ def test_a_full_disk_stops_the_run_with_what_it_has(binary, shakedown, tmp_path)
     assert "the disk is full" in full.stderr
     assert "--resume" in full.stderr
     assert "INCONCLUSIVE" in full.stdout
-    assert shakedown(*COMMAND).code == 0
+    assert shakedown(*RESUME).code == 0
 
 
 @pytest.mark.usefixtures("_plan")
@@ -101,10 +104,10 @@ def test_a_run_is_private_and_is_neither_shared_nor_overwritten(binary, shakedow
     with started([binary, *COMMAND], cwd=tmp_path, umask=0, **QUIET) as first:
         wait_for(lambda: (tmp_path / "run/evidence.sqlite-wal").exists())
         first.send_signal(signal.SIGSTOP)
-        second = shakedown(*COMMAND)
+        second = shakedown(*RESUME)
         modes = {stat.S_IMODE(path.stat().st_mode) for path in (tmp_path / "run").glob("evid*")}
         first.send_signal(signal.SIGCONT)
     assert second.code == 64
     assert "another shakedown is writing here" in second.stderr
     assert modes == {0o600}
-    assert "holds a run already" in shakedown(*COMMAND[:-1]).stderr
+    assert "holds a run already" in shakedown(*COMMAND).stderr

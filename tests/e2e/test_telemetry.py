@@ -264,7 +264,7 @@ def test_a_real_llama_server_shows_its_queue(pilot, llama_server, tiny_model):
 
 
 def test_a_crash_counts_until_its_log_explains_it(pilot, shakedown):
-    faults = "--fault 'log=ERROR pump dry@uptime=2.7s' --fault crash@uptime=3s"
+    faults = "--fault 'log=ERROR pump dry@uptime=4.2s' --fault crash@uptime=4.5s"
     sound = f"shakedown sim {shlex.join(SIM)} --port {{port}}"
     plan = {
         "operations": {"drills": ["soak"], "soak": "4s"},
