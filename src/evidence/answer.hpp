@@ -62,7 +62,8 @@ struct Score {
   std::array<int, 3> bytes{};        // What there was to score, by Part.
   std::optional<int> prompt_tokens;  // The reference's count.
   bool reference_failed = false;
-  std::string problem;  // Why scoring ended early, if it did.
+  bool reference_refused = false;  // It failed for the content alone. That is not stored.
+  std::string problem;             // Why scoring ended early, if it did.
 };
 
 struct Answer {
@@ -72,6 +73,8 @@ struct Answer {
   Reply reply;
   std::vector<int> chunk_bytes;  // How the answer's text was divided in the stream.
   std::optional<Score> score;
+  // Where the server turned some of the batch away: how many it served at once.
+  std::optional<int> admitted_streams;
 };
 
 // Equal for a case and the reference's try at it.

@@ -9,7 +9,8 @@ namespace shakedown {
 std::string describe(const Interruption& interruption) {
   constexpr auto causes = std::to_array<std::string_view>(
       {"no connection", "every request was turned away", "its quota was used up",
-       "its key was refused", "nothing came through", "shakedown itself was paused"});
+       "its key was refused", "nothing came through", "shakedown itself was paused",
+       "it was not watched"});
   static_assert(causes.size() == names_of(Disturbance{}).size());
   return fmt::format("{} for {}{}", causes.at(static_cast<std::size_t>(interruption.kind)),
                      format_seconds(to_seconds(interruption.lasted)),
@@ -41,6 +42,15 @@ std::string next_step_for(const Halt& halt) {
   static_assert(remedies.size() == names_of(HaltCause{}).size());
   return fmt::format("{}, then run again with --resume.",
                      remedies.at(static_cast<std::size_t>(halt.cause)));
+}
+
+Consumption operator+(Consumption first, const Consumption& second) {
+  first.requests += second.requests;
+  first.input_tokens += second.input_tokens;
+  first.output_tokens += second.output_tokens;
+  first.run_time += second.run_time;
+  first.quota_wait += second.quota_wait;
+  return first;
 }
 
 }  // namespace shakedown

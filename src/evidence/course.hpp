@@ -21,13 +21,14 @@ struct Fingerprint {
   std::optional<double> output_tokens;  // Its own count since then.
 };
 
-enum class Disturbance { no_connection, busy, quota, key_refused, silence, own_pause };
+enum class Disturbance { no_connection, busy, quota, key_refused, silence, own_pause, restart };
 constexpr auto names_of(Disturbance /*tag*/) {
   return std::to_array<std::string_view>(
-      {"no_connection", "busy", "quota", "key_refused", "silence", "own_pause"});
+      {"no_connection", "busy", "quota", "key_refused", "silence", "own_pause", "restart"});
 }
 
-// A unit of work that was set aside and repeated, since the fault was not the platform's.
+// A unit of work that was set aside and repeated, since the fault was not the platform's. A
+// `restart` is the exception: the server started anew before that unit, and no request failed.
 struct Interruption {
   Disturbance kind = Disturbance::no_connection;
   std::string unit;
@@ -60,6 +61,7 @@ std::string next_step_for(const Halt& halt);
 // The server that `score` was given, which may not be the one that the plan names.
 struct Scorer {
   std::string url;
+  Fingerprint fingerprint;
 };
 
 // Since the run first began. Where a server gives no count, tokens are estimated from the text.
@@ -72,5 +74,7 @@ struct Consumption {
 
   [[nodiscard]] double tokens() const { return input_tokens + output_tokens; }
 };
+
+Consumption operator+(Consumption first, const Consumption& second);
 
 }  // namespace shakedown

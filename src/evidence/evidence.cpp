@@ -96,4 +96,9 @@ bool is_finished(const Evidence& evidence, const std::string& platform) {
   });
 }
 
+const Fingerprint* known_fingerprint(const PlatformEvidence& own) {
+  if (own.scorer) return &own.scorer->fingerprint;
+  return own.fingerprints.empty() ? nullptr : &own.fingerprints.front();
+}
+
 }  // namespace shakedown

@@ -117,6 +117,9 @@ struct Evidence {
 
 void add(PlatformEvidence& evidence, Record record);
 
+// Of the deployment that its later evidence must come from; null if none is stored.
+const Fingerprint* known_fingerprint(const PlatformEvidence& own);
+
 // Whether every selected stage is done on it.
 bool is_finished(const Evidence& evidence, const std::string& platform);
 

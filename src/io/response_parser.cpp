@@ -56,7 +56,8 @@ class ResponseParser::Framing : public http::basic_parser<false> {
   void on_field_impl(http::field field, Text name, Text value, error_code& /*error*/) override {
     Exchange& exchange = reader_.exchange();
     // As in x-ratelimit-limit-requests, and anthropic-ratelimit-tokens-remaining.
-    if (name.size() > 9 && contains(lowercase({name.data(), name.size()}), "ratelimit"))
+    if (field == http::field::unknown &&
+        contains(replace_all(lowercase({name.data(), name.size()}), "-", ""), "ratelimit"))
       exchange.reply.rate_limited = true;
     if (field == http::field::date && exchange.request.body.empty())
       exchange.reply.date.assign(value.data(), value.size());

@@ -96,9 +96,14 @@ bool is_local_path(const std::string& value) {
 }
 
 void remember_for_output(const std::string& name, const std::string& value) {
-  if (value.size() < 6 || is_local_path(value)) return;
+  const bool is_version =
+      !sounds_secret(name) && RE2::FullMatch(value, R"(v?\d+(\.\d+)+[\w.+-]{0,12})");
+  if (is_version || is_local_path(value)) return;
   const std::scoped_lock lock(secrets_mutex);
-  variable_values.emplace(value, "${" + name + "}");
+  // Output is masked line by line, and a shell may print a value's lines as one.
+  for (const std::string& line : split(value, '\n')) {
+    if (trim(line).size() >= 6) variable_values.emplace(trim(line), "${" + name + "}");
+  }
 }
 
 // A shell fills these in, so a server that prints its arguments prints their values.

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "io/secret_shapes.hpp"
 #include "io/secrets.hpp"
+#include "plan/load_limits.hpp"
 
 namespace shakedown {
 
@@ -39,7 +40,8 @@ std::vector<std::string> own_keys(const Platform& platform) {
 }
 
 bool gets_key_of(const Platform& platform, const TenantSettings& tenant) {
-  return std::ranges::count(platform.tenant_keys, tenant.name) > 0 || own_keys(platform).empty();
+  return std::ranges::count(platform.tenant_keys, tenant.name) > 0 ||
+         (own_keys(platform).empty() && !is_priced_by_token(platform));
 }
 
 }  // namespace

@@ -28,6 +28,8 @@ double text_bytes_in(std::string_view body) {
 
 }  // namespace
 
+double estimated_tokens(std::string_view body) { return text_bytes_in(body) / 4; }
+
 UsageMeter::UsageMeter(std::shared_ptr<Allowance> allowance, TokenPrices prices,
                        const Consumption& before)
     : allowance_(std::move(allowance)), prices_(prices), used_(before) {
@@ -59,7 +61,7 @@ void UsageMeter::reserve(Exchange& exchange) {
   const std::scoped_lock lock(all.mutex);
   const double input =
       std::ceil(bytes * std::max(1.0 / 3, counted_tokens_ / std::max(counted_bytes_, 1.0)));
-  const double output = exchange.request.max_tokens;
+  const double output = most_output(exchange.request);
   if (most_tokens_ && used_.tokens() + input + output > *most_tokens_)
     throw Halted({.cause = HaltCause::tokens, .limit = *most_tokens_});
   if (all.most_tokens && all.tokens + input + output > *all.most_tokens)
@@ -82,7 +84,7 @@ void UsageMeter::settle(const Exchange& exchange) {
       exchange.deltas.size(), (exchange.reply.text.size() + exchange.reply.reasoning.size()) / 4));
   const double bytes = text_bytes_in(exchange.request.body);
   const std::scoped_lock lock(allowance_->mutex);
-  add(-exchange.reserved_input, -exchange.request.max_tokens);
+  add(-exchange.reserved_input, -most_output(exchange.request));
   if (!was_served) return;
   add(usage.prompt_tokens ? std::max(0, *usage.prompt_tokens) : exchange.reserved_input,
       usage.output_tokens ? std::max(0, *usage.output_tokens) : said);

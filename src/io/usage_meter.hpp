@@ -2,10 +2,12 @@
 // through the client, and so through here. Any thread may use it.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
+#include <string_view>
 
 #include "evidence/course.hpp"
 #include "evidence/exchange.hpp"
@@ -37,11 +39,19 @@ struct TokenPrices {
   }
 };
 
+// Of a request's body or its messages, before the server has counted them.
+double estimated_tokens(std::string_view body);
+
 class UsageMeter {
  public:
   UsageMeter(std::shared_ptr<Allowance> allowance, TokenPrices prices, const Consumption& before);
 
   void limit_tokens(std::optional<double> most) { most_tokens_ = most; }
+  // A platform's `extra_body` may ask for more than a request's own `max_tokens`.
+  void expect_answers(int choices, int tokens) {
+    choices_ = choices;
+    least_output_ = tokens;
+  }
   // It only ever lowers the cap.
   void cap_rate(double requests_per_s);
   [[nodiscard]] std::optional<double> rate_cap() const;
@@ -60,6 +70,9 @@ class UsageMeter {
 
  private:
   void add(double input_tokens, double output_tokens);
+  [[nodiscard]] double most_output(const Request& request) const {
+    return 1.0 * choices_ * std::max(request.max_tokens, least_output_);
+  }
 
   std::shared_ptr<Allowance> allowance_;
   TokenPrices prices_;
@@ -67,6 +80,8 @@ class UsageMeter {
   std::optional<double> most_tokens_;
   std::optional<double> rate_cap_;
   Instant next_slot_;
+  int choices_ = 1;
+  int least_output_ = 0;
   double counted_tokens_ = 0;  // Of the prompts that the server counted.
   double counted_bytes_ = 0;
 };

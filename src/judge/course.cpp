@@ -40,7 +40,10 @@ void judge_halts(const Evidence& evidence, PlatformResult& result) {
 
 void note_interruptions(const PlatformEvidence& own, PlatformResult& result) {
   std::vector<std::string> parts;
-  for (const Interruption& each : own.interruptions) {
+  std::vector<Interruption> repeated = own.interruptions;
+  std::erase_if(repeated,
+                [](const Interruption& each) { return each.kind == Disturbance::restart; });
+  for (const Interruption& each : repeated) {
     if (parts.size() == interruptions_in_notes) break;
     const bool may_have_crashed =
         !each.stayed_up && each.kind != Disturbance::quota && result.role == Role::candidate;
@@ -48,11 +51,11 @@ void note_interruptions(const PlatformEvidence& own, PlatformResult& result) {
         fmt::format("in {}, {}{}", each.unit, describe(each),
                     may_have_crashed ? ", and nothing shows whether the server stayed up" : ""));
   }
-  if (own.interruptions.size() > parts.size())
-    parts.push_back(fmt::format("and {} more", own.interruptions.size() - parts.size()));
+  if (repeated.size() > parts.size())
+    parts.push_back(fmt::format("and {} more", repeated.size() - parts.size()));
   if (!parts.empty()) {
     result.notes.push_back(fmt::format("Work was repeated after {}: {}.",
-                                       counted(std::ssize(own.interruptions), "interruption"),
+                                       counted(std::ssize(repeated), "interruption"),
                                        join(parts, "; ")));
   }
   if (own.used && own.used->quota_wait >= 1s)
@@ -77,17 +80,33 @@ void judge_interruptions(const Plan& plan, const PlatformEvidence& own, Platform
        "it."});
 }
 
-void judge_sameness(const Plan& plan, const PlatformEvidence& own, PlatformResult& result) {
+// Empty if nothing shows that it crashed, was replaced or changed while the run went on.
+std::string change_during_run(const Plan& plan, const Platform& platform,
+                              const PlatformEvidence& own) {
+  const auto restart =
+      std::ranges::find(own.interruptions, Disturbance::restart, &Interruption::kind);
+  if (restart != own.interruptions.end())
+    return fmt::format("its metrics show that it started anew before {}", restart->unit);
   const auto closing = std::ranges::find_if(own.fingerprints, &Fingerprint::closing);
-  if (closing == own.fingerprints.end() ||
-      std::ranges::count(result.findings, Status::fail, &Finding::status) > 0)
+  if (closing == own.fingerprints.end()) return "";
+  std::string change = change_in_answers(own.fingerprints.front(), *closing);
+  const bool vouches_for_speed =
+      !own.steps.empty() && !is_shared(plan, platform) && !is_metered(platform);
+  if (change.empty() && vouches_for_speed)
+    change = change_in_speed(own.fingerprints.front(), *closing);
+  return change.empty() ? "" : "at the end of the run, " + change;
+}
+
+void judge_sameness(const Plan& plan, const Platform& platform, const PlatformEvidence& own,
+                    PlatformResult& result) {
+  const std::string change = change_during_run(plan, platform, own);
+  if (change.empty() || std::ranges::count(result.findings, Status::fail, &Finding::status) > 0)
     return;
-  const std::string change = change_in_answers(own.fingerprints.front(), *closing);
-  if (change.empty()) return;
-  result.findings.push_back(
-      {plan.stages.front(), "same_deployment", Status::inconclusive, Area::numerical_faults,
-       "its answers at the end of the run are not those at the start: " + change,
-       "If it was redeployed meanwhile, run again. Otherwise load changes its answers."});
+  result.findings.push_back({plan.stages.front(), "same_deployment", Status::inconclusive,
+                             Area::scalability,
+                             "it is not the server that the run began on: " + change,
+                             "If it was redeployed meanwhile, run again. Otherwise read its log: "
+                             "it crashed, or load changes it."});
 }
 
 }  // namespace
@@ -104,7 +123,7 @@ void judge_course(const Evidence& evidence, const Platform& platform, PlatformRe
     result.notes.push_back("It was " + hosted_in_words(plan, platform) + ".");
   judge_halts(evidence, result);
   judge_interruptions(plan, own, result);
-  judge_sameness(plan, own, result);
+  judge_sameness(plan, platform, own, result);
 }
 
 }  // namespace shakedown

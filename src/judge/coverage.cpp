@@ -31,16 +31,15 @@ RefusedRows counted_up(const std::map<int, const Outcome*>& rows) {
 }
 
 RefusedRows refused_in_answers(const Evidence& evidence, const PlatformEvidence& own) {
-  std::set<int> by_reference;
+  std::map<int, const Outcome*> by_reference;
   for (const Answer& answer : evidence.reference().answers) {
-    if (answer.outcome.refused()) by_reference.insert(answer.asked.prompt.line);
+    if (answer.outcome.refused()) by_reference[answer.asked.prompt.line] = &answer.outcome;
   }
   std::map<int, const Outcome*> rows;
   for (const Answer& answer : own.answers) {
     const int line = answer.asked.prompt.line;
     if (line > 0 && answer.outcome.completed()) rows[line] = nullptr;
-    if (line > 0 && answer.outcome.refused() && by_reference.contains(line))
-      rows.emplace(line, &answer.outcome);
+    if (line > 0 && by_reference.contains(line)) rows.emplace(line, by_reference[line]);
   }
   return counted_up(rows);
 }
@@ -53,7 +52,7 @@ RefusedRows refused_in_steps(const Evidence& evidence, const PlatformEvidence& o
     for (const Timing& timing : step.timings) {
       if (timing.outcome.ok()) rows[timing.row] = nullptr;
       if (!timing.outcome.ok() && excused.contains(timing.row))
-        rows.emplace(timing.row, &timing.outcome);
+        rows.emplace(timing.row, &evidence.reference().row_controls.at(timing.row));
     }
   }
   return counted_up(rows);

@@ -1,5 +1,6 @@
 // What drift's evidence leaves out. Nothing passes on answers that were not asked for or scored.
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -119,6 +120,10 @@ void limit_to_evidence(Inquiry& inquiry, const Trial& trial, Finding& finding) {
   }
   if (by_length) check_reach(inquiry, reached, finding);
   if (trial.condition == Condition::under_load) {
+    int admitted = 0;
+    for (const Answer* answer : completed(inquiry.own(), Condition::under_load))
+      admitted = std::max(admitted, answer->admitted_streams.value_or(answer->asked.streams));
+    reached = std::min(reached, admitted);
     finding.summary += "; up to " + counted(reached, "stream");
     inquiry.result.not_examined.push_back("numerics past " + counted(reached, "stream"));
   }

@@ -1,5 +1,6 @@
 // What one drill showed.
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -184,9 +185,11 @@ void conclude_drill(const DrillInquiry& inquiry, DrillRow row, const DrillNotes&
                   row.answers == Rightness::wrong ? Area::numerical_faults : Area::scalability,
                   fmt::format("the {} drill: {}", row.name, row.summary)};
   if (row.status != Status::pass) {
-    finding.next_step = !notes.next_step.empty() ? notes.next_step
-                                                 : "Read the server's log for the time of this "
-                                                   "drill; `operations.drills` repeats it alone.";
+    const std::string alone =
+        row.kind == DrillKind::ramp ? "" : "; `operations.drills` repeats it alone";
+    finding.next_step = !notes.next_step.empty()
+                            ? notes.next_step
+                            : "Read the server's log for the time of this drill" + alone + ".";
   }
   finding.samples = row.requests.sent;
   finding.log = notes.log;

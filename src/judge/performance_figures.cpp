@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "judge/load_metrics.hpp"
 #include "judge/performance.hpp"
+#include "measure/quota.hpp"
 
 namespace shakedown {
 namespace {
@@ -38,9 +39,12 @@ std::string cap_caveat(const Ladder& ladder) {
   const bool is_held = std::ranges::any_of(ladder.rungs.closed, [&](const Rung& rung) {
     return is_held_by(ladder.rate_cap, rung.measure);
   });
-  return is_held ? fmt::format("at least: the load was held to {} requests/s",
-                               format_number(*ladder.rate_cap))
-                 : "";
+  if (is_held)
+    return fmt::format("at least: the load was held to {} requests/s",
+                       format_number(*ladder.rate_cap));
+  const bool met_quota = std::ranges::any_of(
+      ladder.steps, [&](const LoadStep& step) { return quota_in(step, ladder.steps).has_value(); });
+  return met_quota ? "at least: the load ran into a quota" : "";
 }
 
 void add_capacity(const Ladder& ladder, Capacity capacity, PlatformResult& result) {

@@ -61,7 +61,7 @@ struct PlatformResult {
   Role role = Role::candidate;
   std::optional<Verdict> verdict;  // Only a candidate has one.
   std::string scope;               // "for numerics only, on built-in prompts".
-  // The end of the scope: what was required and is not vouched for. No format shows a verdict
+  // The end of the scope: what a reader would wrongly take for granted. No format shows a verdict
   // without it.
   std::string reservation;
   std::vector<RequirementResult> requirements;  // Those that the plan writes.

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "judge/storage.hpp"
+#include "measure/fingerprint.hpp"
 #include "plan/requirements.hpp"
 
 namespace shakedown {
@@ -75,6 +76,19 @@ std::string reservation_of(const Evidence& evidence, const PlatformResult& resul
   if (!evidence.loosened.empty())
     parts.push_back(fmt::format("under requirements loosened since the run ({})",
                                 join(evidence.loosened, "; ")));
+  const PlatformEvidence& reference = evidence.reference();
+  if (reference.scorer && !reference.fingerprints.empty() &&
+      !change_in_answers(reference.fingerprints.front(), reference.scorer->fingerprint).empty())
+    parts.push_back(
+        fmt::format("as scored by {}, whose answers are not those of the run's reference",
+                    reference.scorer->url));
+  const auto doubtful =
+      std::ranges::count_if(evidence.of(result.name).interruptions, [](const Interruption& each) {
+        return each.kind == Disturbance::no_connection && !each.stayed_up;
+      });
+  if (doubtful > 0)
+    parts.push_back(
+        fmt::format("after {} that no metric tells from a crash", counted(doubtful, "outage")));
   return join(parts);
 }
 

@@ -13,7 +13,6 @@ constexpr Duration tick_length = 100ms;
 // Requests that end after the first one may have been sent this much before it.
 constexpr Duration longest_lead = 10min;
 constexpr Duration shortest_closure = 500ms;
-constexpr int fewest_silent_ticks = 8;
 
 }  // namespace
 
@@ -53,10 +52,14 @@ void DisturbanceFinder::add(const Exchange& exchange) {
       lost_->ended = exchange.ended;
     }
   }
-  if (!outcome.shed()) return;
+  if (outcome.shed()) add_refusal(exchange);
+}
+
+void DisturbanceFinder::add_refusal(const Exchange& exchange) {
+  const Outcome& outcome = exchange.outcome;
   const bool was_long = refused_.sign.ended - refused_.sign.began >= shortest_closure;
   refused_.extend(exchange, outcome.over_quota() ? Disturbance::quota : Disturbance::busy);
-  if (outcome.over_quota() && !first_quota_) first_quota_ = refused_.sign;
+
   if (was_long) {
     long_refusals_.back() = refused_.sign;
   } else if (refused_.sign.ended - refused_.sign.began >= shortest_closure) {
@@ -74,14 +77,13 @@ bool DisturbanceFinder::served_during(const DisturbanceSign& sign) const {
   return open > 0;
 }
 
-std::optional<DisturbanceSign> DisturbanceFinder::closed(bool alone) const {
-  if (alone && first_quota_) return first_quota_;
+std::optional<DisturbanceSign> DisturbanceFinder::closed() const {
   const auto found = std::ranges::find_if_not(
       long_refusals_, [&](const DisturbanceSign& sign) { return served_during(sign); });
   return found == long_refusals_.end() ? std::nullopt : std::optional(*found);
 }
 
-std::optional<DisturbanceSign> DisturbanceFinder::silence() const {
+std::optional<DisturbanceSign> DisturbanceFinder::silence(Duration shortest) const {
   int open = 0;
   int silent = 0;
   std::vector<std::pair<int, std::size_t>> spells{{0, 0}, {0, 0}};  // Their ticks, and their ends.
@@ -95,7 +97,7 @@ std::optional<DisturbanceSign> DisturbanceFinder::silence() const {
   }
   std::ranges::partial_sort(spells, spells.begin() + 2, std::greater{});
   const auto [longest, end] = spells[0];
-  if (served_ < 4 || longest < fewest_silent_ticks || longest < 4 * spells[1].first)
+  if (served_ < 4 || longest * tick_length < shortest || longest < 4 * spells[1].first)
     return std::nullopt;
   const Instant ended = *origin_ + (static_cast<int>(end) * tick_length);
   return DisturbanceSign{Disturbance::silence, ended - (longest * tick_length), ended};
@@ -120,6 +122,20 @@ std::optional<DisturbanceSign> blackout_in(const Drill& drill) {
         down.ended, down.sight == Sight::hung ? "" : down.detail};
   }
   return std::nullopt;
+}
+
+std::optional<DisturbanceSign> health_gap_in(const Drill& drill) {
+  std::optional<Instant> answered;
+  for (const HealthSpan& span : drill.health) {
+    if (span.status == 0) continue;
+    if (answered && span.began - *answered >= shortest_silence)
+      return DisturbanceSign{Disturbance::silence, *answered, span.began};
+    answered = span.ended;
+  }
+  // Its last look may have been open as the drill ended.
+  if (!answered || drill.ended - *answered < 2 * shortest_silence + drill.gauge.patience / 10)
+    return std::nullopt;
+  return DisturbanceSign{Disturbance::silence, *answered, drill.ended};
 }
 
 }  // namespace shakedown

@@ -13,10 +13,13 @@
 
 namespace shakedown {
 
+constexpr Duration shortest_silence = 800ms;
+
 struct DisturbanceSign {
   Disturbance kind = Disturbance::no_connection;
   Instant began, ended;
   std::string error;
+  Duration retry_after{};
 };
 
 class DisturbanceFinder {
@@ -31,10 +34,10 @@ class DisturbanceFinder {
 
   // A connection got no response at all, or several in a row broke.
   [[nodiscard]] const std::optional<DisturbanceSign>& lost() const { return lost_; }
-  // It turned everything away for a while. With `alone`, one 429 is enough: no queue was full.
-  [[nodiscard]] std::optional<DisturbanceSign> closed(bool alone) const;
+  // It turned everything away for a while.
+  [[nodiscard]] std::optional<DisturbanceSign> closed() const;
   // Once, no stream got anything for far longer than at any other time.
-  [[nodiscard]] std::optional<DisturbanceSign> silence() const;
+  [[nodiscard]] std::optional<DisturbanceSign> silence(Duration shortest) const;
 
  private:
   // What went on in a tenth of a second.
@@ -50,12 +53,13 @@ class DisturbanceFinder {
   };
 
   Tick& tick_at(Instant time);
+  void add_refusal(const Exchange& exchange);
   [[nodiscard]] bool served_during(const DisturbanceSign& sign) const;
 
   std::optional<Outcome> failure_;
   std::optional<std::string> denied_;
   std::optional<DisturbanceSign> lost_;
-  std::optional<DisturbanceSign> first_quota_;
+
   std::vector<DisturbanceSign> long_refusals_;
   Streak broken_, refused_;
   int served_ = 0;
@@ -65,5 +69,8 @@ class DisturbanceFinder {
 
 // The first downtime that no fault of the drill explains, and in which nothing at all got through.
 std::optional<DisturbanceSign> blackout_in(const Drill& drill);
+
+// The first time that even the health route gave no reply for a while, though it had before.
+std::optional<DisturbanceSign> health_gap_in(const Drill& drill);
 
 }  // namespace shakedown

@@ -57,13 +57,19 @@ bool is_required(const Plan& plan, Feature feature) {
          (feature == Feature::context && plan.requirements.context);
 }
 
+bool may_be_in_use(const Plan& plan, const Platform& platform) {
+  return role_of(plan, platform) != Role::candidate || platform.dedicated == false;
+}
+
 const Platform* same_server(const Plan& plan, const Platform& platform) {
-  for (const std::string* name : {&plan.reference, &plan.baseline}) {
-    const Platform* other = find_platform(plan, *name);
-    if (other == nullptr || other->name == platform.name) continue;
-    if (platform.same_server_as == *name || has_same_address(*other, platform)) return other;
+  const Platform* found = nullptr;
+  for (const Platform& other : plan.platforms) {
+    const bool is_same =
+        other.name != platform.name && may_be_in_use(plan, other) &&
+        (platform.same_server_as == other.name || has_same_address(other, platform));
+    if (is_same && (found == nullptr || other.name == plan.reference)) found = &other;
   }
-  return nullptr;
+  return found;
 }
 
 bool is_shared(const Plan& plan, const Platform& platform) {

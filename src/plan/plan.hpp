@@ -211,7 +211,7 @@ struct Platform {
   LayerSettings layers;
   std::vector<std::string> tenant_keys;  // The tenants whose keys it gets, though it has its own.
   // The rest is found out by the run, and no later plan changes it.
-  std::string same_server_as;      // The reference or baseline that answers at its address too.
+  std::string same_server_as;      // Another platform that answers at its address too.
   std::string hosted;              // How it showed itself to be a hosted API; empty if it did not.
   std::optional<double> rate_cap;  // The most requests a second that it was sent, for that reason.
 };
@@ -263,7 +263,9 @@ bool is_required(const Plan& plan, Feature feature);
 bool needs_server(Stage stage);
 bool has_server(const Platform& platform);
 
-// The reference or baseline that has its very address, model and headers; null if none has.
+// A reference, a baseline, or a candidate with `dedicated: false`.
+bool may_be_in_use(const Plan& plan, const Platform& platform);
+// One of those that has its very address, model and headers, or was found to be the same server.
 const Platform* same_server(const Plan& plan, const Platform& platform);
 // Whether others may be using it, so that it gets little load and no risky probe.
 bool is_shared(const Plan& plan, const Platform& platform);

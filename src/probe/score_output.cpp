@@ -1,6 +1,7 @@
 // Scoring by output: the reference continues greedily, and wherever the answer parts from it, it
 // starts again from the answer's own tokens.
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -123,6 +124,7 @@ void restart_once(Restarts& from, Walk& walk, Score& score) {
   Exchange exchange = from.link.generate(generation);
   if (!exchange.outcome.completed()) {
     score.reference_failed = true;
+    score.reference_refused = exchange.outcome.refused();
     score.problem = "the reference failed: " + describe(exchange.outcome);
     return;
   }

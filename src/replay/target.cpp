@@ -1,6 +1,7 @@
 #include "replay/target.hpp"
 
 #include <fmt/format.h>
+
 #include <cstdlib>
 
 #include "base/error.hpp"
@@ -9,6 +10,7 @@
 #include "replay/volley.hpp"
 #include "report/replay_line.hpp"
 #include "run/launch.hpp"
+#include "run/spending.hpp"
 
 namespace shakedown {
 namespace {
@@ -86,8 +88,10 @@ std::unique_ptr<Server> reach(const Evidence& run, const Platform& stored, const
   Plan plan;
   plan.timeouts = run.plan().timeouts;
   if (const auto& profile = run.of(stored.name).profile) plan.workload.api = profile->api;
+  // A run may come from someone else, so its own budget does not hold here, but the default does.
+  const Spending spending({.platforms = {stored}}, {});
   try {
-    return bring_up(plan, aimed, nullptr, std::nullopt);
+    return bring_up(plan, aimed, nullptr, std::nullopt, spending.meter_of(stored.name));
   } catch (UsageError& error) {
     if (aimed.name == keyless_name && contains(error.fix, key_variable(aimed))) {
       error.fix =

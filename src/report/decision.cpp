@@ -202,11 +202,12 @@ std::string verdict_limits(const PlatformResult& platform) {
 
 std::string consumption_in_words(const Evidence& evidence, const Result& result) {
   Consumption all;
+  Duration run_time{};
   std::vector<std::string> bills;
   for (const PlatformResult& platform : result.platforms) {
     const Consumption used = evidence.of(platform.name).used.value_or(Consumption{});
-    all = {all.requests + used.requests, all.input_tokens + used.input_tokens,
-           all.output_tokens + used.output_tokens, std::max(all.run_time, used.run_time)};
+    all = all + used;
+    run_time = std::max(run_time, used.run_time);
     if (platform.spent)
       bills.push_back(fmt::format("{} on {}", price(*platform.spent), platform.name));
   }
@@ -214,7 +215,7 @@ std::string consumption_in_words(const Evidence& evidence, const Result& result)
   return fmt::format("{} requests, {} input and {} output tokens, in {}{}",
                      format_count(static_cast<double>(all.requests)),
                      format_count(all.input_tokens), format_count(all.output_tokens),
-                     format_seconds(to_seconds(all.run_time)),
+                     format_seconds(to_seconds(run_time)),
                      bills.empty() ? "" : "; spent " + join(bills));
 }
 

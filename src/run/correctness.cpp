@@ -11,6 +11,7 @@
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "judge/inquiry.hpp"
+#include "measure/quota.hpp"
 #include "probe/handshake.hpp"
 #include "probe/scoring.hpp"
 #include "run/launch.hpp"
@@ -40,18 +41,27 @@ std::vector<Answer> ask_batch(const Work& work, const Server& server, const Batc
   const Link link = work.link([&](std::size_t place, const Exchange& /*exchange*/) {
     if (work.attempt() == 0) progress.advance(weight_of(batch[place]));
   });
+  const int turned_away_before = work.symptoms().turned_away;
   std::vector<Request> requests;
   for (const Case& asked : batch)
     requests.push_back(link.request(generation_for(asked, server.profile, is_reference)));
   std::vector<Answer> answers;
+  std::vector<Timing> timings;
   for (std::size_t place = 0;
        const Exchange& exchange : link.ask_all(requests, batch.front().streams)) {
-    if (exchange.outcome.ending != Ending::abandoned)
-      answers.push_back(answer_to(batch[place], exchange));
-    ++place;
+    const Case& asked = batch[place++];
+    if (exchange.outcome.ending == Ending::abandoned) continue;
+    answers.push_back(answer_to(asked, exchange));
+    timings.push_back(timing_of(exchange));
+  }
+  if (work.symptoms().turned_away > turned_away_before) {
+    const int admitted = most_served_at_once(timings);
+    for (Answer& answer : answers) answer.admitted_streams = admitted;
   }
   return answers;
 }
+
+bool was_dropped(const Score& score) { return score.reference_failed && !score.reference_refused; }
 
 std::vector<Score> score_in_parallel(const Work& work, const Server& reference,
                                      const Methods& methods, std::span<const Answer* const> answers,
@@ -66,12 +76,11 @@ std::vector<Score> score_in_parallel(const Work& work, const Server& reference,
       scores[i] = score_answer(link, methods, *answers[i]);
       // A reference in production drops a request now and then.
       for (Duration wait = 500ms;
-           scores[i].reference_failed && wait <= 2s && failures < 8 && !work.is_spoiled();
-           wait *= 4) {
+           was_dropped(scores[i]) && wait <= 2s && failures < 8 && !work.is_spoiled(); wait *= 4) {
         pause_for(wait);
         scores[i] = score_answer(link, methods, *answers[i]);
       }
-      failures += scores[i].reference_failed ? 1 : 0;
+      failures += was_dropped(scores[i]) ? 1 : 0;
       if (work.attempt() == 0) progress.advance();
     }
   };
@@ -89,8 +98,8 @@ Work score_unit(Journal& journal, const Server& reference, const std::string& ke
   const auto [work, crash] = run_unit(journal, reference, key, [&](const Work& attempt) {
     scores = score_in_parallel(attempt, reference, methods, answers, progress);
   });
-  const auto failed = std::ranges::find_if(scores, &Score::reference_failed);
-  if (crash || std::ranges::count_if(scores, &Score::reference_failed) >= 8)
+  const auto failed = std::ranges::find_if(scores, was_dropped);
+  if (crash || std::ranges::count_if(scores, was_dropped) >= 8)
     throw Down(outage_of(reference,
                          "while scoring, " + (failed == scores.end() ? *crash : failed->problem)));
   return work;

@@ -1,9 +1,11 @@
 // Finds the server's peak and its speed on long prompts, so that the drills can be sized to it.
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "io/clock.hpp"
+#include "io/usage_meter.hpp"
 #include "measure/load.hpp"
 #include "run/burst.hpp"
 
@@ -101,6 +103,8 @@ void size_background(Scene& scene) {
   gauge.rate = plan.operations.load ? *plan.operations.load * capacity
                                     : std::min({0.3 * capacity, plan.quick ? 20.0 : 50.0,
                                                 plan.workload.demand.value_or(1e9)});
+  if (const UsageMeter* meter = scene.server.endpoint.meter.get())
+    gauge.rate = std::min(gauge.rate, 0.3 * meter->rate_cap().value_or(1e9));
   // A pulse may have to wait for a slot behind such requests.
   if (!plan.operations.patience)
     gauge.patience += from_seconds(2 * seconds[seconds.size() * 9 / 10]);

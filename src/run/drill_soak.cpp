@@ -83,9 +83,7 @@ std::optional<Interruption> interruption_of(const Scene& scene, const EngineStat
   if (shows_own_fault(window)) return std::nullopt;
   const Continuity continuity = scene.server.platform.deployment.replicas > 1
                                     ? Continuity::unknown
-                                    : scene.work.with_symptoms([&](const PathSymptoms& seen) {
-                                        return continuity_between(seen.engine, engine);
-                                      });
+                                    : continuity_between(scene.work.symptoms().engine, engine);
   if (continuity == Continuity::restarted) return std::nullopt;
   if (const Duration paused = scene.journal.pauses.total() - scene.paused_before; paused > 0s)
     return Interruption{Disturbance::own_pause, soak_unit, window.began, paused, "", true};
@@ -112,9 +110,10 @@ Redo close_window(Scene& scene, bool last) {
   const EngineState engine = read_engine_state(scene.server);
   const std::optional<Interruption> interruption =
       last ? std::nullopt : interruption_of(scene, engine);
-  const auto denied = scene.work.with_symptoms([&](PathSymptoms& seen) {
+  std::optional<std::string> denied;
+  scene.work.change_symptoms([&](PathSymptoms& seen) {
     if (engine.output_tokens || engine.started) seen.engine = engine;
-    return std::exchange(seen.finder, {}).denied();
+    denied = std::exchange(seen.finder, {}).denied();
   });
   if (denied) require_valid_key(scene.server, *denied);
   scene.paused_before = scene.journal.pauses.total();

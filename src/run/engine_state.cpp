@@ -6,6 +6,7 @@
 #include "io/signals.hpp"
 #include "io/usage_meter.hpp"
 #include "run/monitor_watch.hpp"
+#include "run/server.hpp"
 
 namespace shakedown {
 
@@ -66,6 +67,13 @@ Continuity continuity_between(const EngineState& before, const EngineState& afte
   const bool looks_new = *after.output_tokens <= (1.1 * received) + 64;
   if (looks_new) return count_fell ? Continuity::restarted : Continuity::unknown;
   return count_fell ? Continuity::unknown : Continuity::stayed_up;
+}
+
+bool surely_restarted(const EngineState& before, const EngineState& after) {
+  if (continuity_between(before, after) != Continuity::restarted) return false;
+  if (after.started && before.started && *after.started > *before.started)
+    return *after.started > to_seconds((before.at - 1s).time_since_epoch());
+  return before.output_tokens > (4 * after.output_tokens.value_or(0)) + 200;
 }
 
 }  // namespace shakedown

@@ -3,9 +3,11 @@
 
 #include <optional>
 
-#include "run/server.hpp"
+#include "base/time.hpp"
 
 namespace shakedown {
+
+struct Server;
 
 // What its metrics don't tell is absent.
 struct EngineState {
@@ -22,5 +24,8 @@ void find_metrics(Server& server);
 
 enum class Continuity { unknown, stayed_up, restarted };
 Continuity continuity_between(const EngineState& before, const EngineState& after);
+
+// Where no request has failed. Two replicas behind one address must not pass for that.
+bool surely_restarted(const EngineState& before, const EngineState& after);
 
 }  // namespace shakedown

@@ -63,13 +63,13 @@ Fleet::Fleet(Plan plan, std::vector<std::string> names, bool chat_only, const Co
 void Fleet::settle_load(Server& server) {
   Platform& platform = *std::ranges::find(plan_.platforms, server.platform.name, &Platform::name);
   if (role_of(plan_, platform) != Role::candidate) return;
-  for (const std::string& name : {plan_.reference, plan_.baseline}) {
-    const Platform* other = find_platform(plan_, name);
-    if (other != nullptr && other->launch.empty() && !other->url.empty() &&
-        same_server(plan_, platform) == nullptr && is_same_server(server, *other, running(name))) {
-      platform.same_server_as = name;
-      say(fmt::format("{}: it is the same server as {}", platform.name, name));
-    }
+  for (const Platform& other : plan_.platforms) {
+    if (other.name == platform.name || !may_be_in_use(plan_, other) || !other.launch.empty() ||
+        other.url.empty() || same_server(plan_, platform) != nullptr ||
+        !is_same_server(server, other, running(other.name)))
+      continue;
+    platform.same_server_as = other.name;
+    say(fmt::format("{}: it is the same server as {}", platform.name, other.name));
   }
   limit_load(plan_, platform, server.hosted_sign);
   if (is_metered(platform))

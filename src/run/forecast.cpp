@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "io/usage_meter.hpp"
 #include "run/sampling.hpp"
 #include "run/stored_choices.hpp"
 #include "store/format.hpp"
@@ -52,23 +53,28 @@ Forecast forecast_correctness(const Pilot& pilot, const Platform& platform) {
           32 * others, 4 * forecast.most_requests * others, forecast.seconds * others};
 }
 
-constexpr double bytes_per_token = 4;
+// First contact, and the fingerprints.
+constexpr Outlay opening_outlay{50, 2500, 500, 100000};
 
 // The mean of a few of the workload's requests.
 Outlay typical_request(const Pilot& pilot) {
   constexpr int sampled = 32;
   const Plan& plan = pilot.header.plan;
   const Traffic traffic(pilot.workload, {1, 1, plan.workload.max_tokens});
+  const bool is_made_up = traffic_facts(pilot.workload).sized;
   Outlay mean{.requests = 1, .disk_bytes = 500};
   for (int session = 0; session < sampled; ++session) {
     const Turn turn = traffic.turn(session, traffic.session(session).turns / 2);
-    const double input = turn.input_tokens > 0
-                             ? turn.input_tokens
-                             : static_cast<double>(turn.prompt.text.size()) / bytes_per_token;
+    const Prompt& prompt = turn.prompt;
+    const double input =
+        std::max<double>(turn.input_tokens, estimated_tokens(prompt.messages + prompt.options));
     mean.input_tokens += input / sampled;
     mean.output_tokens += 1.0 * turn.max_tokens / sampled;
     // A row's text is stored once, but a made-up prompt is new each time.
-    mean.disk_bytes += ((2.0 * turn.input_tokens) + (4.0 * turn.max_tokens)) / sampled;
+    const double new_bytes =
+        is_made_up ? std::max(2 * input, 0.75 * static_cast<double>(prompt.messages.size())) : 0;
+    mean.disk_bytes +=
+        ((new_bytes / traffic.session(session).turns) + (4.0 * turn.max_tokens)) / sampled;
   }
   return mean;
 }
@@ -86,7 +92,7 @@ Forecast forecast_stage(const Pilot& pilot, const Platform& platform, Stage stag
 Outlay outlay_of(const Pilot& pilot, const Platform& platform) {
   const Plan& plan = pilot.header.plan;
   const Outlay typical = typical_request(pilot);
-  Outlay outlay;
+  Outlay outlay = has_server(platform) ? opening_outlay : Outlay{};
   for (const Stage stage : plan.stages) {
     if (stage == Stage::toggles || !needs_server(stage) || !has_server(platform)) continue;
     const Forecast forecast = forecast_stage(pilot, platform, stage);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "io/sockets.hpp"
 #include "measure/fingerprint.hpp"
@@ -75,13 +76,13 @@ Fingerprint take_fingerprint(Journal& journal, const Server& server) {
 void recognize(Journal& journal, const Server& server) {
   const Fingerprint print = take_fingerprint(journal, server);
   const PlatformEvidence& own = journal.evidence.of(server.platform.name);
-  if (own.fingerprints.empty()) {
+  if (known_fingerprint(own) == nullptr) {
     if (!own.steps.empty() || !own.answers.empty())
       say(server.platform.name +
           ": the run holds no fingerprint of it, so other weights would not be noticed");
     return journal.note(server.platform, "fingerprint", print);
   }
-  const Fingerprint before = own.fingerprints.front();
+  const Fingerprint before = *known_fingerprint(own);
   std::string change = change_in_answers(before, print);
   if (change.empty()) change = lasting_slowdown(journal, server, before, print);
   if (!change.empty()) refuse_change(server.platform, change);
@@ -89,6 +90,13 @@ void recognize(Journal& journal, const Server& server) {
 
 void record_closing_fingerprint(Journal& journal, const Server& server) {
   Fingerprint print = take_fingerprint(journal, server);
+  const Fingerprint* first = known_fingerprint(journal.evidence.of(server.platform.name));
+  // It may still be working off what the probes left behind.
+  for (int tries = 0; tries < 3 && first != nullptr && !change_in_speed(*first, print).empty();
+       ++tries) {
+    pause_for(2s);
+    print = take_fingerprint(journal, server);
+  }
   print.closing = true;
   journal.note(server.platform, "fingerprint", std::move(print));
 }

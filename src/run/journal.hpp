@@ -6,6 +6,7 @@
 
 #include "evidence/evidence.hpp"
 #include "io/own_pauses.hpp"
+#include "run/engine_state.hpp"
 #include "store/recorder.hpp"
 #include "workload/workload.hpp"
 
@@ -26,7 +27,8 @@ struct Journal {
   Recorder recorder;
   Evidence evidence;
   OwnPauses pauses;
-  std::map<std::string, int> repeats_for_silence;  // By platform.
+  std::map<std::string, int> repeats_for_silence;                   // By platform.
+  std::map<std::string, std::optional<EngineState>> engine_states;  // As its latest unit began.
 };
 
 }  // namespace shakedown

@@ -167,6 +167,11 @@ std::string silence_in_words(const Server& server, const Outcome& outcome, Durat
       describe(outcome));
 }
 
+[[noreturn]] void give_up(const Server& server, const Outcome& outcome, Duration waited) {
+  if (outcome.over_quota()) throw Halted({HaltCause::quota, describe(outcome)});
+  throw Down(outage_of(server, silence_in_words(server, outcome, waited)));
+}
+
 void wait_until_generating(const Plan& plan, bool known, Server& server) {
   const Instant began = now();
   Instant deadline =
@@ -188,10 +193,7 @@ void wait_until_generating(const Plan& plan, bool known, Server& server) {
       deadline = std::min(deadline, now() + patience_after_launch);
     const bool is_invited_back =
         outcome.shed() && outcome.retry_after > 0s && now() + outcome.retry_after < last_retry;
-    if (now() >= deadline && !is_invited_back) {
-      if (outcome.over_quota()) throw Halted({HaltCause::quota, describe(outcome)});
-      throw Down(outage_of(server, silence_in_words(server, outcome, now() - began)));
-    }
+    if (now() >= deadline && !is_invited_back) give_up(server, outcome, now() - began);
     pause_for(is_invited_back ? std::max(wait, outcome.retry_after) : wait);
   }
 }

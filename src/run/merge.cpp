@@ -39,10 +39,9 @@ void check_same_pilot(const Evidence& joined, const Evidence& other, const std::
   const auto& seen = other.reference().profile;
   if (known && seen && (known->model != seen->model || known->version != seen->version))
     refuse("reference's model or version");
-  const auto& prints = joined.reference().fingerprints;
-  const auto& others = other.reference().fingerprints;
-  if (!prints.empty() && !others.empty() &&
-      !change_in_answers(prints.front(), others.front()).empty())
+  const Fingerprint* first = known_fingerprint(joined.reference());
+  const Fingerprint* second = known_fingerprint(other.reference());
+  if (first != nullptr && second != nullptr && !change_in_answers(*first, *second).empty())
     refuse("reference, by its answers,");
 }
 
@@ -67,7 +66,8 @@ Share take_share(Evidence& joined, const Evidence& other, const std::string& fol
     if (!taken.steps.empty()) share.without_steps = platform.name;
     if (taken.steps.empty()) taken.steps = evidence.steps;
     if (evidence.profile) taken.profile = evidence.profile;
-    if (taken.fingerprints.empty()) taken.fingerprints = evidence.fingerprints;
+    if (const Fingerprint* print = known_fingerprint(evidence))
+      taken.fingerprints.push_back(*print);
   }
   for (const Stage stage : other.plan().stages) {
     if (!selected(plan, stage)) plan.stages.push_back(stage);

@@ -95,6 +95,21 @@ bool play_drill(Scene& scene) {
   return sound;
 }
 
+// In a flood, requests may wait for long. But then the health route still answers.
+void suspect_stalled_path(const Scene& scene, bool sound) {
+  const Drill& drill = scene.drill;
+  const auto is_troubled = [](const Fates& fates) { return fates.hung + fates.lost > 0; };
+  // The ramp sizes every other drill, so a stall spoils it even if it passes.
+  const bool matters = !sound || drill.kind == DrillKind::ramp || is_troubled(drill.background) ||
+                       std::ranges::any_of(drill.bursts, is_troubled, &Burst::requests);
+  if (!matters || !is_flood(drill.kind) || scene.planned.own ||
+      std::ranges::any_of(drill.relaunches, &Relaunch::exited))
+    return;
+  scene.work.change_symptoms([&](PathSymptoms& seen) {
+    if (!seen.suspected) seen.suspected = health_gap_in(drill);
+  });
+}
+
 bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, const Gauge& gauge) {
   const Progress progress(fmt::format("{}: drill {}", server.platform.name, planned.name), 0);
   Drill drill;
@@ -104,6 +119,7 @@ bool run_drill(Journal& journal, Server& server, const PlannedDrill& planned, co
       [&](const Work& attempt) {
         Scene scene(journal, server, attempt, planned, gauge);
         sound = play_drill(scene);
+        suspect_stalled_path(scene, sound);
         drill = std::move(scene.drill);
       },
       UnitKind::drill);

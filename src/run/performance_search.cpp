@@ -152,7 +152,10 @@ std::optional<StepOrder> confirm_named(const RatePlanner& planner) {
 
 std::optional<StepOrder> next_searched_rate(const Search& search) {
   const std::optional<double> model = modeled_rate(search.rungs.closed, search.plan.requirements);
-  if (is_settled(search) || !model) return std::nullopt;
+  // A schedule would keep more requests in flight than a hosted API gets without a demand.
+  const bool may_schedule =
+      !search.subject.hosted || search.subject.rate_cap || search.plan.workload.load.names_rates();
+  if (is_settled(search) || !model || !may_schedule) return std::nullopt;
   const RatePlanner planner = planner_of(search);
   if (search.plan.workload.load.names_rates()) return confirm_named(planner);
   const double modeled = *model / planner.served_share;

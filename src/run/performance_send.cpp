@@ -9,6 +9,8 @@
 #include "io/drive.hpp"
 #include "io/progress.hpp"
 #include "io/usage_meter.hpp"
+#include "measure/latency.hpp"
+#include "measure/quota.hpp"
 #include "run/load_traffic.hpp"
 #include "run/performance_watch.hpp"
 #include "workload/synthetic.hpp"
@@ -126,6 +128,28 @@ LoadStep send_prefills(const Journal& journal, const Server& server, const Work&
   return step;
 }
 
+void note_suspicions(const Journal& journal, const Server& server, const Work& work,
+                     const LoadStep& step) {
+  const auto over_quota = std::ranges::count_if(
+      step.timings, [](const Timing& timing) { return timing.outcome.over_quota(); });
+  const bool scheduled = !step.shape.closed();
+  const bool breaks_a_limit =
+      std::ranges::any_of(journal.plan().requirements.latencies, [&](const LatencyLimit& limit) {
+        const auto late = std::ranges::count_if(step.timings, [&](const Timing& timing) {
+          return latency_of(timing, limit.latency, scheduled) > to_seconds(limit.limit);
+        });
+        return 100 * late > (100 - limit.percentile) * std::ssize(step.timings);
+      });
+  work.change_symptoms([&](PathSymptoms& seen) {
+    // A few refusals leave the step's figures usable, and a slower pace would not end them.
+    if (4 * over_quota >= std::ssize(step.timings))
+      seen.suspected = quota_in(step, journal.evidence.of(server.platform.name).steps);
+    // Where a verdict may rest on the step, even a short stall is looked into.
+    if (breaks_a_limit && (scheduled || step.purpose == Purpose::confirm))
+      seen.shortest_stall = 300ms;
+  });
+}
+
 }  // namespace
 
 Settlement run_step(Journal& journal, const Server& server, const std::string& key,
@@ -134,10 +158,9 @@ Settlement run_step(Journal& journal, const Server& server, const std::string& k
     step = carries_workload(order.purpose) ? send_workload(journal, server, work, order, name)
                                            : send_prefills(journal, server, work, order, name);
     step.repeats = order.repeats;
+    note_suspicions(journal, server, work, step);
   };
-  const bool is_light =
-      order.shape.closed() && order.shape.streams <= (server.shared ? shared_streams : 1);
-  return run_unit(journal, server, key, send, is_light ? UnitKind::timed_alone : UnitKind::timed);
+  return run_unit(journal, server, key, send, UnitKind::timed);
 }
 
 }  // namespace shakedown

@@ -54,6 +54,13 @@ RunHeader full_header(const Pilot& pilot, const Imports& imports,
   return header;
 }
 
+bool is_out_of_time(const Pilot& pilot, const Consumed& consumed) {
+  const std::optional<Duration>& time = pilot.plan.budget.time;
+  return time && Spending(pilot.plan, consumed).run_time() >= *time && pilot.resume &&
+         std::ranges::any_of(load_evidence(pilot.folder, Timings::left_out).platforms,
+                             [](const auto& entry) { return entry.second.halt.has_value(); });
+}
+
 void record_end_of_time(Journal& journal, const std::vector<std::string>& names) {
   const Halt halt{.cause = HaltCause::time,
                   .limit = to_seconds(journal.plan().budget.time.value_or(0s))};
@@ -85,6 +92,7 @@ void run_in_journal(const Pilot& pilot, const RunHeader& header, Fleet& fleet,
     journal.evidence.run.plan = header.plan;
     journal.recorder.replace_header(journal.evidence.run);
   }
+  fleet.spending().record(journal);  // The first contact leaves no exchanges.
   const std::size_t before = amount_of_evidence(journal.evidence);
   if (const auto& time = header.plan.budget.time)
     interrupt_at(now() + *time - fleet.spending().run_time());
@@ -119,6 +127,8 @@ void run_pilot(const Pilot& pilot) {
   const Consumed consumed =
       pilot.resume ? consumed_in(pilot.folder, open_for_resuming(pilot, header, staged))
                    : Consumed{};
+  if (is_out_of_time(pilot, consumed))
+    return say("The time budget is used up, so nothing was sent.");
   std::vector<std::string> servers;
   for (const std::string& name : pilot.platforms) {
     const Platform& platform = *find_platform(pilot.plan, name);

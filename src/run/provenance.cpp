@@ -46,6 +46,16 @@ std::string declared_file(const Plan& plan, const Platform& platform, const Decl
                    platform.where);
 }
 
+// A version may well be a variable's value, so a change in what is masked must still show.
+std::string masked_with_digests(const std::string& output) {
+  std::vector<std::string> lines = split(output, '\n');
+  for (std::string& line : lines) {
+    const std::string safe = redacted_output(line);
+    if (safe != line) line = fmt::format("{} (digest {:04x})", trim(safe), mix(0, line) & 0xffffU);
+  }
+  return join(lines, "\n");
+}
+
 std::vector<Trait> learn_traits(const Plan& plan, const Platform& platform, const Inquest& inquest,
                                 const std::string& port) {
   const auto& [facet, name, declared] = inquest;
@@ -62,8 +72,8 @@ std::vector<Trait> learn_traits(const Plan& plan, const Platform& platform, cons
   // Many programs print their version as an error.
   const bool silent = trim(result.output).empty() && facet != Facet::patch;
   std::string output = masked(silent ? result.errors : result.output);
-  // A version may well be a variable's value, and a change in it must show.
-  if (facet == Facet::launch) output = redacted_output(std::move(output));
+  output =
+      facet == Facet::launch ? redacted_output(std::move(output)) : masked_with_digests(output);
   // Each start of the run chooses another port.
   if (facet == Facet::launch && !port.empty() && !platform.launch.empty())
     output = replace_all(output, port, "{port}");

@@ -17,10 +17,9 @@
 namespace shakedown {
 
 enum class UnitKind {
-  untimed,     // Only its answers count.
-  drill,       // A pause of shakedown's own spoils it too.
-  timed,       // So does any other pause.
-  timed_alone  // And it sends so little that HTTP 429 can't mean a full queue.
+  untimed,  // Only its answers count.
+  drill,    // A pause of shakedown's own spoils it too.
+  timed     // So does any other pause.
 };
 
 // The attempt that counts. It is for the caller to finish.

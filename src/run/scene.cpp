@@ -53,7 +53,7 @@ void Scene::begin_watch() {
     settings.canaries.push_back(canaries.canaries.at(static_cast<std::size_t>(canary)));
   drill.began = now();
   // While the pulses go, they tell better what failed.
-  work.with_symptoms([](PathSymptoms& seen) { seen.expects_failures = true; });
+  work.change_symptoms([](PathSymptoms& seen) { seen.expects_failures = true; });
   watch.emplace(server, work, std::move(settings));
   start_load();
 }
@@ -67,7 +67,7 @@ void Scene::end_watch() {
   watch->hand_over(drill);
   watch.reset();
   drill.ended = now();
-  work.with_symptoms([&](PathSymptoms& seen) {
+  work.change_symptoms([&](PathSymptoms& seen) {
     // A server that exited or stays down after its fault needs no further diagnosis.
     const bool exited =
         has_exited() || std::ranges::any_of(drill.relaunches, [](const Relaunch& each) {

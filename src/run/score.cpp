@@ -19,21 +19,31 @@ namespace shakedown {
 
 namespace {
 
+// By its start, or else by a count of tokens that goes on from the platform's last one.
+bool is_same_process(const Fingerprint& before, const Fingerprint& now) {
+  constexpr double few_tokens = 2000;
+  if (!before.output_tokens || !now.output_tokens || *now.output_tokens < *before.output_tokens)
+    return false;
+  if (before.process_start || now.process_start) return before.process_start == now.process_start;
+  return *before.output_tokens > few_tokens &&
+         *now.output_tokens < *before.output_tokens + few_tokens;
+}
+
 // One address may serve the candidate and then the reference, and one gateway may serve both.
 bool is_the_platform(const Platform& platform, const PlatformEvidence& own, const Server& scorer,
-                     const Fingerprint& print) {
+                     const Fingerprint& now) {
+  Fingerprint before = own.fingerprints.empty() ? Fingerprint{} : own.fingerprints.back();
   if (!own.profile) return false;
-  Fingerprint known = own.fingerprints.empty() ? Fingerprint{} : own.fingerprints.back();
-  if (known.process_start && known.process_start == print.process_start &&
-      known.output_tokens <= print.output_tokens && change_in_answers(known, print).empty())
-    return true;
+  if (is_same_process(before, now) &&
+      (before.process_start || change_in_answers(before, now).empty()))
+    return own.profile->model == scorer.profile.model;
   const bool has_address = !platform.url.empty() && !contains(platform.url, "{port}");
   const Url url = has_address ? parse_url(platform.url.substr(0, platform.url.find('?')), "")
                               : scorer.endpoint.url;
-  if (known.sockets.empty() && has_address) known.sockets = sockets_of(url);
-  return std::ranges::find_first_of(known.sockets, print.sockets) != known.sockets.end() &&
+  if (before.sockets.empty() && has_address) before.sockets = sockets_of(url);
+  return std::ranges::find_first_of(before.sockets, now.sockets) != before.sockets.end() &&
          url.root == scorer.endpoint.url.root && !may_be_virtual_hosts(url, scorer.endpoint.url) &&
-         own.profile->model == scorer.profile.model && change_in_answers(known, print).empty();
+         own.profile->model == scorer.profile.model && change_in_answers(before, now).empty();
 }
 
 void refuse_self_scoring(const Evidence& evidence, const Server& scorer, const Fingerprint& print) {
@@ -54,7 +64,8 @@ bool is_another_scorer(const Evidence& evidence, const Server& scorer, const Fin
   if (!old.profile) return false;
   const Platform earlier = as_run(*find_platform(evidence.plan(), evidence.plan().reference), old);
   return earlier.url != url || !change_in_profile(*old.profile, scorer.profile).empty() ||
-         (!old.fingerprints.empty() && !change_in_answers(old.fingerprints.front(), print).empty());
+         (known_fingerprint(old) != nullptr &&
+          !change_in_answers(*known_fingerprint(old), print).empty());
 }
 
 // Their exchanges stay in the file.
@@ -64,7 +75,7 @@ void withdraw_scores(Journal& journal) {
   for (const StoredUnit& unit : stored_units(journal.folder)) {
     const std::string kind = unit.key.substr(0, unit.key.find(' '));
     if (unit.platform == journal.plan().reference &&
-        contains(" score methods answers fingerprint outage ", " " + kind + " "))
+        contains(" score methods answers outage ", " " + kind + " "))
       units.push_back(unit.id);
   }
   journal.recorder.withdraw_units(std::move(units));
@@ -82,9 +93,7 @@ void score_with(Journal& journal, const Server& scorer) {
     withdraw_scores(journal);
   }
   journal.note(platform, "profile", scorer.profile);
-  journal.note(platform, "scorer", Scorer{url});
-  if (journal.evidence.reference().fingerprints.empty())
-    journal.note(platform, "fingerprint", print);
+  journal.note(platform, "scorer", Scorer{url, print});
   score_pending(journal, scorer, {});
 }
 

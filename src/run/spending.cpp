@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json.hpp"
 #include "io/clock.hpp"
 #include "plan/load_limits.hpp"
 #include "store/load.hpp"
@@ -9,14 +10,15 @@
 namespace shakedown {
 
 Consumed consumed_in(const std::filesystem::path& folder, const Evidence& evidence) {
-  Consumed consumed = stored_consumption(folder);
+  Consumed consumed = unrecorded_consumption(folder);
+  for (auto& [name, used] : consumed) {
+    // A start that was killed has lost the requests in flight, and its last moments.
+    const double scale = 1 + (2.0 * hosted_streams / static_cast<double>(used.requests));
+    used.input_tokens *= scale;
+    used.output_tokens *= scale;
+  }
   for (const auto& [name, own] : evidence.platforms) {
-    if (!own.used) continue;
-    Consumption& used = consumed[name];
-    used = {std::max(used.requests, own.used->requests),
-            std::max(used.input_tokens, own.used->input_tokens),
-            std::max(used.output_tokens, own.used->output_tokens),
-            std::max(used.run_time, own.used->run_time), own.used->quota_wait};
+    if (own.used) consumed[name] = consumed[name] + *own.used;
   }
   return consumed;
 }
@@ -31,6 +33,10 @@ Spending::Spending(const Plan& plan, const Consumed& before) : began_(now()) {
     const TokenPrices prices{price_of(platform, 1, 0).value_or(0),
                              price_of(platform, 0, 1).value_or(0)};
     meters_[platform.name] = std::make_shared<UsageMeter>(allowance, prices, used);
+    const json::value extra = parse_object(platform.extra_body);
+    meters_[platform.name]->expect_answers(
+        std::max(1, count_of(member(extra, "n")).value_or(1)),
+        count_of(member(extra, "max_completion_tokens")).value_or(0));
     began_ = std::min(began_, now() - used.run_time);
   }
 }

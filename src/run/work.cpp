@@ -15,6 +15,8 @@ Work::Work(Journal& journal, const Server& server, const std::string& key, int a
 Link Work::link(const Settled& settled, std::optional<Duration> patience) const {
   return patient_link(server_,
                       {[work = *this](const Exchange& exchange) {
+                         if (exchange.outcome.shed())
+                           work.change_symptoms([](PathSymptoms& seen) { ++seen.turned_away; });
                          work.journal_.recorder.keep(work.unit_, exchange);
                        },
                        [work = *this, settled](std::size_t place, const Exchange& exchange) {
@@ -25,9 +27,19 @@ Link Work::link(const Settled& settled, std::optional<Duration> patience) const 
 }
 
 void Work::observe(const Exchange& exchange) const {
-  with_symptoms([&](PathSymptoms& seen) {
-    if (!seen.expects_failures || exchange.outcome.denied()) seen.finder.add(exchange);
-  });
+  const std::scoped_lock lock(shared_->mutex);
+  PathSymptoms& seen = shared_->symptoms;
+  if (!seen.expects_failures || exchange.outcome.denied()) seen.finder.add(exchange);
+}
+
+PathSymptoms Work::symptoms() const {
+  const std::scoped_lock lock(shared_->mutex);
+  return shared_->symptoms;
+}
+
+void Work::change_symptoms(const std::function<void(PathSymptoms&)>& change) const {
+  const std::scoped_lock lock(shared_->mutex);
+  change(shared_->symptoms);
 }
 
 void Work::keep(Exchange exchange) const {
@@ -36,8 +48,8 @@ void Work::keep(Exchange exchange) const {
 }
 
 bool Work::is_spoiled() const {
-  return repeatable_ &&
-         with_symptoms([](const PathSymptoms& seen) { return seen.finder.lost().has_value(); });
+  const std::scoped_lock lock(shared_->mutex);
+  return repeatable_ && shared_->symptoms.finder.lost();
 }
 
 void Work::finish(std::vector<Record> records) const {

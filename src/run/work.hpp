@@ -20,7 +20,9 @@ struct PathSymptoms {
   DisturbanceFinder finder;
   std::optional<DisturbanceSign> suspected;  // By the unit itself.
   bool expects_failures = false;             // Meanwhile, only a refused key reaches the finder.
-  EngineState engine;                        // As the unit began.
+  int turned_away = 0;                       // Tries of its links that the server was too busy for.
+  Duration shortest_stall = shortest_silence;
+  EngineState engine;  // As the unit began.
 };
 
 // Copies share their state, and any thread may use one.
@@ -42,11 +44,8 @@ class Work {
   [[nodiscard]] int attempt() const { return attempt_; }
   // It will be repeated anyway, so it may as well stop.
   [[nodiscard]] bool is_spoiled() const;
-  template <class Use>
-  auto with_symptoms(const Use& use) const {
-    const std::scoped_lock lock(shared_->mutex);
-    return use(shared_->symptoms);
-  }
+  [[nodiscard]] PathSymptoms symptoms() const;
+  void change_symptoms(const std::function<void(PathSymptoms&)>& change) const;
 
  private:
   struct Shared {

@@ -26,7 +26,8 @@ BOOST_DESCRIBE_STRUCT(Case, (), (condition, streams, length, prompt, max_tokens,
 BOOST_DESCRIBE_STRUCT(Position, (), (token, top, alternative, own_top, part, is_end))
 BOOST_DESCRIBE_STRUCT(Score, (), (level, from_stored_run, positions, bytes, prompt_tokens,
     reference_failed, problem))
-BOOST_DESCRIBE_STRUCT(Answer, (), (number, asked, outcome, reply, chunk_bytes, score))
+BOOST_DESCRIBE_STRUCT(Answer, (), (number, asked, outcome, reply, chunk_bytes, score,
+    admitted_streams))
 BOOST_DESCRIBE_STRUCT(Scored, (), (answer, score))
 BOOST_DESCRIBE_STRUCT(RowControl, (), (row, outcome))
 BOOST_DESCRIBE_STRUCT(FeatureTrial, (), (feature, support, detail, length, log_tail))

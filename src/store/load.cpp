@@ -138,15 +138,20 @@ void for_each_exchange_with_timing(const std::filesystem::path& folder, std::int
   });
 }
 
-std::map<std::string, Consumption> stored_consumption(const std::filesystem::path& folder) {
+std::map<std::string, Consumption> unrecorded_consumption(const std::filesystem::path& folder) {
   return read_run(folder, [](Database& database) {
+    Statement recorded =
+        database.prepare("SELECT ifnull(max(unit), 0) FROM records WHERE kind = 'consumption'");
+    recorded.step();
     Statement time = database.prepare(
-        "SELECT sum(ended - began) FROM units WHERE id IN (SELECT unit FROM exchanges)");
-    time.step();
+        "SELECT sum(span) FROM (SELECT max(ended) - min(sent) AS span FROM exchanges WHERE unit > ?"
+        " GROUP BY unit)");
+    time.with({recorded.integer(0)}).step();
     Statement rows = database.prepare(
         "SELECT platform, count(*), sum(prompt_tokens), sum(ifnull(output_tokens, chunks))"
-        " FROM exchanges JOIN units ON units.id = unit WHERE route LIKE '%completions'"
+        " FROM exchanges JOIN units ON units.id = unit WHERE unit > ? AND route LIKE '%completions'"
         " GROUP BY platform");
+    rows.with({recorded.integer(0)});
     std::map<std::string, Consumption> used;
     while (rows.step()) {
       used[std::string(rows.bytes(0))] = {rows.integer(1), static_cast<double>(rows.integer(2)),

@@ -37,7 +37,7 @@ void for_each_exchange_with_timing(const std::filesystem::path& folder, std::int
 void for_each_timing(const std::filesystem::path& folder, std::int64_t unit,
                      const std::function<void(Timing)>& visit);
 
-// By platform, from the exchanges. It is all that a killed run leaves of what it used.
-std::map<std::string, Consumption> stored_consumption(const std::filesystem::path& folder);
+// By platform, from the exchanges since the last record of it: all that a killed run leaves.
+std::map<std::string, Consumption> unrecorded_consumption(const std::filesystem::path& folder);
 
 }  // namespace shakedown

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "base/random.hpp"
 
@@ -118,7 +119,7 @@ std::int64_t TextWriter::write(std::string_view text) {
     if (patch.size() <= std::max<std::size_t>(320, text.size() / 16)) return insert(base, patch);
   }
   const std::int64_t id = write_alone(text);
-  if (id > std::numeric_limits<std::uint32_t>::max()) return id;
+  if (!std::in_range<std::uint32_t>(id)) return id;
   for (const std::uint64_t feature : features)
     slots_[feature % base_slots] = {check_of(feature), static_cast<std::uint32_t>(id)};
   return id;

@@ -124,6 +124,31 @@ def test_a_run_keeps_to_a_quota(sim, through):
     assert query(run.directory, refused) == []
 
 
+def test_a_quota_is_not_taken_for_the_servers_capacity(sim, through):
+    plan = pair(sim, TIMED, workload=LOAD | {"time_budget": "15s"}, requirements={"errors": "5%"})
+    only = ("--quick", "--only", "performance", "--platform", "new")
+    run = through(lambda network: token_bucket(20, 20), plan, *only)
+
+    rate = run.result["platforms"]["new"]["metrics"]["requests_per_s_at_slo"]
+    assert (rate["value"] > 5, rate["high"], "at least" in rate["note"]) == (True, None, True)
+
+
+def test_answers_that_were_served_one_at_a_time_do_not_vouch_for_more(sim, pilot):
+    run = pilot(pair(sim, "--slots=1 --queue=0 --tpot=100us"), *NUMERICS)
+
+    assert "numerics past 32 streams" not in run.result["platforms"]["new"]["not_examined"]
+    assert run.finding("new", "under_load")["summary"].endswith(("1 stream", "2 streams"))
+
+
+def test_a_stalled_network_in_a_flood_is_no_hang(sim, binary, tmp_path):
+    plan = pair(sim, TIMED, operations={"drills": ["overload"]}, workload={"max_tokens": 8})
+    with relay(plan["platforms"]["new"]["url"]) as network:
+        plan["platforms"]["new"]["url"] = network.url
+        code, result = during(binary, plan, tmp_path, lambda run: network.hold(5), "drill overload")
+
+    assert (code, [each["kind"] for each in result["interruptions"]]) == (0, ["silence"])
+
+
 def test_a_quota_that_lasts_is_inconclusive(sim, through):
     def shut_after_a_while(network):
         return lambda request: len(network.arrivals) > 50 and response(429, "out", Retry_After=3600)
@@ -160,12 +185,12 @@ def soak_windows(directory):
     )
 
 
-def during_the_soak(binary, plan, tmp_path, action):
+def during(binary, plan, tmp_path, action, progress="soaking"):
     (tmp_path / "plan.yaml").write_text(json.dumps(plan))
     command = [binary, "run", "plan.yaml", "--out", "run", *DRILLS]
     with started(command, cwd=tmp_path, stderr=subprocess.PIPE) as run:
-        assert any("soaking" in line for line in run.stderr)
-        time.sleep(2)
+        assert any(progress in line for line in run.stderr)
+        time.sleep(2 if progress == "soaking" else 1.6)
         action(run)
         run.communicate(timeout=120)
     result = json.loads((tmp_path / "run/result.json").read_text("utf-8"))
@@ -182,7 +207,7 @@ def test_a_pause_of_its_own_is_neither_downtime_nor_uptime(sim, binary, tmp_path
         run.send_signal(signal.SIGCONT)
 
     plan = pair(sim, TIMED + " --queue=8", **SOAK)
-    code, result = during_the_soak(binary, plan, tmp_path, pause)
+    code, result = during(binary, plan, tmp_path, pause)
 
     assert (code, [each["kind"] for each in result["interruptions"]]) == (0, ["own_pause"])
     windows = soak_windows(tmp_path / "run")
@@ -197,7 +222,7 @@ def test_seconds_without_network_in_a_soak(sim, binary, tmp_path, metrics, secon
     plan = pair(sim, f"{TIMED} {metrics}", **SOAK)
     with relay(plan["platforms"]["new"]["url"]) as network:
         plan["platforms"]["new"]["url"] = network.url
-        code, result = during_the_soak(binary, plan, tmp_path, lambda run: network.drop(3))
+        code, result = during(binary, plan, tmp_path, lambda run: network.drop(3))
 
     assert (code, [each["stayed_up"] for each in result["interruptions"]]) == (0, [not metrics])
     # Where nothing shows that the server stayed up, a whole soak follows.
@@ -213,6 +238,6 @@ def test_a_restart_in_a_soak_fails(sim, binary, tmp_path):
             network.upstream = sim(*flags(TIMED))
 
         plan["platforms"]["new"]["url"] = network.url
-        code, result = during_the_soak(binary, plan, tmp_path, restart)
+        code, result = during(binary, plan, tmp_path, restart)
 
     assert (code, result["interruptions"]) == (1, [])

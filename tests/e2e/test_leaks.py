@@ -21,8 +21,9 @@ def test_a_variable_that_a_server_prints_is_masked(sim, pilot, shakedown, binary
     plan = pair(sim)
     serve = "sh -c 'echo \"ERROR: started with $1 $2\"' server"
     launch = f'{serve} --hub "$HUB_LOGIN"; {ending}'.replace("BINARY", str(binary))
-    plan["platforms"]["new"] = {"launch": launch}
-    run = pilot(plan, *FEATURES, env={"HUB_LOGIN": SECRET})
+    versions = {"hub": {"command": 'echo "v1 $HUB_LOGIN"'}}
+    plan["platforms"]["new"] = {"launch": launch, "versions": versions}
+    run = pilot(plan, *FEATURES, env={"HUB_LOGIN": f"first line\n{SECRET}"})
 
     assert b"started with --hub" in everything_in(run.directory)
     assert SECRET.encode() not in everything_in(run.directory) + run.output.encode()

@@ -80,16 +80,23 @@ def test_a_launched_platform_is_checked_though_it_is_finished(sim, pilot, shaked
     assert (changed.code, "new has changed since" in changed.stderr) == (64, True), changed.output
 
 
-def test_a_server_that_is_replaced_during_the_run_is_noticed(sim, pilot):
+@pytest.mark.parametrize(
+    ("first", "second", "told"),
+    [
+        (f"{WRONG} --no-metrics", "--no-metrics", "stored answers"),
+        ("--no-metrics", "--no-metrics --tpot=5ms", "a token takes"),
+        ("", "", "started anew"),
+    ],
+)
+def test_a_server_that_is_replaced_during_the_run_is_noticed(sim, pilot, first, second, told):
     load = {"max_tokens": 4, "concurrency": [1], "context_ladder": [], "time_budget": "5s"}
-    plan = pair(sim, new=WRONG + " --no-metrics", workload=load, requirements={"ttft_p50": "2s"})
-    right = sim("--no-metrics")
+    plan = pair(sim, new=first, workload=load, requirements={"ttft_p50": "2s"})
     with relay(plan["platforms"]["new"]["url"]) as network:
-        network.hook = at_request(60, lambda: setattr(network, "upstream", right))
+        network.hook = at_request(60, lambda: setattr(network, "upstream", sim(*flags(second))))
         plan["platforms"]["new"]["url"] = network.url
-        run = pilot(plan, "--quick", "--only", "performance,correctness")
+        run = pilot(plan, "--quick", "--only", "performance")
 
-    assert (run.code, list(checks(run, "inconclusive"))) == (2, ["same_deployment"]), run.output
+    assert (run.code, told in checks(run, "inconclusive")["same_deployment"]) == (2, True)
 
 
 def test_resume_needs_a_run(sim, pilot):
@@ -118,3 +125,12 @@ def test_score_records_its_scorer_refuses_the_candidate_and_can_be_corrected(sim
     corrected = shakedown("score", run.directory, "--reference", right)
     assert corrected.code == 0, corrected.output
     assert run.result["platforms"]["new"]["scored_by"] == right
+
+
+def test_a_scorer_that_is_not_the_runs_reference_is_named_in_the_verdict(sim, pilot, shakedown):
+    run = pilot(pair(sim, "template"), *NUMERICS)
+    twin = sim("--fault", "template")
+    scored = shakedown("score", run.directory, "--reference", twin)
+
+    assert run.code == 1
+    assert f"as scored by {twin}, whose answers are not" in scored.stdout.splitlines()[1]

@@ -146,9 +146,10 @@ def test_stages_cannot_leave_a_requirement_out(sim, pilot):
 
 
 @pytest.mark.parametrize("stage", ["correctness", "performance"])
-def test_a_workload_that_is_mostly_refused_decides_nothing(sim, pilot, tmp_path, stage):
+@pytest.mark.parametrize("new", ["--context=1024", "error@prompt=1024"])
+def test_a_workload_that_is_mostly_refused_decides_nothing(sim, pilot, tmp_path, stage, new):
     rows = [{"prompt": f"Row {n}. " + "word " * (3000 if n < 35 else 5)} for n in range(50)]
-    plan = pair(sim, "--context=1024", "--context=1024")
+    plan = pair(sim, new, "--context=1024")
     plan["workload"] = write_rows(tmp_path, rows, **LOAD, time_budget="10s")
     plan["requirements"] = {"ttft_p50": "2s"} if stage == "performance" else {}
     run = pilot(plan, "--quick", "--only", stage)

@@ -4,6 +4,7 @@ import bisect
 import contextlib
 import json
 import random
+import re
 import threading
 import time
 import urllib.request
@@ -41,6 +42,15 @@ def test_a_priced_candidate_gets_little_load_and_a_small_bill(sim, pilot, shaked
     assert most_in_a_second(network.arrivals) <= 30 + 10
 
 
+def test_the_forecast_counts_every_turn_of_a_conversation(sim, pilot):
+    def tokens(turns):
+        synthetic = {"input_tokens": 4000, "output_tokens": 4, "turns": turns}
+        told = pilot(pair(sim, workload={"synthetic": synthetic}), "--dry-run").stdout
+        return int(re.findall(r"requests and ([\d,]+) tokens", told)[-1].replace(",", ""))
+
+    assert tokens(4) > tokens(1) > 1e6
+
+
 def test_a_budget_holds_over_a_resume_and_can_be_raised(sim, pilot, shakedown):
     plan = pair(sim, budget={"tokens": "8k"})
     run = pilot(plan, *NUMERICS)
@@ -71,6 +81,16 @@ def test_a_hosted_api_is_known_by_its_replies(sim, pilot, keys, most):
 
     assert max(s["concurrency"] for s in run.result["platforms"]["new"]["load_steps"]) == most
     assert ("treated as a hosted API" in run.stdout) == (not keys)
+
+
+def test_a_shared_candidate_is_not_flooded_under_another_name(sim, pilot):
+    plan = pair(sim, workload={"max_tokens": 8})
+    with gateway(sim("--tpot", "200us")) as production:
+        plan["platforms"]["live"] = {"url": production.url, "dedicated": False}
+        plan["platforms"]["new"] = {"url": production.url.replace("127.0.0.1", "localhost")}
+        run = pilot(plan, "--quick", "--only", "performance", "--platform", "new")
+
+    assert 0 < production.most_in_flight <= 2, run.output
 
 
 @pytest.mark.parametrize("spelling", ["127.1", "0.0.0.0", "tunnel"])

@@ -93,6 +93,8 @@ TEST_F(DriftCheck, ARequiredContextDoesNotPassWithoutLongPrompts) {
   EXPECT_EQ(run(), Verdict::inconclusive);
   EXPECT_THAT(finding("long_prompts").summary, HasSubstr("8000 tokens are required"));
   plan.requirements.context = 200;
+  EXPECT_EQ(rejudge(), Verdict::inconclusive);
+  plan.left_out = {"context"};  // Its own check is in the capability stage.
   EXPECT_EQ(rejudge(), Verdict::qualified);
 }
 

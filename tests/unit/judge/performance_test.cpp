@@ -134,8 +134,11 @@ TEST_F(PerformanceJudge, AClosedLoopDoesNotOverruleArrivals) {
 TEST_F(PerformanceJudge, LimitsMustHoldAtANamedRate) {
   plan.requirements.errors = 0.01;
   plan.workload.load.rates = {10};
-  steps = {closed_step(server, 4, 400), failing_every(5, 429, rate_step(server, 10, 400))};
+  steps = {closed_step(server, 4, 400), failing_every(5, 503, rate_step(server, 10, 400))};
   EXPECT_EQ(finding("errors").status, Status::fail);
+  steps.back() = failing_every(5, 429, rate_step(server, 10, 400));
+  EXPECT_THAT(finding("errors").summary, testing::HasSubstr("over its quota"));
+  EXPECT_EQ(finding("errors").status, Status::inconclusive);
   steps.back() = rate_step(server, 30, 800);
   EXPECT_EQ(finding("errors").status, Status::inconclusive);
   steps.back() = rate_step(server, 10, 400, Purpose::confirm);

@@ -63,9 +63,8 @@ TEST_F(VerdictRules, ObservabilityIsNotClaimedWithoutAVisit) {
   plan.stages = {Stage::storage};
   plan.requirements.monitoring.observability = {Insight::queue};
   own.profile.reset();
-  rejudge();
-  EXPECT_THAT(result.scope, testing::Not(testing::HasSubstr("observability")));
-  EXPECT_THAT(result.not_examined, testing::Contains("observability"));
+  EXPECT_EQ(rejudge(), Verdict::inconclusive);
+  EXPECT_EQ(status("observability.queue"), Status::inconclusive);
 }
 
 }  // namespace

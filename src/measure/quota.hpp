@@ -1,0 +1,20 @@
+// Tells a quota from a full queue. Both answer HTTP 429, but a queue is full only while the server
+// has as much in flight as it ever takes.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "evidence/load.hpp"
+#include "measure/disturbance.hpp"
+
+namespace shakedown {
+
+// The most requests that were being served at one moment.
+int most_served_at_once(std::span<const Timing> timings);
+
+// Nothing unless some request was turned away while the server had half as much in flight as in
+// `step` or in `others`, or less.
+std::optional<DisturbanceSign> quota_in(const LoadStep& step, std::span<const LoadStep> others);
+
+}  // namespace shakedown
