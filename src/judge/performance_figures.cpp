@@ -53,6 +53,14 @@ void add_capacity(const Ladder& ladder, Capacity capacity, PlatformResult& resul
                   [](const std::string& each) { return each.starts_with("at least:"); });
     capacity.caveats.insert(capacity.caveats.begin(), capped);
     capacity.requests_per_s.high = std::numeric_limits<double>::infinity();
+    // A step that was paced shows no queue to make a model of, but it did keep its pace.
+    const LoadMeasure& paced = capacity.rung->measure;
+    if (capacity.basis == Basis::projected && is_held_by(ladder.rate_cap, paced)) {
+      capacity.requests_per_s.value = capacity.requests_per_s.low =
+          paced.requests_per_s.value_or(0);
+      capacity.basis = Basis::measured;
+      capacity.caveats = {capped, "at an even pace"};
+    }
   }
   if (const auto lengths = lengths_finding(ladder); lengths && lengths->status != Status::pass)
     capacity.caveats.emplace_back("not shown at the stated lengths");

@@ -151,7 +151,11 @@ std::optional<StepOrder> confirm_named(const RatePlanner& planner) {
 }  // namespace
 
 std::optional<StepOrder> next_searched_rate(const Search& search) {
-  const std::optional<double> model = modeled_rate(search.rungs.closed, search.plan.requirements);
+  std::optional<double> model = modeled_rate(search.rungs.closed, search.plan.requirements);
+  // A step that was paced shows no queue to make a model of.
+  if (const Rung* best = best_rung(search.rungs.closed);
+      model && is_held_by(search.subject.rate_cap, best->measure))
+    model = std::max(*model, 0.7 * best->measure.requests_per_s.value_or(0));
   // A schedule would keep more requests in flight than a hosted API gets without a demand.
   const bool may_schedule =
       !search.subject.hosted || search.subject.rate_cap || search.plan.workload.load.names_rates();

@@ -125,7 +125,8 @@ def test_a_run_keeps_to_a_quota(sim, through):
 
 
 def test_a_quota_is_not_taken_for_the_servers_capacity(sim, through):
-    plan = pair(sim, TIMED, workload=LOAD | {"time_budget": "15s"}, requirements={"errors": "5%"})
+    plan = pair(sim, TIMED, workload=LOAD | {"time_budget": "20s"})
+    plan["requirements"] = {"ttft_p90": "300ms", "errors": "5%"}
     only = ("--quick", "--only", "performance", "--platform", "new")
     run = through(lambda network: token_bucket(20, 20), plan, *only)
 
@@ -140,11 +141,11 @@ def test_answers_that_were_served_one_at_a_time_do_not_vouch_for_more(sim, pilot
     assert run.finding("new", "under_load")["summary"].endswith(("1 stream", "2 streams"))
 
 
-def test_a_stalled_network_in_a_flood_is_no_hang(sim, binary, tmp_path):
-    plan = pair(sim, TIMED, operations={"drills": ["overload"]}, workload={"max_tokens": 8})
+def test_a_stalled_network_in_a_drill_is_no_hang(sim, binary, tmp_path):
+    plan = pair(sim, TIMED, operations={"drills": ["context_limit"]}, workload={"max_tokens": 8})
     with relay(plan["platforms"]["new"]["url"]) as network:
         plan["platforms"]["new"]["url"] = network.url
-        code, result = during(binary, plan, tmp_path, lambda run: network.hold(5), "drill overload")
+        code, result = during(binary, plan, tmp_path, lambda run: network.hold(5), "drill ramp")
 
     assert (code, [each["kind"] for each in result["interruptions"]]) == (0, ["silence"])
 
@@ -190,7 +191,7 @@ def during(binary, plan, tmp_path, action, progress="soaking"):
     command = [binary, "run", "plan.yaml", "--out", "run", *DRILLS]
     with started(command, cwd=tmp_path, stderr=subprocess.PIPE) as run:
         assert any(progress in line for line in run.stderr)
-        time.sleep(2 if progress == "soaking" else 1.6)
+        time.sleep(2 if progress == "soaking" else 0.8)
         action(run)
         run.communicate(timeout=120)
     result = json.loads((tmp_path / "run/result.json").read_text("utf-8"))
