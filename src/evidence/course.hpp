@@ -37,7 +37,15 @@ struct Interruption {
   std::string error;
   bool stayed_up = false;          // Its metrics show that the server did not start anew.
   std::optional<double> paced_to;  // After a quota: the requests a second that it got from then on.
+
+  // The server could not be reached, which may have been its own fault.
+  [[nodiscard]] bool is_outage() const {
+    return kind != Disturbance::quota && kind != Disturbance::own_pause &&
+           kind != Disturbance::restart;
+  }
 };
+
+constexpr const char* soak_unit = "operations/soak";
 
 // "no connection for 2.1 s (Connection refused)".
 std::string describe(const Interruption& interruption);

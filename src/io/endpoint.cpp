@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <netdb.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -49,8 +50,11 @@ std::string target_of(const Endpoint& endpoint, const Request& request) {
 // A request's own line, such as a tenant's key, replaces the platform's of the same name.
 std::string header_lines(const Endpoint& endpoint, const Request& request) {
   if (request.headers.empty()) return endpoint.headers;
-  std::string given = "\n" + request.headers;
-  for (const std::string& line : endpoint.withheld) given = replace_all(given, "\n" + line, "\n");
+  std::string given = "\n";
+  for (const std::string& line : split(request.headers, '\n')) {
+    if (!line.empty() && std::ranges::count(endpoint.withheld, line + "\n") == 0)
+      given += line + "\n";
+  }
   const std::string own = lowercase(given);
   std::string lines;
   for (const std::string& line : split(endpoint.headers, '\n')) {

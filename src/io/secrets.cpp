@@ -106,12 +106,14 @@ void remember_for_output(const std::string& name, const std::string& value) {
   }
 }
 
+using NamedValues = std::map<std::string, std::string>;
+
 // A shell fills these in, so a server that prints its arguments prints their values.
-void remember_variables_in(const std::string& text) {
+void remember_variables_in(const std::string& text, const NamedValues& env = {}) {
   static const RE2 reference(R"re(([\w-]*)["']?[=:\s]*["']?\$\{?([A-Za-z_]\w*))re");
   re2::StringPiece rest(text);
   for (std::string lead, name; RE2::FindAndConsume(&rest, reference, &lead, &name);) {
-    const std::string value = variable(name);
+    const std::string value = env.contains(name) ? env.at(name) : variable(name);
     if (is_local_path(value)) continue;
     if (sounds_secret(name) || sounds_secret(lead) || lead == "Bearer") remember(value);
     remember_for_output(name, value);
@@ -126,8 +128,6 @@ void remember_inherited() {
     if (sounds_secret(name)) remember_for_output(name, variable(name));
   }
 }
-
-using NamedValues = std::map<std::string, std::string>;
 
 void mask_settings(NamedValues& settings) {
   for (auto& [name, value] : settings) {
@@ -180,6 +180,7 @@ void mask_platform(Platform& platform) {
     remember(variable(source.password_env));
   }
   mask_headers(platform.headers);
+  for (const std::string* text : typed_texts(platform)) remember_variables_in(*text, platform.env);
   mask_settings(platform.env);
   for (OwnDrill& drill : platform.deployment.drills) mask_settings(drill.env);
   for (Toggle& toggle : platform.toggles.toggles) {
@@ -244,6 +245,10 @@ std::string redacted_output(std::string text) {
     if (secret.size() >= 8 && !RE2::PartialMatch(secret, R"(^(?:<|\d+\W*$|None|\[redacted))"))
       text = replace_all(text, lead + secret, lead + std::string(mask));
   }
+  return without_variable_values(std::move(text));
+}
+
+std::string without_variable_values(std::string text) {
   const std::scoped_lock lock(secrets_mutex);
   for (const auto& [value, stand_in] : variable_values) {
     if (contains(text, value)) text = replace_all(text, value, stand_in);

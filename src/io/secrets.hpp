@@ -26,6 +26,8 @@ std::string redacted(std::string text);
 // For what a server or a command printed. It also masks what looks like a key, and writes ${NAME}
 // for the value of any variable that the plan's commands name.
 std::string redacted_output(std::string text);
+// The quick part of that: the variables that commands name.
+std::string without_variable_values(std::string text);
 // For whole header lines: also masks the value of any whose name suggests a key.
 std::string redacted_headers(std::string_view lines);
 

@@ -16,6 +16,8 @@ namespace {
 // A platform that fails now and then would pass if every failed unit were simply done again.
 constexpr int most_interruptions = 8;
 constexpr int most_unexplained_interruptions = 4;
+// Its gateway is part of what a soak vouches for.
+constexpr int most_soak_outages = 2;
 constexpr std::size_t interruptions_in_notes = 5;
 
 Stage first_unfinished(const Plan& plan, const PlatformEvidence& own) {
@@ -46,7 +48,7 @@ void note_interruptions(const PlatformEvidence& own, PlatformResult& result) {
   for (const Interruption& each : repeated) {
     if (parts.size() == interruptions_in_notes) break;
     const bool may_have_crashed =
-        !each.stayed_up && each.kind != Disturbance::quota && result.role == Role::candidate;
+        !each.stayed_up && each.is_outage() && result.role == Role::candidate;
     parts.push_back(
         fmt::format("in {}, {}{}", each.unit, describe(each),
                     may_have_crashed ? ", and nothing shows whether the server stayed up" : ""));
@@ -66,12 +68,16 @@ void note_interruptions(const PlatformEvidence& own, PlatformResult& result) {
 void judge_interruptions(const Plan& plan, const PlatformEvidence& own, PlatformResult& result) {
   int all = 0;
   int unexplained = 0;
+  int in_soak = 0;
   for (const Interruption& each : own.interruptions) {
-    if (each.kind == Disturbance::quota || each.kind == Disturbance::own_pause) continue;
+    if (!each.is_outage()) continue;
     ++all;
+    in_soak += each.unit == soak_unit ? 1 : 0;
     unexplained += each.stayed_up ? 0 : 1;
   }
-  if (all <= most_interruptions && unexplained <= most_unexplained_interruptions) return;
+  if (all <= most_interruptions && unexplained <= most_unexplained_interruptions &&
+      in_soak <= most_soak_outages)
+    return;
   result.findings.push_back(
       {plan.stages.front(), "interruptions", Status::inconclusive, Area::scalability,
        fmt::format("it was out of reach {} times, which is too often to put down to the network",

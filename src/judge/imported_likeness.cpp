@@ -1,6 +1,7 @@
 // Where an imported run is not like for like. Another model or other lengths make it a measure of
 // something else, and block a pass. The rest is what a buyer compares, and is only pointed out.
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -129,6 +130,15 @@ std::string likeness_phrase(const Likeness& row) {
                      row.wanted);
 }
 
+bool has_images(const RunHeader& run) {
+  const TrafficSettings& traffic = run.plan.workload.traffic;
+  const auto makes_images = [](const auto& source) {
+    return source.synthetic && source.synthetic->images.count > 0;
+  };
+  return run.workload.image_rows > 0 || makes_images(traffic) ||
+         std::ranges::any_of(traffic.tenants, makes_images);
+}
+
 }  // namespace
 
 Wanted wanted_of(const Evidence& evidence, const Platform& platform,
@@ -191,15 +201,20 @@ std::vector<Likeness> likeness_of(const Evidence& evidence, const Platform& plat
   } else if (run.precision.empty() && precision_in(run.model).empty()) {
     precision.clear();  // The plan's word would only be held against itself.
   }
-  return {model_likeness(run, platform, wanted),
-          by_text("precision", precision_of(platform, &run, ""), precision, precision_by),
-          length_likeness("prompt length", run.mean_prompt_tokens, wanted.prompt_tokens,
-                          wanted.lengths_by, has_workload),
-          length_likeness("answer length", run.mean_output_tokens, wanted.output_tokens,
-                          wanted.lengths_by, has_workload),
-          concurrency_likeness(plan, reference, run),
-          arrivals_likeness(plan, run),
-          by_text("engine version", engine_of(result, &run), engine, plan.reference)};
+  std::vector<Likeness> rows{
+      model_likeness(run, platform, wanted),
+      by_text("precision", precision_of(platform, &run, ""), precision, precision_by),
+      length_likeness("prompt length", run.mean_prompt_tokens, wanted.prompt_tokens,
+                      wanted.lengths_by, has_workload),
+      length_likeness("answer length", run.mean_output_tokens, wanted.output_tokens,
+                      wanted.lengths_by, has_workload),
+      concurrency_likeness(plan, reference, run),
+      arrivals_likeness(plan, run),
+      by_text("engine version", engine_of(result, &run), engine, plan.reference)};
+  // No tool's file says what images it sent, and they cost much time.
+  if (has_images(evidence.run))
+    rows.push_back({"images", "", "images in the prompts", by_the_plan, Sameness::unknown, true});
+  return rows;
 }
 
 Finding likeness_finding(const std::vector<Likeness>& likeness) {

@@ -5,11 +5,55 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "judge/storage.hpp"
 #include "measure/fingerprint.hpp"
 #include "plan/requirements.hpp"
 
 namespace shakedown {
+namespace {
+
+void add_outages(const PlatformEvidence& own, std::vector<std::string>& parts) {
+  int doubtful = 0;
+  Duration in_soak{};
+  for (const Interruption& each : own.interruptions) {
+    if (!each.is_outage()) continue;
+    doubtful += each.stayed_up ? 0 : 1;
+    if (each.unit == soak_unit) in_soak += each.lasted;
+  }
+  if (doubtful > 0)
+    parts.push_back(
+        fmt::format("after {} that may have been its own", counted(doubtful, "outage")));
+  if (in_soak > 0s)
+    parts.push_back(fmt::format("not counting {} out of reach in the soak",
+                                format_seconds(to_seconds(in_soak))));
+}
+
+// A resumed run launches the server anew, so a fault that grows with uptime had only that long.
+void add_broken_soak(const PlatformEvidence& own, std::vector<std::string>& parts) {
+  const Drill* last = nullptr;
+  Instant launched;
+  Duration longest{};
+  int launches = 0;
+  for (const Drill& window : own.drills) {
+    if (window.kind != DrillKind::soak || !window.skipped.empty()) continue;
+    const auto lies_between = [&](const Interruption& each) {
+      return each.began >= last->ended && each.began < window.began;
+    };
+    if (last == nullptr ||
+        (window.began > last->ended && std::ranges::none_of(own.interruptions, lies_between))) {
+      launched = window.began;
+      ++launches;
+    }
+    longest = std::max(longest, window.ended - launched);
+    last = &window;
+  }
+  if (launches > 1)
+    parts.push_back(fmt::format("with a soak over {} launches, of {} at most", launches,
+                                format_seconds(to_seconds(longest))));
+}
+
+}  // namespace
 
 std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& result) {
   std::vector<std::string> claims;
@@ -82,13 +126,9 @@ std::string reservation_of(const Evidence& evidence, const PlatformResult& resul
     parts.push_back(
         fmt::format("as scored by {}, whose answers are not those of the run's reference",
                     reference.scorer->url));
-  const auto doubtful =
-      std::ranges::count_if(evidence.of(result.name).interruptions, [](const Interruption& each) {
-        return each.kind == Disturbance::no_connection && !each.stayed_up;
-      });
-  if (doubtful > 0)
-    parts.push_back(
-        fmt::format("after {} that no metric tells from a crash", counted(doubtful, "outage")));
+  const PlatformEvidence& own = evidence.of(result.name);
+  add_outages(own, parts);
+  if (is_started(*find_platform(evidence.plan(), result.name))) add_broken_soak(own, parts);
   return join(parts);
 }
 

@@ -105,10 +105,12 @@ std::optional<DisturbanceSign> DisturbanceFinder::silence(Duration shortest) con
 
 std::optional<DisturbanceSign> blackout_in(const Drill& drill) {
   const bool has_fault = touches_processes(drill.kind);
+  bool has_recovered = false;
   for (const Downtime& down : downtimes_of(drill)) {
-    if (!down.serious() || down.sight == Sight::wrong ||
-        (has_fault && down.ended >= drill.injected))
-      continue;
+    const bool follows_fault = has_fault && down.ended >= drill.injected;
+    const bool is_explained = follows_fault && !(has_recovered && down.began > drill.released);
+    has_recovered |= follows_fault;
+    if (!down.serious() || down.sight == Sight::wrong || is_explained) continue;
     const Instant middle = down.began + ((down.ended - down.began) / 2);
     const bool health_answered = std::ranges::any_of(drill.health, [&](const HealthSpan& span) {
       return span.status / 100 == 2 && span.began < middle && middle < span.ended;

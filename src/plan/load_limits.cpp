@@ -26,6 +26,10 @@ void limit_load(const Plan& plan, Platform& platform, const std::string& sign) {
   if (platform.hosted.empty() && !is_started(platform)) platform.hosted = sign;
   if (is_metered(platform) && plan.workload.demand)
     platform.rate_cap = demand_multiple * *plan.workload.demand;
+  // Without a demand, the rates that the plan names are what it asks for.
+  const std::vector<double>& rates = plan.workload.load.rates;
+  if (is_metered(platform) && !platform.rate_cap && !rates.empty())
+    platform.rate_cap = std::ranges::max(rates);
 }
 
 std::string hosted_in_words(const Plan& plan, const Platform& platform) {

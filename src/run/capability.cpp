@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "io/clock.hpp"
 #include "io/progress.hpp"
+#include "plan/load_limits.hpp"
 #include "probe/feature.hpp"
 #include "probe/feature_probes.hpp"
 #include "probe/handshake.hpp"
@@ -61,7 +62,8 @@ Forecast forecast_capability(const Plan& plan, const Platform& platform) {
   Forecast forecast;
   int features = 0;
   for (const FeatureProbe& probe : feature_probes()) {
-    if (shared && probe.risky) continue;
+    if ((shared && probe.risky) || (is_metered(platform) && probe.feature == Feature::cancellation))
+      continue;
     ++features;
     forecast.fewest_requests += probe.fewest_requests;
     forecast.most_requests += probe.most_requests;

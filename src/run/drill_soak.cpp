@@ -16,8 +16,6 @@
 namespace shakedown {
 namespace {
 
-constexpr const char* soak_unit = "operations/soak";
-
 std::optional<Instant> latest_restart(const PlatformEvidence& own) {
   std::optional<Instant> latest;
   for (const Interruption& each : own.interruptions) {

@@ -66,6 +66,10 @@ class SourcePoll {
       sample_.failures.push_back({asked, printable(redacted(glance.error), 300)});
     } else if (!glance.telemetry.looks.empty()) {
       Look look = latest_look(glance.telemetry);
+      for (Readings& readings : look) {
+        readings.id = without_variable_values(std::move(readings.id));
+        readings.model = without_variable_values(std::move(readings.model));
+      }
       drop_repeats(look, before_);
       if (!look.empty()) add_look(sample_, asked + (ended - asked) / 2, look);
       sample_.formats = formats_ = glance.telemetry.formats;

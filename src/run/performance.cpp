@@ -115,7 +115,10 @@ Forecast forecast_performance(const Plan& plan, const Platform& platform) {
   forecast.what += searches_rate(plan)
                        ? " until past the peak, a search for the rate that keeps the limits"
                        : " until past the peak";
-  forecast.what += ", a longer repeat, and long prompts; within " + format_seconds(budget);
+  forecast.what +=
+      fmt::format(", {}; within {}",
+                  subject.hosted ? "and a longer repeat" : "a longer repeat, and long prompts",
+                  format_seconds(budget));
   forecast.most_requests += confirming_sessions(plan) *
                             (searches_rate(plan) ? most_confirmations + (most_probes / 4) : 1);
   forecast.seconds = searches_rate(plan) ? budget : std::min(budget / 2, forecast.seconds);

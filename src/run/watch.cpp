@@ -76,7 +76,9 @@ void Watch::start_load(const Traffic& traffic, const Gauge& gauge, double mean_t
     const Shape shape{Arrivals::constant, gentle ? 1 : 1024, gauge.rate};
     std::int64_t sent = 0;
     const auto request = [&](const Turn& turn) {
-      return background_request(repeats ? traffic.turn(sent++ % 4, 0) : turn, server_, gauge);
+      Turn chosen = repeats ? traffic.turn(sent++ % 4, 0) : turn;
+      chosen.headers.clear();  // The driver adds those of the session's tenant.
+      return background_request(std::move(chosen), server_, gauge);
     };
     const auto done = [&](Exchange exchange) {
       exchange.row = std::max(exchange.row, 0);

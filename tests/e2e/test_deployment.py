@@ -262,6 +262,7 @@ def test_a_soak_is_resumed(binary, folder, ssh):
     assert run.code == 0, run.output
     assert len(query(folder / "out", sql)) < 42
     assert run.result["platforms"]["new"]["operations"]["soak"]["up_s"] >= 8
+    assert "with a soak over 2 launches" in run.result["platforms"]["new"]["scope"]
 
 
 @scenario

@@ -226,6 +226,7 @@ def test_seconds_without_network_in_a_soak(sim, binary, tmp_path, metrics, secon
         code, result = during(binary, plan, tmp_path, lambda run: network.drop(3))
 
     assert (code, [each["stayed_up"] for each in result["interruptions"]]) == (0, [not metrics])
+    assert "out of reach in the soak" in result["scope"]
     # Where nothing shows that the server stayed up, a whole soak follows.
     assert sum(ended - began for began, ended in soak_windows(tmp_path / "run")) > seconds * 1e9
 

@@ -17,16 +17,23 @@ def everything_in(folder):
 
 
 @pytest.mark.parametrize("ending", ["exit 1 # {port}", "exec BINARY sim --port {port}"])
-def test_a_variable_that_a_server_prints_is_masked(sim, pilot, shakedown, binary, ending):
+@pytest.mark.parametrize("set_by", ["shell", "plan"])
+def test_a_variable_that_a_server_prints_is_masked(sim, pilot, shakedown, binary, ending, set_by):
     plan = pair(sim)
     serve = "sh -c 'echo \"ERROR: started with $1 $2\"' server"
     launch = f'{serve} --hub "$HUB_LOGIN"; {ending}'.replace("BINARY", str(binary))
     versions = {"hub": {"command": 'echo "v1 $HUB_LOGIN"'}}
     plan["platforms"]["new"] = {"launch": launch, "versions": versions}
-    run = pilot(plan, *FEATURES, env={"HUB_LOGIN": f"first line\n{SECRET}"})
+    env = {"HUB_LOGIN": f"first line\n{SECRET}"}
+    if set_by == "plan":
+        plan["platforms"]["new"]["env"], env = env, {}
+    run = pilot(plan, *FEATURES, env=env)
+    shakedown("judge", run.directory, "--share", run.directory / "logs/copy")
 
-    assert b"started with --hub" in everything_in(run.directory)
-    assert SECRET.encode() not in everything_in(run.directory) + run.output.encode()
+    # The run itself records the plan's `env`.
+    written = everything_in(run.directory / ("logs" if set_by == "plan" else ""))
+    assert b"started with --hub" in written
+    assert SECRET.encode() not in written + run.output.encode()
 
 
 def test_a_shared_copy_and_a_bug_report_hold_only_what_is_listed(
@@ -64,7 +71,8 @@ def test_a_tenants_key_does_not_go_to_a_platform_with_its_own(sim, pilot, tmp_pa
         plan = {"platforms": {"old": {"url": ours.url}, "new": theirs}}
         plan["workload"] = load | {"tenants": {"chat": tenant}}
         told = pilot(plan, "--dry-run", env=env).stdout
-        pilot(plan, "--quick", "--only", "performance", env=env)
+        plan["operations"] = {"drills": ["context_limit"]}
+        pilot(plan, "--quick", "--only", "performance,operations", env=env)
 
     def keys(server):
         return {call.headers.get("authorization") for call in server.calls}

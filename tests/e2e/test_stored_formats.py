@@ -34,7 +34,7 @@ def unpacked(fixture, folder):
     return folder / fixture
 
 
-@pytest.mark.parametrize("fixture", ["format-1"])
+@pytest.mark.parametrize("fixture", ["format-1", "format-2"])
 def test_a_stored_run_keeps_its_findings_and_fields(shakedown, tmp_path, fixture):
     result = unpacked(fixture, tmp_path) / "result.json"
     then = json.loads(result.read_text("utf-8"))
