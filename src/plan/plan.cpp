@@ -66,7 +66,7 @@ const Platform* same_server(const Plan& plan, const Platform& platform) {
   for (const Platform& other : plan.platforms) {
     const bool is_same =
         other.name != platform.name && may_be_in_use(plan, other) &&
-        (platform.same_server_as == other.name || has_same_address(other, platform));
+        (platform.same_server_as == other.name || has_same_address(platform, other));
     if (is_same && (found == nullptr || other.name == plan.reference)) found = &other;
   }
   return found;

@@ -121,22 +121,23 @@ bool has_no_items(const Caveats& caveats) { return caveats.items.empty(); }
 }  // namespace
 
 std::string verdicts_in_words(const Result& result) {
+  // Candidates share a sentence only if the same limits hold for them.
+  std::map<std::pair<int, std::string>, std::vector<std::string>> groups;
+  constexpr std::array order{Verdict::qualified, Verdict::not_qualified, Verdict::inconclusive};
+  for (const PlatformResult& platform : result.platforms) {
+    if (!platform.verdict) continue;
+    const auto place =
+        static_cast<int>(std::ranges::find(order, *platform.verdict) - order.begin());
+    groups[{place, verdict_limits(platform)}].push_back(platform.name);
+  }
   std::vector<std::string> sentences;
-  for (const Verdict verdict :
-       {Verdict::qualified, Verdict::not_qualified, Verdict::inconclusive}) {
-    std::vector<std::string> names;
-    std::string reach;
-    for (const PlatformResult& platform : result.platforms) {
-      if (platform.verdict != verdict) continue;
-      names.push_back(platform.name);
-      reach = verdict_limits(platform);
-    }
-    if (names.empty()) continue;
+  for (const auto& [key, names] : groups) {
+    const Verdict verdict = order.at(key.first);
     sentences.push_back(
         verdict == Verdict::inconclusive
-            ? fmt::format("The evidence does not decide on {}{}.", enumerated(names), reach)
+            ? fmt::format("The evidence does not decide on {}{}.", enumerated(names), key.second)
             : fmt::format("{} {} {}{}.", enumerated(names), names.size() == 1 ? "is" : "are",
-                          spaced(name_of(verdict)), reach));
+                          spaced(name_of(verdict)), key.second));
   }
   if (sentences.empty()) return "This run has no candidate, so nothing is qualified.";
   return join(sentences, " ");
