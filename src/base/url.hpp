@@ -20,6 +20,11 @@ struct Url {
 // Accepts the server's root, its /v1, or a whole route. Throws UsageError, naming `where`.
 Url parse_url(std::string_view typed, const std::string& where);
 
+// The query may hold a key, or that key's mask.
+inline std::string without_query(const std::string& typed) {
+  return typed.substr(0, typed.find('?'));
+}
+
 // "host:port", as the Host header wants it.
 std::string authority(const Url& url);
 

@@ -96,9 +96,8 @@ std::string change_during_run(const Plan& plan, const Platform& platform,
   const auto closing = std::ranges::find_if(own.fingerprints, &Fingerprint::closing);
   if (closing == own.fingerprints.end()) return "";
   std::string change = change_in_answers(own.fingerprints.front(), *closing);
-  const bool vouches_for_speed =
-      !own.steps.empty() && !is_shared(plan, platform) && !is_metered(platform);
-  if (change.empty() && vouches_for_speed)
+
+  if (change.empty() && vouches_for_speed(plan, platform, own))
     change = change_in_speed(own.fingerprints.front(), *closing);
   return change.empty() ? "" : "at the end of the run, " + change;
 }

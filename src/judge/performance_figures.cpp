@@ -47,8 +47,9 @@ std::string cap_caveat(const Ladder& ladder) {
   return met_quota ? "at least: the load ran into a quota" : "";
 }
 
-void add_capacity(const Ladder& ladder, Capacity capacity, PlatformResult& result) {
-  if (const std::string capped = cap_caveat(ladder); !capped.empty()) {
+void add_capacity(const Ladder& ladder, Capacity capacity, const std::string& capped,
+                  PlatformResult& result) {
+  if (!capped.empty()) {
     std::erase_if(capacity.caveats,
                   [](const std::string& each) { return each.starts_with("at least:"); });
     capacity.caveats.insert(capacity.caveats.begin(), capped);
@@ -82,13 +83,11 @@ void add_capacity(const Ladder& ladder, Capacity capacity, PlatformResult& resul
   if (capacity.basis == Basis::measured) add_step_figures(*capacity.rung, result);
 }
 
-void add_peak(const Ladder& ladder, PlatformResult& result) {
-  const std::vector<Rung>& closed = ladder.rungs.closed;
+void add_peak(const std::vector<Rung>& closed, const std::string& capped, PlatformResult& result) {
   const Rung* peak = peak_rung(closed);
   if (peak == nullptr) return;
   const LoadMeasure& measure = peak->measure;
-  const std::string caveat =
-      cap_caveat(ladder).empty() ? ladder_caveat(closed, *peak) : cap_caveat(ladder);
+  const std::string caveat = capped.empty() ? ladder_caveat(closed, *peak) : capped;
   const std::string note = (caveat.empty() ? "" : caveat + "; ") + "at " + load_name(measure.shape);
   result.figures.push_back(
       {peak_requests, measure.requests_per_s.value_or(0), Basis::measured, note});
@@ -106,9 +105,10 @@ void add_peak(const Ladder& ladder, PlatformResult& result) {
 void add_load_figures(const Ladder& ladder, PlatformResult& result) {
   const std::vector<Rung>& closed = ladder.rungs.closed;
   if (!ladder.shared) {
+    const std::string capped = cap_caveat(ladder);
     if (auto capacity = capacity_of(ladder.plan, ladder.rungs))
-      add_capacity(ladder, std::move(*capacity), result);
-    add_peak(ladder, result);
+      add_capacity(ladder, std::move(*capacity), capped, result);
+    add_peak(closed, capped, result);
   }
   if (closed.empty() || closed.front().measure.streams != 1 || closed.front().client_bound())
     return;

@@ -15,7 +15,8 @@ std::vector<std::string> claims_of(const Plan& plan, const PlatformResult& resul
 std::string scope_of(const Evidence& evidence, const Platform& platform,
                      const PlatformResult& result);
 
-// "without ttft_p99 (left out by --only)"; empty if every requirement holds as it was written.
+// Requirements left out or loosened, another scorer, and outages that were not counted, as in
+// "without ttft_p99 (left out by --only)". It is empty if there are none.
 std::string reservation_of(const Evidence& evidence, const PlatformResult& result);
 
 }  // namespace shakedown

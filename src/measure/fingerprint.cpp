@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "measure/canaries.hpp"
+#include "plan/load_limits.hpp"
 #include "workload/prompt.hpp"
 
 namespace shakedown {
@@ -15,7 +16,7 @@ namespace {
 
 constexpr std::size_t fingerprint_prompts = 8;
 constexpr int fingerprint_tokens = 12;
-// In nats per token. Other kernels and 8-bit weights stay well below it.
+// In nats per token: half of the standard tolerance.
 constexpr double least_telling_divergence = 0.0075;
 
 struct Disagreement {
@@ -62,7 +63,7 @@ std::vector<Case> fingerprint_cases() {
   cases.resize(fingerprint_prompts);
   for (Case& asked : cases) {
     asked.max_tokens = fingerprint_tokens;
-    // Or a stage's first try at the same prompt would find it in the cache.
+    // The prefix keeps a stage's first try at the same prompt from finding it in the cache.
     asked.prompt = freshened(std::move(asked.prompt), "7");
   }
   return cases;
@@ -117,6 +118,10 @@ std::string change_in_profile(const Profile& before, const Profile& now) {
       return fmt::format("its template made {} tokens of a prompt, and makes {}", *then, *tokens);
   }
   return "";
+}
+
+bool vouches_for_speed(const Plan& plan, const Platform& platform, const PlatformEvidence& own) {
+  return !own.steps.empty() && !is_shared(plan, platform) && !is_metered(platform);
 }
 
 }  // namespace shakedown

@@ -16,4 +16,8 @@ std::string change_in_answers(const Fingerprint& before, const Fingerprint& now)
 std::string change_in_speed(const Fingerprint& before, const Fingerprint& now);
 std::string change_in_profile(const Profile& before, const Profile& now);
 
+// Whether stored load figures rest on its speed. A shared or hosted server's comes and goes with
+// its other users.
+bool vouches_for_speed(const Plan& plan, const Platform& platform, const PlatformEvidence& own);
+
 }  // namespace shakedown

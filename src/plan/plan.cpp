@@ -11,9 +11,8 @@
 namespace shakedown {
 namespace {
 
-// Without the query, which may hold a key or that key's mask.
 Url fixed_address(const Platform& platform) {
-  Url url = parse_url(platform.url.substr(0, platform.url.find('?')), platform.where);
+  Url url = parse_url(without_query(platform.url), platform.where);
   if (url.host == "localhost" || url.host == "::1") url.host = "127.0.0.1";
   return url;
 }
@@ -50,6 +49,10 @@ bool needs_server(Stage stage) {
 
 bool has_server(const Platform& platform) {
   return !platform.url.empty() || !platform.launch.empty();
+}
+
+bool has_fixed_address(const Platform& platform) {
+  return !platform.url.empty() && !contains(platform.url, "{port}");
 }
 
 bool is_required(const Plan& plan, Feature feature) {

@@ -262,6 +262,8 @@ bool selected(const Plan& plan, Stage stage);
 bool is_required(const Plan& plan, Feature feature);
 bool needs_server(Stage stage);
 bool has_server(const Platform& platform);
+// Whether the plan gives its whole address, and the run does not choose the port.
+bool has_fixed_address(const Platform& platform);
 
 // A reference, a baseline, or a candidate with `dedicated: false`.
 bool may_be_in_use(const Plan& plan, const Platform& platform);

@@ -57,8 +57,7 @@ Platform aimed_at(const Evidence& run, const Platform& stored, const Aim& aim) {
     }
     aimed.name = keyless_name;
     aimed.where.clear();
-    aimed.url = contains(stored.url, "[redacted]") ? stored.url.substr(0, stored.url.find('?'))
-                                                   : stored.url;
+    aimed.url = contains(stored.url, "[redacted]") ? without_query(stored.url) : stored.url;
     unsetenv(key_variable(aimed).c_str());
   }
   const std::optional<Profile>& profile = run.of(stored.name).profile;

@@ -1,6 +1,7 @@
 #include "report/replay_line.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -17,10 +18,6 @@ Finding finding_for(const FailingSet& set) {
   if (set.trouble == Trouble::undecided) finding.status = Status::inconclusive;
   finding.summary = words_for(set);
   return finding;
-}
-
-bool has_fixed_address(const Platform& platform) {
-  return !platform.url.empty() && !contains(platform.url, "{port}");
 }
 
 std::string why_no_requests(const Platform& platform, const Finding& finding) {

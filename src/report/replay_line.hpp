@@ -14,9 +14,6 @@ std::string finding_name(const Finding& finding);
 // A rejected combination is replayed as if it were one, named like "toggles.graph+fused".
 Finding finding_for(const FailingSet& set);
 
-// Whether the plan says where it listens, as it doesn't for a server launched on a free port.
-bool has_fixed_address(const Platform& platform);
-
 // Why no request stands behind this finding, in sentences; empty if some do.
 std::string why_no_requests(const Platform& platform, const Finding& finding);
 

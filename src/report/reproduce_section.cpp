@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/url.hpp"
 #include "report/sections.hpp"
 #include "report/widgets.hpp"
 #include "report/wording.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 // A query may carry a key.
 std::string address_word(const Platform& platform) {
-  return shell_word(platform.url.substr(0, platform.url.find('?')));
+  return shell_word(without_query(platform.url));
 }
 
 // A platform knows the line, or the flag, that named it.

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "base/url.hpp"
 #include "plan/requirements.hpp"
 #include "report/decision.hpp"
 #include "report/sections.hpp"
@@ -96,8 +97,7 @@ std::vector<PlatformSetting> settings_of(const Plan& plan, const Platform& platf
       {"API", probed ? std::string(name_of(profile.api)) : "", unknown},
       {"Devices (stated)", count_or_blank(platform.devices), "not stated"},
       {"Shared or dedicated", is_shared(plan, platform) ? "shared" : "dedicated"},
-      // A query may carry a key.
-      {"Address", platform.url.substr(0, platform.url.find('?')), "a free local port", true, false},
+      {"Address", without_query(platform.url), "a free local port", true, false},
       {"Launch line", launch_line(platform, "{port}"), "not launched", true},
       {"Commands run through", platform.deployment.exec, "this host", true},
       {"Applied by", platform.deployment.apply, "none", true},

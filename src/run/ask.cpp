@@ -32,7 +32,7 @@ class PatientAsker {
     }
     for (bool is_shut = false; !batch.waiting.empty() && batch.unanswered < 3;) {
       // While it serves nothing, one request is enough to learn when it opens again.
-      const bool served = send_until_shed(batch, is_shut ? 1 : streams, is_shut);
+      const bool served = send_until_shed(batch, streams, is_shut);
       is_shut = batch.shed.has_value() && !served;
       if (batch.shed && !wait_as_asked(*batch.shed)) give_up_first(batch);
     }

@@ -26,8 +26,7 @@ Duration patience_for(const Server& server, const Outcome& outcome, Duration out
 
 bool has_path(const Server& server) {
   const Platform& platform = server.platform;
-  return !server.process || !platform.deployment.exec.empty() ||
-         !(platform.url.empty() || contains(platform.url, "{port}"));
+  return !server.process || !platform.deployment.exec.empty() || has_fixed_address(platform);
 }
 
 Comeback await_generation(const Server& server, Duration outage) {

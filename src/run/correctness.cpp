@@ -41,7 +41,7 @@ std::vector<Answer> ask_batch(const Work& work, const Server& server, const Batc
   const Link link = work.link([&](std::size_t place, const Exchange& /*exchange*/) {
     if (work.attempt() == 0) progress.advance(weight_of(batch[place]));
   });
-  const int turned_away_before = work.symptoms().turned_away;
+
   std::vector<Request> requests;
   for (const Case& asked : batch)
     requests.push_back(link.request(generation_for(asked, server.profile, is_reference)));
@@ -54,7 +54,7 @@ std::vector<Answer> ask_batch(const Work& work, const Server& server, const Batc
     answers.push_back(answer_to(asked, exchange));
     timings.push_back(timing_of(exchange));
   }
-  if (work.symptoms().turned_away > turned_away_before) {
+  if (work.symptoms().turned_away > 0) {
     const int admitted = most_served_at_once(timings);
     for (Answer& answer : answers) answer.admitted_streams = admitted;
   }

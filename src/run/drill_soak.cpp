@@ -79,9 +79,8 @@ bool shows_own_fault(const Drill& window) {
 std::optional<Interruption> interruption_of(const Scene& scene, const EngineState& engine) {
   const Drill& window = scene.drill;
   if (shows_own_fault(window)) return std::nullopt;
-  const Continuity continuity = scene.server.platform.deployment.replicas > 1
-                                    ? Continuity::unknown
-                                    : continuity_between(scene.work.symptoms().engine, engine);
+  const Continuity continuity =
+      continuity_between(scene.server, scene.work.symptoms().engine, engine);
   if (continuity == Continuity::restarted) return std::nullopt;
   if (const Duration paused = scene.journal.pauses.total() - scene.paused_before; paused > 0s)
     return Interruption{Disturbance::own_pause, soak_unit, window.began, paused, "", true};

@@ -50,7 +50,10 @@ void find_metrics(Server& server) {
   server.has_metrics = state.output_tokens || state.in_flight;
 }
 
-Continuity continuity_between(const EngineState& before, const EngineState& after) {
+Continuity continuity_between(const Server& server, const EngineState& before,
+                              const EngineState& after) {
+  // One replica's metrics say nothing of the others.
+  if (server.platform.deployment.replicas > 1) return Continuity::unknown;
   const bool counts = before.output_tokens && after.output_tokens;
   const bool count_fell = counts && *after.output_tokens < *before.output_tokens;
   if (before.started && after.started) {
@@ -69,8 +72,8 @@ Continuity continuity_between(const EngineState& before, const EngineState& afte
   return count_fell ? Continuity::unknown : Continuity::stayed_up;
 }
 
-bool surely_restarted(const EngineState& before, const EngineState& after) {
-  if (continuity_between(before, after) != Continuity::restarted) return false;
+bool surely_restarted(const Server& server, const EngineState& before, const EngineState& after) {
+  if (continuity_between(server, before, after) != Continuity::restarted) return false;
   if (after.started && before.started && *after.started > *before.started)
     return *after.started > to_seconds((before.at - 1s).time_since_epoch());
   return before.output_tokens > (4 * after.output_tokens.value_or(0)) + 200;

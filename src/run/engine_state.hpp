@@ -23,9 +23,10 @@ EngineState read_engine_state(const Server& server);
 void find_metrics(Server& server);
 
 enum class Continuity { unknown, stayed_up, restarted };
-Continuity continuity_between(const EngineState& before, const EngineState& after);
+Continuity continuity_between(const Server& server, const EngineState& before,
+                              const EngineState& after);
 
 // Where no request has failed. Two replicas behind one address must not pass for that.
-bool surely_restarted(const EngineState& before, const EngineState& after);
+bool surely_restarted(const Server& server, const EngineState& before, const EngineState& after);
 
 }  // namespace shakedown

@@ -9,7 +9,6 @@
 #include "io/progress.hpp"
 #include "io/sockets.hpp"
 #include "measure/fingerprint.hpp"
-#include "plan/load_limits.hpp"
 #include "probe/cases.hpp"
 #include "run/deploy.hpp"
 #include "run/repeat.hpp"
@@ -42,12 +41,11 @@ std::vector<Answer> ask_fingerprint(const Work& work, const Server& server, int 
   return answers;
 }
 
-// The stored load figures would vouch for a speed that it no longer has. A shared server's speed
-// comes and goes with its other users.
+// One slow look may be the host's noise, so it takes a second.
 std::string lasting_slowdown(Journal& journal, const Server& server, const Fingerprint& before,
                              const Fingerprint& now) {
-  const bool matters = !journal.evidence.of(server.platform.name).steps.empty() && !server.shared &&
-                       !is_metered(server.platform);
+  const bool matters =
+      vouches_for_speed(journal.plan(), server.platform, journal.evidence.of(server.platform.name));
   if (!matters || change_in_speed(before, now).empty()) return "";
   return change_in_speed(before, take_fingerprint(journal, server));
 }

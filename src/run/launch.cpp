@@ -235,7 +235,7 @@ std::vector<Lacking> check_settings(const Plan& plan, const Platform& platform) 
 }
 
 void check_address_is_free(const Plan& plan, const Platform& platform) {
-  if (platform.launch.empty() || platform.url.empty() || contains(platform.url, "{port}")) return;
+  if (platform.launch.empty() || !has_fixed_address(platform)) return;
   Server server{platform};
   server.endpoint = make_endpoint(platform, platform.url, plan.timeouts);
   refuse_if_taken(server);

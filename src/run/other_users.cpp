@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/url.hpp"
 #include "io/clock.hpp"
 #include "io/progress.hpp"
 #include "io/secret_shapes.hpp"
@@ -84,7 +85,7 @@ std::string sign_of_use(const Plan& plan, const Server& server, bool is_first_lo
 }  // namespace
 
 bool is_same_server(const Server& server, const Platform& platform, const Server* other) {
-  const Url url = parse_url(platform.url.substr(0, platform.url.find('?')), platform.where);
+  const Url url = parse_url(without_query(platform.url), platform.where);
   const std::vector<std::string> own = sockets_of(server.endpoint.url);
   const std::vector<std::string> theirs = sockets_of(url);
   const bool alike = is_routed_alike(server, platform, url, other);

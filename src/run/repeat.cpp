@@ -77,10 +77,7 @@ Diagnosis diagnose(Journal& journal, const Server& server, const PathSymptoms& s
     sign = {kind_of(back.first), now() - back.took, {}, describe(back.first)};
   if (!sign) return {};
 
-  // One replica's metrics say nothing of the others.
-  const Continuity continuity = server.platform.deployment.replicas > 1
-                                    ? Continuity::unknown
-                                    : continuity_between(seen.engine, read_engine_state(server));
+  const Continuity continuity = continuity_between(server, seen.engine, read_engine_state(server));
   if (continuity == Continuity::restarted &&
       role_of(journal.plan(), server.platform) == Role::candidate)
     return {.crash = error + "; its metrics show that it started anew"};
@@ -157,12 +154,12 @@ class Attempts {
 void note_quiet_restart(Journal& journal, const Server& server, const EngineState& state,
                         const std::string& key) {
   const Platform& platform = server.platform;
-  if (is_started(platform) || platform.deployment.replicas > 1 ||
-      role_of(journal.plan(), platform) != Role::candidate || !state.output_tokens)
+  if (is_started(platform) || role_of(journal.plan(), platform) != Role::candidate ||
+      !state.output_tokens)
     return;
   const std::optional<EngineState> before =
       std::exchange(journal.engine_states[platform.name], state);
-  if (before && surely_restarted(*before, state))
+  if (before && surely_restarted(server, *before, state))
     journal.note(platform, "interruption",
                  Interruption{.kind = Disturbance::restart,
                               .unit = key,

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/url.hpp"
 #include "io/progress.hpp"
 #include "io/sockets.hpp"
 #include "measure/fingerprint.hpp"
@@ -37,9 +38,8 @@ bool is_the_platform(const Platform& platform, const PlatformEvidence& own, cons
   if (is_same_process(before, now) &&
       (before.process_start || change_in_answers(before, now).empty()))
     return own.profile->model == scorer.profile.model;
-  const bool has_address = !platform.url.empty() && !contains(platform.url, "{port}");
-  const Url url = has_address ? parse_url(platform.url.substr(0, platform.url.find('?')), "")
-                              : scorer.endpoint.url;
+  const bool has_address = has_fixed_address(platform);
+  const Url url = has_address ? parse_url(without_query(platform.url), "") : scorer.endpoint.url;
   if (before.sockets.empty() && has_address) before.sockets = sockets_of(url);
   return std::ranges::find_first_of(before.sockets, now.sockets) != before.sockets.end() &&
          url.root == scorer.endpoint.url.root && !may_be_virtual_hosts(url, scorer.endpoint.url) &&
@@ -87,7 +87,7 @@ void score_with(Journal& journal, const Server& scorer) {
   const Platform& platform = scorer.platform;
   const Fingerprint print = take_fingerprint(journal, scorer);
   refuse_self_scoring(journal.evidence, scorer, print);
-  const std::string url = platform.url.substr(0, platform.url.find('?'));
+  const std::string url = without_query(platform.url);
   if (is_another_scorer(journal.evidence, scorer, print, url)) {
     say(platform.name + ": this is another scorer, so every answer is scored anew");
     withdraw_scores(journal);
