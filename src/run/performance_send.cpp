@@ -141,8 +141,10 @@ void note_suspicions(const Journal& journal, const Server& server, const Work& w
         return 100 * late > (100 - limit.percentile) * std::ssize(step.timings);
       });
   work.change_symptoms([&](PathSymptoms& seen) {
-    // A few refusals leave the step's figures usable, and a slower pace would not end them.
-    if (4 * over_quota >= std::ssize(step.timings))
+    // A few refusals leave a step's figures usable, except at the lightest load: every heavier
+    // step is held to the failures of that one.
+    const bool is_lightest = !scheduled && step.shape.streams == 1;
+    if (is_lightest || 4 * over_quota >= std::ssize(step.timings))
       seen.suspected = quota_in(step, journal.evidence.of(server.platform.name).steps);
     // Where a verdict may rest on the step, even a short stall is looked into.
     if (breaks_a_limit && (scheduled || step.purpose == Purpose::confirm))

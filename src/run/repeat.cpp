@@ -53,6 +53,11 @@ Disturbance kind_of(const Outcome& outcome) {
   return outcome.timed_out() ? Disturbance::silence : Disturbance::no_connection;
 }
 
+void wait_for_quota(const Server& server, Duration wait) {
+  pause_for(wait);
+  if (server.endpoint.meter) server.endpoint.meter->note_quota_wait(wait);
+}
+
 Diagnosis diagnose(Journal& journal, const Server& server, const PathSymptoms& seen, UnitKind kind,
                    int attempt) {
   if (seen.finder.denied()) require_valid_key(server, *seen.finder.denied());
@@ -61,7 +66,7 @@ Diagnosis diagnose(Journal& journal, const Server& server, const PathSymptoms& s
       is_remote ? sign_in(journal, server, seen, kind, attempt) : std::nullopt;
   if (!sign && !seen.finder.failure()) return {};
 
-  if (sign) pause_for(std::min(sign->retry_after, longest_retry_after));
+  if (sign) wait_for_quota(server, std::min(sign->retry_after, longest_retry_after));
   const Comeback back = await_generation(server, is_remote ? outage_timeout(journal.plan()) : 0s);
   const std::string error = sign && !sign->error.empty()
                                 ? sign->error
