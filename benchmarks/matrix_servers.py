@@ -32,26 +32,35 @@ ENVIRONMENT = {
 }
 
 
+# A folder's model under the name that its users know it by.
+FULL_NAMES = {"granite": "granite-3.1-1b-a400m-instruct", "smolvlm-imagenet": "smolvlm-right"}
+
+
 @dataclasses.dataclass(frozen=True)
 class Engine:
     name: str
-    command: str  # With {port}, and for a gateway {upstream}.
+    model: str
+    command: str  # With {model} and {port}, and for a gateway {upstream}.
     upstream: "Engine | None" = None
 
 
-def llama(model: str, flags: str = "") -> Engine:
+def llama(checkpoint: str, precision: str = "f16", flags: str = "") -> Engine:
+    file = f"{checkpoint}-{precision}"
     return Engine(
-        f"llama-{model}",
-        f'LD_PRELOAD="$FAST_GGML" exec "$LLAMA_SERVER" --model "$CACHE/models/{model}.gguf"'
-        f" --alias model --port {{port}} --parallel 8 --ctx-size {8 * CONTEXT} --threads 1 {flags}",
+        f"llama-{file}",
+        FULL_NAMES.get(checkpoint, checkpoint),
+        f'LD_PRELOAD="$FAST_GGML" exec "$LLAMA_SERVER" --model "$CACHE/models/{file}.gguf"'
+        f" --alias {{model}} --port {{port}} --parallel 8 --ctx-size {8 * CONTEXT} --threads 1"
+        f" {flags}",
     )
 
 
-def vllm(checkpoint: str, flags: str = "", dtype: str = "bfloat16") -> Engine:
+def vllm(checkpoint: str, flags: str = "") -> Engine:
     return Engine(
         f"vllm-{checkpoint}",
-        f'exec "$VLLM" serve "$CACHE/{checkpoint}" --served-model-name model --host 127.0.0.1'
-        f" --port {{port}} --dtype {dtype} --max-model-len {CONTEXT} --enforce-eager"
+        FULL_NAMES.get(checkpoint, checkpoint),
+        f'exec "$VLLM" serve "$CACHE/{checkpoint}" --served-model-name {{model}} --host 127.0.0.1'
+        f" --port {{port}} --dtype bfloat16 --max-model-len {CONTEXT} --enforce-eager"
         " --max-num-batched-tokens 512 --max-num-seqs 40 --kv-cache-memory-bytes 1000000000"
         f" --gpu-memory-utilization 0.2 {flags}",
     )
@@ -60,7 +69,8 @@ def vllm(checkpoint: str, flags: str = "", dtype: str = "bfloat16") -> Engine:
 def litellm(upstream: Engine) -> Engine:
     return Engine(
         "litellm",
-        'exec "$LITELLM" --model hosted_vllm/model --alias model --api_base {upstream}/v1'
+        upstream.model,
+        'exec "$LITELLM" --model hosted_vllm/{model} --alias {model} --api_base {upstream}/v1'
         " --host 127.0.0.1 --port {port}",
         upstream,
     )
@@ -98,7 +108,7 @@ def served(engine: Engine, upstream: str, logs: pathlib.Path) -> Iterator[str]:
     url, path = f"http://127.0.0.1:{port}", logs / f"{engine.name}-{port}.log"
     with path.open("wb") as log:
         process = subprocess.Popen(
-            engine.command.format(port=port, upstream=upstream),
+            engine.command.format(model=engine.model, port=port, upstream=upstream),
             shell=True,
             env=os.environ | ENVIRONMENT,
             stdout=log,

@@ -1,7 +1,7 @@
 """Runs pilots on real engines with known faults and harmless changes, and tabulates them.
 
 real_engines.sh prepares the models and the variables that the launch lines use. The exit code is
-1 if a verdict is not the expected one.
+1 if a verdict or a cause is not the expected one.
 """
 
 import argparse
@@ -30,6 +30,7 @@ class Row:
     baseline: Platform | None = None
     seed: int = 1
     workload: list[dict[str, Any]] | None = None
+    cause: str | None = None  # The one that should be named.
 
 
 def llama(model: str, flags: str = "") -> Platform:
@@ -217,6 +218,7 @@ def table_line(name: str, candidate: dict[str, Any]) -> str:
         "{value:.2g} ({low:.2g} to {high:.2g})".format(**drift) if drift else "",
         str(sum(part["tokens"] for part in correctness["parts"])),
         str(correctness["scoring"]),
+        correctness["cause"] or "",
         ", ".join(
             f["check"] for f in candidate["findings"] if f["status"] in ("fail", "inconclusive")
         ),
@@ -226,13 +228,14 @@ def table_line(name: str, candidate: dict[str, Any]) -> str:
 
 def tabulate(rows: Iterable[Row], folder: pathlib.Path) -> int:
     """Runs each row, and gives the exit code."""
-    print("| Candidate | Verdict | Drift alone | Tokens | Scoring | Not passed |")
-    print("|---" * 6 + "|", flush=True)
+    print("| Candidate | Verdict | Drift alone | Tokens | Scoring | Cause | Not passed |")
+    print("|---" * 7 + "|", flush=True)
     surprises = []
     for row in rows:
         candidate = run_row(row, folder / row.name)
         print(table_line(row.name, candidate), flush=True)
-        if row.expected not in (None, candidate["verdict"]):
+        named = candidate["correctness"]["cause"]
+        if row.expected not in (None, candidate["verdict"]) or row.cause not in (None, named):
             surprises.append(row.name)
     print(f"\nNot as expected: {', '.join(surprises) or 'none'}. The runs are in {folder}.")
     return 1 if surprises else 0

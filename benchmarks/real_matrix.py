@@ -1,7 +1,7 @@
 """Runs honest pairs and planted faults on trained models, and tabulates them.
 
-real_matrix.sh installs the engines and models. The exit code is 1 if a verdict is not the expected
-one.
+real_matrix.sh installs the engines and models. The exit code is 1 if a verdict or a cause is not
+the expected one.
 """
 
 import argparse
@@ -20,34 +20,63 @@ class Pair:
     name: str
     reference: Engine
     candidate: Engine
-    expected: str
+    cause: str | None = None  # Of the planted fault. An honest pair has none.
     workload: workloads.Rows | None = None
 
 
-def pairs() -> list[Pair]:
-    granite = vllm("granite", "--enable-auto-tool-choice --tool-call-parser granite")
-    seven_experts = llama("granite-f16", "--override-kv granitemoe.expert_used_count=int:7")
-    dense = vllm("smollm2-360m")
-    thinker = vllm("thinker", "--reasoning-parser deepseek_r1")
-    vision = vllm(vision_checkpoint("smolvlm-right"), "--skip-mm-profiling")
-    other_batches = vllm("smolvlm-right", "--skip-mm-profiling --max-num-batched-tokens 128")
+def granite_pairs() -> list[Pair]:
+    reference = vllm("granite", "--enable-auto-tool-choice --tool-call-parser granite")
+    seven_experts = llama("granite", "f16", "--override-kv granitemoe.expert_used_count=int:7")
+    tools = workloads.tool_rows()
+    return [
+        Pair("granite-4-bits", reference, llama("granite", "q4_0"), "weights"),
+        Pair("granite-7-experts", reference, seven_experts, "experts"),
+        Pair("granite-unparsed-calls", reference, llama("granite", "q8_0"), "tool_parser", tools),
+        Pair("granite-other-engine", reference, llama("granite"), workload=workloads.json_rows()),
+        Pair("granite-8-bits", reference, llama("granite", "q8_0")),
+        Pair("granite-gateway", reference, litellm(reference), workload=tools),
+    ]
+
+
+def dense_pairs() -> list[Pair]:
+    model = "smollm2-360m"
+    faults = {
+        "template": ("--no-jinja --chat-template zephyr", "chat_template"),
+        "rope-base": ("--rope-freq-base 10000", "positions"),
+        "4-bit-cache": ("-ctk q4_0 -ctv q4_0", "kv_cache"),
+        "default-penalty": ("--dry-multiplier 3 --dry-allowed-length 1", "sampler"),
+    }
+    reference = vllm(model)
+    return [
+        Pair("dense-4-bits", reference, llama(model, "q4_0"), "weights"),
+        *(
+            Pair(f"dense-{name}", reference, llama(model, "f16", flags), cause)
+            for name, (flags, cause) in faults.items()
+        ),
+        Pair("dense-8-bits", reference, llama(model, "q8_0")),
+    ]
+
+
+def vision_pairs() -> list[Pair]:
+    def server(checkpoint: str, flags: str = "") -> Engine:
+        return vllm(checkpoint, f"--skip-mm-profiling {flags}")
+
+    right = vision_checkpoint("smolvlm-right")
     imagenet = vision_checkpoint(
         "smolvlm-imagenet", image_mean=[0.485, 0.456, 0.406], image_std=[0.229, 0.224, 0.225]
     )
-    tools, images = workloads.tool_rows(), workloads.image_rows()
+    other_batches = server(right, "--max-num-batched-tokens 128")
+    rows = workloads.image_rows()
     return [
-        Pair("granite-4-bits", granite, llama("granite-q4_0"), FAIL),
-        Pair("granite-7-experts", granite, seven_experts, FAIL),
-        Pair("granite-unparsed-calls", granite, llama("granite-f16"), FAIL, tools),
-        Pair("granite-other-engine", granite, llama("granite-f16"), PASS, workloads.json_rows()),
-        Pair("granite-8-bits", granite, llama("granite-q8_0"), PASS),
-        Pair("granite-gateway", granite, litellm(granite), PASS, tools),
-        Pair("dense-4-bits", dense, llama("smollm2-360m-q4_0"), FAIL),
-        Pair("dense-8-bits", dense, llama("smollm2-360m-q8_0"), PASS),
-        Pair("thinking-gateway", thinker, litellm(thinker), PASS),
-        Pair("vision-preprocessing", vision, vllm(imagenet, "--skip-mm-profiling"), FAIL, images),
-        Pair("vision-other-batches", vision, other_batches, PASS, images),
+        Pair("vision-preprocessing", server(right), server(imagenet), "image_preprocessing", rows),
+        Pair("vision-other-batches", server(right), other_batches, workload=rows),
     ]
+
+
+def pairs() -> list[Pair]:
+    thinker = vllm("thinker", "--reasoning-parser deepseek_r1")
+    thinking = Pair("thinking-gateway", thinker, litellm(thinker))
+    return [*granite_pairs(), *dense_pairs(), thinking, *vision_pairs()]
 
 
 def row_of(pair: Pair, servers: Servers) -> Row:
@@ -55,13 +84,14 @@ def row_of(pair: Pair, servers: Servers) -> Row:
     reference, candidate = (
         {
             "url": servers.url_of(engine),
-            "model": "model",
+            "model": engine.model,
             "dedicated": True,
             "api_key_env": KEY_VARIABLE,
         }
         for engine in (pair.reference, pair.candidate)
     )
-    return Row(pair.name, reference, candidate, pair.expected, workload=pair.workload)
+    expected = FAIL if pair.cause else PASS
+    return Row(pair.name, reference, candidate, expected, workload=pair.workload, cause=pair.cause)
 
 
 def main() -> int:

@@ -70,6 +70,12 @@ std::optional<bool> is_faulty(const Reproducer& reproducer, const StoredRequest&
   if (!answer.outcome.completed()) return std::nullopt;
   if (reproducer.fault == FaultKind::leak)
     return !leaked_words(answer, reproducer.stored.records().answers).empty();
+  if (reproducer.fault == FaultKind::thinking) {
+    const Answer* control = control_of(reproducer.run(), answer.asked);
+    if (answer.asked.condition != Condition::after_thinking || control == nullptr)
+      return std::nullopt;
+    return correctness::thinks_otherwise(answer, *control);
+  }
   if (answer.asked.condition == Condition::sampled) return std::nullopt;
   return reproducer.fault == FaultKind::degeneration ? shows_flaw(reproducer, answer)
                                                      : is_wild(answer);

@@ -22,6 +22,7 @@ constexpr auto faults_by_check = std::to_array<std::pair<std::string_view, Fault
      {"sampler", FaultKind::sampler},
      {"prompt_parity", FaultKind::parity},
      {"leaks", FaultKind::leak},
+     {"thinking_length", FaultKind::thinking},
      {"answered", FaultKind::failure}});
 
 FaultKind correctness_fault(const std::string& check) {

@@ -26,6 +26,7 @@ enum class FaultKind {
   // These need no score.
   leak,
   task,
+  thinking,
   failure,
   latency,
   regression,

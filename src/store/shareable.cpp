@@ -9,6 +9,7 @@
 #include "imports/records.hpp"
 #include "sizing/accelerator.hpp"
 #include "stages/catalog.hpp"
+#include "stages/correctness/records.hpp"
 #include "stages/fabric/records.hpp"
 #include "stages/layers/settings.hpp"
 #include "stages/operations/records.hpp"
@@ -82,7 +83,8 @@ std::set<MemberId> shareable_members() {
       whole_slot<PlatformEvidence, std::vector<fabric::CollectiveLog>>(), &agent::AgentRun::key,
       &agent::AgentRun::program, &agent::AgentRun::request,
       // The verdict needs these, and they are quoted only through quoted_text.
-      &Answer::asked, &Answer::reply, &Score::positions, &agent::AgentRun::lines);
+      &Answer::asked, &Answer::reply, &correctness::PrefixProbe::prefixes,
+      &Score::positions, &agent::AgentRun::lines);
   // clang-format on
 }
 

@@ -23,6 +23,8 @@ double background_rate(const Reproducer& reproducer) {
   if (counts_tokens(reproducer.fault)) return 1e-5;
   if (reproducer.fault == FaultKind::leak) return 0;
   if (reproducer.fault == FaultKind::failure) return reproducer.plan().requirements.error_limit();
+  // After the first split, an honest server's thinking takes a course of its own.
+  if (reproducer.fault == FaultKind::thinking) return 0.4;
   if (reproducer.fault == FaultKind::task)
     return reproducer.finding.check == "task_decisions" ? 0.15 : 0.03;
   const Answers controls = correctness::completed(reproducer.run().reference());
@@ -36,6 +38,7 @@ double background_rate(const Reproducer& reproducer) {
 std::string_view fault_words(FaultKind fault) {
   if (counts_tokens(fault)) return "hold a token that the reference finds all but impossible";
   if (fault == FaultKind::leak) return "hold another request's code word";
+  if (fault == FaultKind::thinking) return "think far longer or shorter than the reference";
   if (fault == FaultKind::task) return "are wrong where the reference was right";
   return fault == FaultKind::degeneration ? "loop, are empty or cut, or hold a stray script"
                                           : "failed";

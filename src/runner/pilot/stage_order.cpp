@@ -69,6 +69,27 @@ void end_answers(Run& run, const std::string& name) {
   mark_done(run, name, Stage::correctness);
 }
 
+// The probe is needed only after a failure, but it is far cheaper than another launch would be.
+void probe_while_up(Run& run, const Server& server) {
+  if (is_started(server.platform)) correctness::probe_prefixes(run.journal, server);
+}
+
+void probe_causes(Run& run) {
+  const Evidence& evidence = run.journal.evidence;
+  for (const std::string& name : run.fleet.names()) {
+    const Platform& platform = *find_platform(run.plan(), name);
+    if (role_of(run.plan(), platform) != Role::candidate || evidence.of(name).answers.empty() ||
+        !correctness::needed_evidence(evidence, platform).fails_alone)
+      continue;
+    for (const std::string& each : {name, run.plan().reference}) {
+      if (correctness::lacks_prefixes(evidence.of(each)))
+        run.fleet.visit(each, Stage::correctness, [&](const Server& server) {
+          correctness::probe_prefixes(run.journal, server);
+        });
+    }
+  }
+}
+
 // Returns whether it asked anything.
 bool gather_more(Run& run, const std::string& name) {
   const Plan& plan = run.plan();
@@ -92,6 +113,7 @@ bool gather_more(Run& run, const std::string& name) {
   if (!batches.empty())
     run.fleet.visit(name, Stage::correctness, [&](const Server& server) {
       correctness::collect_answers(run.journal, server, batches);
+      probe_while_up(run, server);
     });
   bool asked = !batches.empty();
   const bool is_blind = at_once && !run.stored;
@@ -174,6 +196,7 @@ void load_and_score(Run& run) {
     asked = false;
     for (const std::string& name : names) asked |= gather_more(run, name);
   }
+  if (scores) probe_causes(run);
   if (selected(plan, Stage::performance) &&
       !performance::rows_to_control(run.journal.evidence).empty()) {
     run.fleet.visit(plan.reference, Stage::performance, [&](Server& reference) {
@@ -203,8 +226,9 @@ void score_all(Run& run) {
   if (!run.can_score() || (!pending && correctness::next_controls(evidence, run.pool).empty()))
     return;
   run.fleet.visit(run.plan().reference, Stage::correctness, [&](const Server& reference) {
-    if (decodes_greedily(reference.profile))
-      correctness::score_pending(run.journal, reference, run.pool);
+    if (!decodes_greedily(reference.profile)) return;
+    correctness::score_pending(run.journal, reference, run.pool);
+    probe_while_up(run, reference);
   });
 }
 

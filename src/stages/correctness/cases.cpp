@@ -2,14 +2,13 @@
 
 #include "base/json.hpp"
 #include "base/random.hpp"
+#include "measure/margin.hpp"
 #include "workload/builtin.hpp"
 #include "workload/request_settings.hpp"
 
 namespace shakedown::correctness {
 namespace {
 
-// Room for the answer, and for the reference's tokens past its end.
-constexpr int answer_room = 2 * short_answer_tokens;
 constexpr int shortest_long_prompt = 180;
 
 int smaller_context(const Evidence& evidence, const Platform& platform, int unknown) {
@@ -18,6 +17,20 @@ int smaller_context(const Evidence& evidence, const Platform& platform, int unkn
     if (*profile) context = std::min(context, (*profile)->context.value_or(unknown));
   }
   return context;
+}
+
+// A model may begin all its thinking with the same words, which no fault would change. The
+// reference's first answers show that, and answers are then cut later.
+int short_answer_for(const PlatformEvidence& reference) {
+  constexpr std::size_t sample = 8;
+  if (!reference.profile || !reference.profile->reasons || reference.answers.size() < sample)
+    return short_answer_tokens;
+  int open = 0;
+  for (const Answer& answer : std::span(reference.answers).first(sample)) {
+    if (answer.reply.picks.empty()) return short_answer_tokens;
+    for (const Pick& pick : answer.reply.picks) open += is_open({.top = pick.top}) ? 1 : 0;
+  }
+  return short_answer_tokens * (std::cmp_less(open, 5 * sample) ? 4 : 1);
 }
 
 Prompt sized_prompt(const Profile& profile, int tokens, std::uint64_t seed) {
@@ -105,8 +118,11 @@ CaseLengths lengths_for(const Evidence& evidence, const Platform& platform) {
   const Plan& plan = evidence.plan();
   const std::optional<int> required = plan.requirements.context;
   const int context = smaller_context(evidence, platform, required.value_or(2048));
-  const int longest = std::min(context, required.value_or(plan.quick ? 1024 : 4096)) - answer_room;
-  CaseLengths lengths{.context = context};
+  CaseLengths lengths{.short_answer = short_answer_for(evidence.reference()), .context = context};
+  // Room for the answer, and for the reference's tokens past its end.
+  const int longest = std::min(context - lengths.short_answer + short_answer_tokens,
+                               required.value_or(plan.quick ? 1024 : 4096)) -
+                      (2 * short_answer_tokens);
   // The sweep avoids powers of two, which hide faults.
   for (int length = longest; length >= shortest_long_prompt; length = length * 10 / 23)
     lengths.sweep.insert(lengths.sweep.begin(), length);
@@ -133,8 +149,10 @@ Case make_case(const CaseSource& source, Condition condition, bool from_workload
                int index) {
   const Plan& plan = source.plan;
   const std::uint64_t seed = mix(mix(mix(plan.seed, name_of(condition)), length), index);
-  Case asked{
-      .condition = condition, .length = length, .logprobs = condition != Condition::logprobs_off};
+  Case asked{.condition = condition,
+             .length = length,
+             .max_tokens = source.lengths.short_answer,
+             .logprobs = condition != Condition::logprobs_off};
   if (from_workload) {
     const RowPool& pool = source.pool;
     const auto& special = condition == Condition::images ? pool.images : pool.tasks;
@@ -144,7 +162,7 @@ Case make_case(const CaseSource& source, Condition condition, bool from_workload
     const int allowed = asked.prompt.max_tokens.value_or(plan.workload.max_tokens);
     // Some servers show nothing of a call that was cut.
     const bool must_end = condition == Condition::task || asked.prompt.has_tools;
-    asked.max_tokens = must_end ? allowed : std::min(allowed, short_answer_tokens);
+    asked.max_tokens = must_end ? allowed : std::min(allowed, asked.max_tokens);
   } else if (length > 0) {
     asked.prompt = sized_prompt(source.profile, length, seed);
   } else if (condition == Condition::warm_cache) {

@@ -32,6 +32,7 @@ WorkloadFacts facts_of(const Workload& workload);
 struct CaseLengths {
   std::vector<int> sweep;
   std::vector<int> boundaries;
+  int short_answer = short_answer_tokens;
   int cached = 0;
   int long_answer = 0;
   int whole_answer = 0;  // The room that a model needs to think, and then to answer.

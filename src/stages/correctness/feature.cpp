@@ -32,7 +32,7 @@ Feature feature() {
       .stage = Stage::correctness,
       .gloss = "whether the answers are right",
       .requirements = list_requirements,
-      .records = {record_kind<Screening>()},
+      .records = {record_kind<Screening>(), record_kind<PrefixProbe>()},
       .forecast = forecast_correctness,
       .judge =
           [](const JudgeInput& in) {

@@ -24,6 +24,21 @@ struct Screening {
 };
 BOOST_DESCRIBE_STRUCT(Screening, (), (unit, extra, took, answers, replicas))
 
+constexpr std::array prefix_lengths{1, 2, 20};
+
+// A platform's likeliest tokens after the start of a plain sentence.
+struct PrefixLogprobs {
+  std::vector<int> ids;
+  std::vector<Token> top;
+};
+BOOST_DESCRIBE_STRUCT(PrefixLogprobs, (), (ids, top))
+
+struct PrefixProbe {
+  static constexpr std::string_view record_kind = "prefix_probe";
+  std::vector<PrefixLogprobs> prefixes;
+};
+BOOST_DESCRIBE_STRUCT(PrefixProbe, (), (prefixes))
+
 // A platform's screened answers. A TrafficCase's `order` is a place in this list.
 inline std::vector<TrafficLabel> screened_answers(const PlatformEvidence& evidence) {
   std::vector<TrafficLabel> labels;

@@ -52,6 +52,9 @@ struct TrafficDetails {
   std::vector<SymptomRow> symptoms;
 };
 
+BOOST_DEFINE_ENUM_CLASS(Cause, unknown, chat_template, positions, weights, kv_cache, experts,
+                        image_preprocessing, sampler, tool_parser)
+
 struct Details {
   std::optional<Level> scoring;  // The way in which most of its answers were scored.
   std::vector<DriftRow> drift;
@@ -59,7 +62,8 @@ struct Details {
   std::vector<int> worst_answers;  // Their numbers, worst first.
   std::optional<Status> alone;     // Of the drift check at batch size 1.
   TrafficDetails traffic;
-  bool failed_early = false;  // By its first tool calls, which ended its run.
+  std::optional<Cause> cause;  // The likely one, of the first failure that has any.
+  bool failed_early = false;   // By its first tool calls, which ended its run.
 };
 
 }  // namespace shakedown::correctness

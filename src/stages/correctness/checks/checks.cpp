@@ -265,6 +265,7 @@ Judgment run_checks(const Evidence& evidence, const Platform& platform) {
         "Its first tool calls failed it, so it got no load and no other requests.");
   if (const DriftRow* alone = find_item(details.drift, name_of(Condition::alone), &DriftRow::check))
     details.alone = alone->status;
+  name_causes(context, result);
   note_prompts(context, result.notes);
   if (!found.needs.has_failed) note_sensitivity(context, result, result.notes);
   note_threshold(context, result.notes);

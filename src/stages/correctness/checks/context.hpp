@@ -21,7 +21,9 @@ struct PrecisionLimit {
   double noise = 0;  // The reference against itself.
   double noise_flip_share = 0;
   int noise_prompts = 0;
-  bool is_known = false;  // A baseline has shown how sensitive the model is.
+  bool noise_is_sharp = false;  // It rests on KL, which more prompts would hardly change.
+  Condition noisiest = Condition::under_load;  // Where the reference differs most from itself.
+  bool is_known = false;                       // A baseline has shown how sensitive the model is.
 };
 
 // The limit on a candidate's drift, and what it is derived from, in nats per token.
@@ -36,6 +38,11 @@ struct DriftThreshold {
   double ceiling = 0;
   std::optional<PrecisionLimit> precision;
 };
+
+// "it picks another token than the reference at 8% of positions, and the reference itself at 1%".
+std::string describe_flips(double share, const PrecisionLimit& allowed);
+// The mildest known change that would explain this much rounding on a model with this much noise.
+std::string_view likeness(double level, double noise);
 
 // The limit of a named tolerance where the reference has this much noise; nothing for the others.
 std::optional<double> precision_limit(std::string_view tolerance, double noise);
@@ -100,6 +107,9 @@ std::string label_of(Condition condition);
 // Whether a request that got no answer is not held against the platform. `control` may be null.
 bool is_excused(const Case& asked, const Outcome& failure, const Answer* control);
 
+// Whether it thinks far longer or shorter than the reference did on the same prompt.
+bool thinks_otherwise(const Answer& answer, const Answer& control);
+
 NeededEvidence needed_evidence(const Evidence& evidence, const Platform& platform);
 // Whether its first tool calls failed it, so that it got no load and no other condition.
 bool has_failed_early(const Evidence& evidence, const Platform& platform);
@@ -123,5 +133,8 @@ CheckResult check_sampler(const CheckContext& context);
 CheckResult check_leaks(const CheckContext& context);
 CheckResult check_degeneration(const CheckContext& context);
 CheckResult check_tasks(const CheckContext& context);
+
+// Puts the likely cause into the next step of each failure that shows one.
+void name_causes(const CheckContext& context, Judgment& found);
 
 }  // namespace shakedown::correctness

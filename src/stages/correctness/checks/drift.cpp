@@ -10,8 +10,8 @@ namespace {
 
 std::vector<DriftTest> drift_tests() {
   return {
-      {Condition::alone, Area::numerical_faults, false,
-       "Compare the checkpoint, precision, chat template and RoPE settings with the reference's."},
+      // Its advice depends on the cause.
+      {Condition::alone, Area::numerical_faults, false, ""},
       {Condition::under_load, Area::parallelism, false,
        "Switch off graph capture, speculation and chunked prefill in turn, and run again."},
       {Condition::long_prompts, Area::numerical_faults, true,
@@ -45,12 +45,16 @@ void report_failure(const CheckContext& context, CheckResult& out, const DriftTe
               fmt::format("{}{}: {}", right_alone ? "right alone, " : "",
                           describe_trigger(test.slices), describe_drift(worst, limit)),
               test.advice);
-  if (test.condition == Condition::alone && interval_of(worst).low <= limit) {
+  if (interval_of(worst).low <= context.fails_above) {
     const RatioEstimate divergence = divergence_of(collect(worst.answers, &AnswerMargins::answer));
     if (divergence.clusters > 0)
       finding.summary += fmt::format("; its logprobs confirm it, with a KL of {}",
                                      format_number(divergence.value()));
   }
+  if (const auto& allowed = context.threshold.precision;
+      allowed && test.condition == Condition::alone)
+    finding.summary +=
+        "; " + describe_flips(1.0 * worst.drift.flips / worst.drift.tokens, *allowed);
   if (test.needs_control && context.evidence.plan().reference_run.empty())
     require_right_reference(context, out, worst, finding);
 }

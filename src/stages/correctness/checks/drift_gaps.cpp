@@ -55,9 +55,10 @@ bool is_scored_only_at_start(const Slice& whole) {
 void check_prompt_length(const CheckContext& context, CheckResult& out, int reached,
                          Finding& finding) {
   const std::optional<int> required = context.evidence.plan().requirements.context;
-  const std::vector<int> sweep = lengths_for(context.evidence, context.platform).sweep;
+  const CaseLengths lengths = lengths_for(context.evidence, context.platform);
+  const std::vector<int>& sweep = lengths.sweep;
   finding.summary += fmt::format("; up to {} prompt tokens", reached);
-  if (!required || reached + (4 * short_answer_tokens) >= *required) {
+  if (!required || reached + lengths.short_answer + (3 * short_answer_tokens) >= *required) {
     if (!required)
       out.not_examined.push_back(fmt::format("numerics past {} prompt tokens", reached));
     return;

@@ -26,11 +26,13 @@ double p_value(const Drift& drift, double limit) {
   return std::max(by_prompts, gamma_below(drift.low.sum, drift.squares, limit * drift.low.size));
 }
 
-// Every logprob shows a change of weights, and only a few tokens do, so KL decides far sooner. It
-// runs up to 1.5 times the drift. The tokens must be wrong too, or only the logprobs are.
-double p_value_by_divergence(const Slice& slice, double limit) {
-  if (slice.drift.low.value() <= 2 * limit) return 1;
-  return chance_of_divergence(collect(slice.answers, &AnswerMargins::answer), 1.5 * limit);
+// Every logprob shows a change of weights, and only a few tokens do, so KL decides far sooner. The
+// tokens must be wrong too, or only the logprobs are. KL runs up to 1.25 times the drift, but a
+// ceiling needs no such allowance, since the published figures that set it are KL.
+double p_value_by_divergence(const Slice& slice, double limit, bool is_ceiling) {
+  if (slice.drift.low.value() <= 1.25 * limit) return 1;
+  return chance_of_divergence(collect(slice.answers, &AnswerMargins::answer),
+                              (is_ceiling ? 1 : 1.25) * limit);
 }
 
 bool looks_wrong(const Slice& slice, const Plan& plan, double limit) {
@@ -57,9 +59,10 @@ void test_slices(std::vector<DriftTest>& tests, const Plan& plan, double limit,
   for (DriftTest& test : tests) {
     for (Slice& slice : test.slices) {
       all.push_back(&slice);
-      const bool is_all_alone = test.condition == Condition::alone && &slice == test.slices.data();
-      p_values.push_back(std::min(p_value(slice.drift, ceiling),
-                                  is_all_alone ? p_value_by_divergence(slice, ceiling) : 1));
+      const bool is_whole = &slice == test.slices.data();
+      p_values.push_back(
+          std::min(p_value(slice.drift, ceiling),
+                   is_whole ? p_value_by_divergence(slice, ceiling, ceiling > limit) : 1));
     }
   }
   const std::vector<double> levels = holm_levels(p_values, fail_alpha);

@@ -13,13 +13,6 @@ constexpr std::array rounding_conditions{Condition::alone, Condition::under_load
 
 constexpr int fewest_floor_prompts = 128;
 
-// The mildest known change that would explain this much on this model.
-std::string_view likeness(double level, double noise) {
-  if (level <= precision_limit("strict", noise)) return "like the same precision";
-  if (level <= precision_limit("standard", noise)) return "like 8-bit weights";
-  return "like 4-bit weights on a dense model, or 8-bit ones on a large mixture of experts";
-}
-
 // Bits for each weight, where a plan's free text names them.
 std::optional<int> stated_bits(const std::string& precision) {
   static const RE2 bits(R"((?:^|[^a-z])(?:bf|bfloat|fp|f|float|int|i|q|w|nf|mxfp|nvfp)(\d+))");
@@ -41,8 +34,7 @@ std::string against_stated(const CheckContext& context, const Rounding& rounding
   if (rounding.margins.low <= precision_limit("standard", noise)) return "";
   return fmt::format("It is stated to run at {}, but drifts {}.",
                      printable(context.platform.precision, 40),
-                     rounding.margins.low > 0.025 ? "like 4-bit weights, or worse"
-                                                  : likeness(rounding.margins.low, noise));
+                     likeness(rounding.margins.low, noise));
 }
 
 }  // namespace
@@ -53,8 +45,7 @@ CheckResult check_precision(const CheckContext& context) {
   Answers answers;
   for (const Condition condition : rounding_conditions)
     append(answers, completed(context.observed(), condition));
-  const bool by_text = context.scoring == Level::text_agreement;
-  const Rounding rounding = rounding_of(answers, by_text, pass_alpha);
+  const Rounding rounding = rounding_of(answers, pass_alpha);
   if (rounding.tokens == 0 || !threshold.problem.empty() || !threshold.precision) return out;
   const PrecisionLimit& allowed = *threshold.precision;
   if (std::string note = against_stated(context, rounding, allowed.noise); !note.empty())
@@ -67,11 +58,10 @@ CheckResult check_precision(const CheckContext& context) {
   const Interval shown = passes_by_divergence ? *rounding.divergence : rounding.margins;
   Finding& finding =
       out.add("precision", Area::numerical_faults, Status::inconclusive,
-              fmt::format("it picks another token than the reference at {} of positions, and the "
-                          "reference itself at {}: {} nats/token{}, limit {} for {}",
-                          format_share(rounding.flip_share), format_share(allowed.noise_flip_share),
-                          format_number(shown.value), passes_by_divergence ? " (KL)" : "",
-                          format_number(allowed.limit), allowed.allows));
+              fmt::format("{}: {} nats/token{}, limit {} for {}",
+                          describe_flips(rounding.flip_share, allowed), format_number(shown.value),
+                          passes_by_divergence ? " (KL)" : "", format_number(allowed.limit),
+                          allowed.allows));
   finding.measured(shown, allowed.limit, "nats/token");
   finding.samples = rounding.prompts;
   if (shown.high <= allowed.limit) {
@@ -88,7 +78,7 @@ CheckResult check_precision(const CheckContext& context) {
     return out;
   }
   finding.answers = worst_of(answers, 5);
-  const bool is_above = rounding_of(answers, by_text, fail_alpha).margins.low > allowed.limit;
+  const bool is_above = rounding_of(answers, fail_alpha).margins.low > allowed.limit;
   if (allowed.is_known) {
     finding.next_step =
         "It rounds more than the baseline. Compare their weights, KV caches and activations.";
@@ -101,7 +91,9 @@ CheckResult check_precision(const CheckContext& context) {
         "this model. Or give `requirements.correctness` as a number.",
         allowed.allows);
   }
-  out.needs.finer_floor = allowed.noise > allowed.limit / 20 && shown.value > 0.7 * allowed.limit;
+  const bool is_within_reach = shown.value < 2 * allowed.limit ||
+                               completed(context.evidence.reference(), Condition::alone).empty();
+  out.needs.finer_floor = !allowed.is_known && shown.value > 0.7 * allowed.limit && is_within_reach;
   if (is_above) return out;
   for (const Condition condition : {Condition::alone, Condition::under_load})
     out.needs.samples.push_back(

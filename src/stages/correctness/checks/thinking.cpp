@@ -2,6 +2,7 @@
 // effort, or whose thinking goes round in circles, writes tokens that the reference finds likely.
 // Drift misses that, though it sets both the quality of an answer and its cost.
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "protocol/reply_reader.hpp"
 #include "stages/correctness/checks/context.hpp"
@@ -27,6 +28,23 @@ double thinking_tokens(const Reply& reply) {
                  : 0;
 }
 
+double log_ratio(const Answer& answer, const Answer& control) {
+  return std::log((thinking_tokens(answer.reply) + token_offset) /
+                  (thinking_tokens(control.reply) + token_offset));
+}
+
+// " at high effort", where the platform's requests name one.
+std::string effort_in_words(const Platform* platform) {
+  if (platform == nullptr) return "";
+  const json::value body = parse_object(platform->extra_body);
+  for (const json::value* effort :
+       {&member(body, "reasoning_effort"), &member(member(body, "reasoning"), "effort"),
+        &member(member(body, "chat_template_kwargs"), "reasoning_effort")}) {
+    if (effort->is_string()) return fmt::format(" at {} effort", printable(text_of(*effort), 20));
+  }
+  return "";
+}
+
 struct Lengths {
   double own = 0;  // Tokens of thinking, in all.
   double reference = 0;
@@ -40,11 +58,9 @@ Lengths compare_lengths(const CheckContext& context, const Answers& answers) {
   for (const Answer* answer : answers) {
     const Answer* control = context.control(*answer);
     if (control == nullptr || !control->outcome.completed()) continue;
-    const double own = thinking_tokens(answer->reply);
-    const double reference = thinking_tokens(control->reply);
-    lengths.own += own;
-    lengths.reference += reference;
-    lengths.log_ratios.push_back({std::log((own + token_offset) / (reference + token_offset)), 1});
+    lengths.own += thinking_tokens(answer->reply);
+    lengths.reference += thinking_tokens(control->reply);
+    lengths.log_ratios.push_back({log_ratio(*answer, *control), 1});
     if (answer->reply.was_cut() && !control->reply.was_cut()) lengths.endless.push_back(answer);
     lengths.endless_on_reference += control->reply.was_cut() && !answer->reply.was_cut() ? 1 : 0;
   }
@@ -52,6 +68,11 @@ Lengths compare_lengths(const CheckContext& context, const Answers& answers) {
 }
 
 }  // namespace
+
+bool thinks_otherwise(const Answer& answer, const Answer& control) {
+  return std::abs(log_ratio(answer, control)) > std::log(most_ratio) ||
+         (answer.reply.was_cut() && !control.reply.was_cut());
+}
 
 CheckResult check_thinking(const CheckContext& context) {
   CheckResult out;
@@ -65,6 +86,7 @@ CheckResult check_thinking(const CheckContext& context) {
   RatioEstimate apart = ratio_of(lengths.log_ratios);
   const int pairs = finding.samples = apart.clusters;
   if (pairs == 0) return out;
+  const Plan& plan = context.evidence.plan();
   const double ratio = std::exp(apart.value());
   const double spread =
       pairs < 2 ? HUGE_VAL
@@ -75,8 +97,10 @@ CheckResult check_thinking(const CheckContext& context) {
   const double endless_chance =
       endless == 0 ? 1 : binomial_tail(endless, endless + lengths.endless_on_reference, 0.5);
   finding.explain(
-      fmt::format("it thinks for {:.0f} tokens, and the reference for {:.0f}, over {}",
-                  lengths.own / pairs, lengths.reference / pairs, counted(pairs, "prompt")),
+      fmt::format("it thinks for {:.0f} tokens{}, and the reference for {:.0f}{}, over {}",
+                  lengths.own / pairs, effort_in_words(&context.platform),
+                  lengths.reference / pairs, effort_in_words(find_platform(plan, plan.reference)),
+                  counted(pairs, "prompt")),
       "Give both servers the same reasoning effort, thinking budget, chat template and end "
       "tokens.");
   if (endless > lengths.endless_on_reference) {

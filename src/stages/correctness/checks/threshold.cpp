@@ -35,10 +35,23 @@ double with_allowance(double level, double times) {
   return 0.001 + level + std::min(times * level, 0.01);
 }
 
-Rounding rounding_in(const Answers& answers) {
-  const bool by_text = !answers.empty() && answers.front()->score &&
-                       answers.front()->score->level == Level::text_agreement;
-  return rounding_of(answers, by_text, pass_alpha);
+// Engines take other kernels for one request than for a batch, and for a prompt than for an answer.
+// A batch may thus equal the scorer's own arithmetic exactly, where a lone request does not.
+void add_rounding_noise(const Evidence& evidence, const Tolerance& tolerance,
+                        PrecisionLimit& precision) {
+  for (const Condition condition : {Condition::under_load, Condition::alone}) {
+    const Rounding own = rounding_of(completed(evidence.reference(), condition), pass_alpha);
+    // Logprobs that are far worse than its choices are a flaw of the logprobs, and no noise.
+    const double noise =
+        std::min(own.level() > 2 * own.margins.high ? own.margins.value : own.level(), worst_noise);
+    if (condition == Condition::alone && noise <= precision.noise) continue;
+    precision.noise = noise;
+    precision.noise_flip_share = own.flip_share;
+    precision.noise_prompts = own.prompts;
+    precision.noise_is_sharp = own.divergence && noise == own.divergence->value;
+    precision.noisiest = condition;
+  }
+  precision.limit = precision_limit(tolerance.name, precision.noise).value_or(0);
 }
 
 void add_noise_floor(const Evidence& evidence, const Tolerance& tolerance,
@@ -61,13 +74,7 @@ void add_noise_floor(const Evidence& evidence, const Tolerance& tolerance,
         format_number(noise.low.value()), format_number(most));
     threshold.remedy = "Use a steadier reference, such as one at higher precision.";
   } else if (auto& precision = threshold.precision) {
-    const Rounding own = rounding_in(answers);
-    // Logprobs that are far worse than its choices are a flaw of the logprobs, and no noise.
-    precision->noise =
-        own.level() > 2 * own.margins.high ? own.margins.value : std::min(own.level(), worst_noise);
-    precision->noise_flip_share = own.flip_share;
-    precision->noise_prompts = own.prompts;
-    precision->limit = precision_limit(tolerance.name, precision->noise).value_or(0);
+    add_rounding_noise(evidence, tolerance, *precision);
     threshold.limit = std::max(threshold.limit, precision->limit);
   }
 }
@@ -89,7 +96,7 @@ void add_baseline(const Evidence& evidence, double tolerance, DriftThreshold& th
     return;
   }
   threshold.limit = std::max(threshold.limit, tolerance + drift.low.value());
-  const Rounding accepted = rounding_in(completed(baseline));
+  const Rounding accepted = rounding_of(completed(baseline), pass_alpha);
   if (auto& precision = threshold.precision; precision && accepted.level() > least_baseline) {
     precision->is_known = true;
     precision->limit = std::max(precision->limit, with_allowance(accepted.margins.value, 1));
@@ -104,6 +111,20 @@ std::optional<double> precision_limit(std::string_view tolerance, double noise) 
   const NamedScale* scale = find_item(named_scales, tolerance, &NamedScale::name);
   if (scale == nullptr) return std::nullopt;
   return std::max(scale->on_any_model, with_allowance(noise, 1.5));
+}
+
+std::string describe_flips(double share, const PrecisionLimit& allowed) {
+  return fmt::format(
+      "it picks another token than the reference at {} of positions, and the reference itself at "
+      "{}",
+      format_share(share), format_share(allowed.noise_flip_share));
+}
+
+std::string_view likeness(double level, double noise) {
+  if (level <= precision_limit("strict", noise)) return "like the same precision";
+  if (level <= precision_limit("standard", noise)) return "like 8-bit weights";
+  if (level > named_scales.back().on_no_model) return "like 4-bit weights, or worse";
+  return "like 4-bit weights on a dense model, or 8-bit ones on a large mixture of experts";
 }
 
 DriftThreshold drift_threshold(const Evidence& evidence) {

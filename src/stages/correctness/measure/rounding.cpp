@@ -20,12 +20,19 @@ Interval by_flips(const Drift& drift, double alpha) {
 
 }  // namespace
 
-Rounding rounding_of(const Answers& answers, bool by_text, double alpha) {
+Rounding rounding_of(const Answers& answers, double alpha) {
   const Drift drift = drift_of(answers, {.clip = rounding_clip});
   Rounding rounding{
       .margins = {0, 0, HUGE_VAL}, .prompts = drift.low.clusters, .tokens = drift.tokens};
   if (drift.high.size < 1) return rounding;
   rounding.flip_share = 1.0 * drift.flips / drift.tokens;
+  const bool by_text =
+      2 * std::ranges::count_if(answers,
+                                [](const Answer* answer) {
+                                  return answer->score &&
+                                         answer->score->level == Level::text_agreement;
+                                }) >
+      rounding.prompts;
   rounding.margins = by_text ? by_flips(drift, alpha)
                              : Interval{drift.low.value(), lower_bound(drift.low, alpha),
                                         upper_bound(drift.high, rounding_clip, alpha)};

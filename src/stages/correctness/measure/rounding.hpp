@@ -21,7 +21,7 @@ struct Rounding {
 };
 
 // The intervals miss the truth with the chance `alpha` on each side.
-Rounding rounding_of(const Answers& answers, bool by_text, double alpha);
+Rounding rounding_of(const Answers& answers, double alpha);
 
 // The chance of a KL this far above `limit`, if the truth were `limit`. It tests the logarithms of
 // the prompts' figures, which are far steadier than the figures and can only understate their mean.

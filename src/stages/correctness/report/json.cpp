@@ -49,6 +49,7 @@ json::value part_json(const PartRow& row) {
 void add_json(const Evidence& /*evidence*/, const PlatformResult& platform, json::object& fields) {
   const auto& details = platform.get<Details>();
   fields["correctness"] = json::object{{"scoring", or_null(details.scoring)},
+                                       {"cause", or_null(details.cause)},
                                        {"conditions", list_json(details.drift, drift_json)},
                                        {"parts", list_json(details.parts, part_json)},
                                        {"traffic", traffic_json(details.traffic)},

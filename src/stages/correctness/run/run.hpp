@@ -39,6 +39,11 @@ void score_pending(Journal& journal, const Server& reference, const RowPool& poo
 // all that it finds fault with are left to the reference. Throws Down.
 void score_by_itself(Journal& journal, const Server& server, bool is_final);
 
+// Whether the platform can give its logprobs after short prefixes, and has not. Beside the
+// reference's, they show the cause of a failure.
+bool lacks_prefixes(const PlatformEvidence& evidence);
+void probe_prefixes(Journal& journal, const Server& server);
+
 // The platform's answers that are fit to be scored and have not been.
 std::vector<const Answer*> unscored_answers(const PlatformEvidence& evidence);
 

@@ -148,9 +148,11 @@ int room_for(BatchPlanner& planner, Condition condition, bool own, bool far_abov
     return own ? std::max(512, budget.most_prompts * 3 / 4) - rows
                : budget.most_prompts - (asked - rows);
   if (own && condition == Condition::logprobs_off) return budget.workload_rows - rows;
+  const int most = budget.most_in_smoke_test;
+  // Images often get a few words each, so proving what looks wrong takes more of them.
   if (condition == Condition::images)
-    return std::max(budget.most_in_smoke_test, planner.image_rows()) - asked;
-  return (budget.most_in_smoke_test / (condition == Condition::late_in_answer ? 2 : 1)) - asked;
+    return std::max(far_above ? budget.most_prompts : most, planner.image_rows()) - asked;
+  return (most / (condition == Condition::late_in_answer ? 2 : 1)) - asked;
 }
 
 void plan_requested(BatchPlanner& planner, const SampleRequest& request) {
@@ -220,14 +222,21 @@ void plan_whole_sample(BatchPlanner& planner, const PlatformEvidence& own) {
 }
 
 // The reference and the baseline are not judged, so they get a sample of a fixed size.
-void plan_fixed_sample(BatchPlanner& planner, int cases, int streams) {
+void plan_fixed_sample(BatchPlanner& planner, Condition condition, int cases) {
+  const int streams = condition == Condition::alone ? 1 : opening_streams.front();
   const int rows = std::min(cases / 2, static_cast<int>(planner.source.pool.text.size()));
-  const int missing = cases - planner.asked(Condition::under_load);
-  if (planner.asked(Condition::under_load) == 0)
-    planner.add_batch(Condition::under_load, rows, streams, 0, true);
-  if (missing > 0)
-    planner.add_batch(Condition::under_load, cases - planner.asked(Condition::under_load), streams,
-                      0, false);
+  if (planner.asked(condition) == 0) planner.add_batch(condition, rows, streams, 0, true);
+  planner.add_batch(condition, cases - planner.asked(condition), streams, 0, false);
+}
+
+// The reference answers alone only once a verdict depends on its noise, since that is slow.
+void plan_finer_floor(BatchPlanner& planner, const PrecisionLimit& precision) {
+  plan_fixed_sample(planner, Condition::alone, 2 * first_sample);
+  const Condition condition = precision.noisiest;
+  if (planner.batches.empty() && !precision.noise_is_sharp &&
+      precision.noise > precision.limit / 20)
+    plan_fixed_sample(planner, condition,
+                      std::min(2 * planner.asked(condition), planner.budget.most_prompts));
 }
 
 }  // namespace
@@ -238,7 +247,7 @@ std::vector<CaseBatch> next_batches(const Evidence& evidence, const RowPool& poo
   const PlatformEvidence& own = evidence.of(platform.name);
   BatchPlanner planner(evidence, pool, platform);
   if (role_of(plan, platform) == Role::baseline) {
-    plan_fixed_sample(planner, plan.quick ? 96 : 256, opening_streams.front());
+    plan_fixed_sample(planner, Condition::under_load, plan.quick ? 96 : 256);
     return planner.batches;
   }
   if (has_failed_early(evidence, platform)) return {};
@@ -283,8 +292,9 @@ std::vector<CaseBatch> next_controls(const Evidence& evidence, const RowPool& po
   const Platform& reference = *find_platform(plan, plan.reference);
   BatchPlanner planner(evidence, pool, reference);
   // A high noise floor raises the threshold and may be one unlucky token, so sample more.
-  const bool high = drift_threshold(evidence).noise_floor > plan.requirements.correctness.drift / 3;
-  plan_fixed_sample(planner, (plan.quick ? 16 : 48) * (high ? 4 : 1), opening_streams.front());
+  const DriftThreshold threshold = drift_threshold(evidence);
+  const bool high = threshold.noise_floor > plan.requirements.correctness.drift / 3;
+  plan_fixed_sample(planner, Condition::under_load, (plan.quick ? 16 : 48) * (high ? 4 : 1));
   if (!planner.batches.empty()) return planner.batches;
 
   std::map<Condition, CaseBatch> wanted;
@@ -293,10 +303,8 @@ std::vector<CaseBatch> next_controls(const Evidence& evidence, const RowPool& po
     if (role_of(plan, platform) != Role::candidate || evidence.of(platform.name).answers.empty())
       continue;
     const NeededEvidence needs = needed_evidence(evidence, platform);
-    const int asked = planner.asked(Condition::under_load);
     if (needs.finer_floor && !needs.has_failed && planner.batches.empty())
-      plan_fixed_sample(planner, std::min(2 * asked, planner.budget.most_prompts),
-                        opening_streams.front());
+      plan_finer_floor(planner, *threshold.precision);
     for (const Answer* answer : needs.controls) {
       if (!identities.insert(identity(answer->asked)).second) continue;
       CaseBatch& batch = wanted[answer->asked.condition];
