@@ -57,6 +57,22 @@ get_vllm() {
   echo "$venv/bin/vllm"
 }
 
+# SGLang's CPU kernels have no wheel. On a processor without AMX it computes with plain PyTorch and
+# only imports them, so an empty module stands in. It borrows vLLM's packages.
+get_sglang() {
+  local venv=$cache/sglang site
+  if [[ ! -e $venv/complete ]]; then
+    get_vllm >/dev/null && pip_into "$venv" --no-deps sglang==1.0.1 || return
+    site=$(echo "$venv"/lib/python*/site-packages)
+    echo "$cache"/vllm/lib/python*/site-packages >"$site/vllm.pth"
+    cp "$root/benchmarks/absent_kernels.py" "$site/sgl_kernel.py" &&
+      pip_into "$venv" --no-warn-conflicts 'meteorjson<4' easydict gguf grpcio IPython nvidia-ml-py \
+        pybase64 scipy setproctitle soundfile xxhash zstandard &&
+      touch "$venv/complete" || fail "SGLang could not be installed" || return
+  fi
+  echo "$venv/bin/python"
+}
+
 get_litellm() {
   local venv=$cache/litellm
   [[ -x $venv/bin/litellm ]] || pip_into "$venv" 'litellm[proxy]' || return

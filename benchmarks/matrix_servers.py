@@ -66,6 +66,18 @@ def vllm(checkpoint: str, flags: str = "") -> Engine:
     )
 
 
+def sglang(checkpoint: str) -> Engine:
+    return Engine(
+        f"sglang-{checkpoint}",
+        checkpoint,
+        "SGLANG_USE_CPU_ENGINE=1 SGLANG_CPU_OMP_THREADS_BIND=0 SGLANG_HOST_IP=127.0.0.1"
+        ' TORCHDYNAMO_DISABLE=1 exec "$SGLANG_PYTHON" -m sglang.launch_server'
+        f' --model-path "$CACHE/{checkpoint}" --served-model-name {{model}} --host 127.0.0.1'
+        f" --port {{port}} --device cpu --attention-backend torch_native --context-length {CONTEXT}"
+        " --max-total-tokens 16384 --disable-overlap-schedule --sleep-on-idle",
+    )
+
+
 def litellm(upstream: Engine) -> Engine:
     return Engine(
         "litellm",

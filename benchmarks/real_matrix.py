@@ -11,7 +11,16 @@ import sys
 import time
 
 import matrix_workloads as workloads
-from matrix_servers import KEY_VARIABLE, Engine, Servers, litellm, llama, vision_checkpoint, vllm
+from matrix_servers import (
+    KEY_VARIABLE,
+    Engine,
+    Servers,
+    litellm,
+    llama,
+    sglang,
+    vision_checkpoint,
+    vllm,
+)
 from real_engines import FAIL, PASS, Row, tabulate
 
 
@@ -20,7 +29,7 @@ class Pair:
     name: str
     reference: Engine
     candidate: Engine
-    cause: str | None = None  # Of the planted fault. An honest pair has none.
+    cause: str | None = None  # What the planted fault shows. An honest pair has none.
     workload: workloads.Rows | None = None
 
 
@@ -43,7 +52,7 @@ def dense_pairs() -> list[Pair]:
     faults = {
         "template": ("--no-jinja --chat-template zephyr", "chat_template"),
         "rope-base": ("--rope-freq-base 10000", "positions"),
-        "4-bit-cache": ("-ctk q4_0 -ctv q4_0", "kv_cache"),
+        "4-bit-cache": ("-ctk q4_0 -ctv q4_0", "unknown"),
         "default-penalty": ("--dry-multiplier 3 --dry-allowed-length 1", "sampler"),
     }
     reference = vllm(model)
@@ -53,7 +62,22 @@ def dense_pairs() -> list[Pair]:
             Pair(f"dense-{name}", reference, llama(model, "f16", flags), cause)
             for name, (flags, cause) in faults.items()
         ),
+        Pair(
+            "dense-cache-one-engine",
+            llama(model),
+            llama(model, "f16", faults["4-bit-cache"][0]),
+            "kv_cache",
+        ),
         Pair("dense-8-bits", reference, llama(model, "q8_0")),
+    ]
+
+
+def sglang_pairs() -> list[Pair]:
+    server = sglang("smollm2")
+    return [
+        Pair("sglang-scores-4-bits", server, llama("smollm2", "q4_0"), "weights"),
+        Pair("sglang-scores-other-engine", server, llama("smollm2")),
+        Pair("sglang-candidate", llama("smollm2"), server),
     ]
 
 
@@ -76,7 +100,7 @@ def vision_pairs() -> list[Pair]:
 def pairs() -> list[Pair]:
     thinker = vllm("thinker", "--reasoning-parser deepseek_r1")
     thinking = Pair("thinking-gateway", thinker, litellm(thinker))
-    return [*granite_pairs(), *dense_pairs(), thinking, *vision_pairs()]
+    return [*granite_pairs(), *dense_pairs(), *sglang_pairs(), thinking, *vision_pairs()]
 
 
 def row_of(pair: Pair, servers: Servers) -> Row:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs honest pairs and planted faults on trained models, across vLLM, llama-server and LiteLLM.
+# Runs honest pairs and planted faults on trained models, on vLLM, SGLang, llama-server and LiteLLM.
 # Usage: benchmarks/real_matrix.sh [ROW...]. It installs about 15 GB; see docs/benchmarks.md.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -13,7 +13,8 @@ LLAMA_SERVER=$(get_llama_server)
 FAST_GGML=$(get_fast_ggml)
 VLLM=$(get_vllm)
 LITELLM=$(get_litellm)
-export LLAMA_SERVER FAST_GGML VLLM LITELLM CACHE=$cache
+SGLANG_PYTHON=$(get_sglang)
+export LLAMA_SERVER FAST_GGML VLLM LITELLM SGLANG_PYTHON CACHE=$cache
 export SHAKEDOWN_BIN=${SHAKEDOWN_BIN:-$root/build/shakedown}
 
 granite=$(get_checkpoint granite ibm-granite/granite-3.1-1b-a400m-instruct generation_config.json)
@@ -24,7 +25,8 @@ small=$(get_smollm2_checkpoint)
 [[ -s $cache/thinker/tokenizer.json ]] ||
   "$(dirname "$VLLM")/python" "$root/tools/teach_thinking.py" "$small" "$cache/thinker"
 for precision in q8_0 q4_0; do
-  get_gguf "$granite" "$precision" >/dev/null
-  get_gguf "$dense" "$precision" >/dev/null
+  for checkpoint in "$granite" "$dense"; do get_gguf "$checkpoint" "$precision" >/dev/null; done
 done
+get_smollm2 f16 >/dev/null
+get_smollm2 q4_0 >/dev/null
 exec "$python" "$root/benchmarks/real_matrix.py" "$@"

@@ -9,6 +9,7 @@
 #include "io/progress.hpp"
 #include "judge/judge.hpp"
 #include "report/report.hpp"
+#include "store/recorder.hpp"
 #include "store/shareable.hpp"
 
 namespace shakedown {
@@ -58,7 +59,10 @@ std::string verdict_exit_codes() {
 }
 
 int conclude(const std::filesystem::path& folder, const Evidence& evidence) {
-  return publish(folder, evidence, judge(evidence), folder.string());
+  Result result = judge(evidence);
+  if (is_being_recorded(folder))
+    result.notes.insert(result.notes.begin(), std::string(live_run_note));
+  return publish(folder, evidence, result, folder.string());
 }
 
 int conclude_for_sharing(const std::filesystem::path& out, const Evidence& evidence,

@@ -5,6 +5,7 @@
 #include "bench/run/stored.hpp"
 #include "cli/command.hpp"
 #include "cli/conclude.hpp"
+#include "cli/interim.hpp"
 #include "io/progress.hpp"
 #include "io/secrets.hpp"
 #include "plan/requirements.hpp"
@@ -23,6 +24,7 @@ struct RunFlags {
   bool quick = false;
   bool dry_run = false;
   bool resume = false;
+  bool keep_going = false;
 };
 
 bool is_a_directory(const std::string& path) {
@@ -123,7 +125,7 @@ Pilot pilot_from(const RunFlags& flags) {
     select_stages(plan);
   }
   limit_hosted_loads(plan);
-  Pilot pilot{.plan = plan, .resume = flags.resume};
+  Pilot pilot{.plan = plan, .resume = flags.resume, .keeps_going = flags.keep_going};
   // Outside the braces: g++ 12 destroys a nested aggregate twice if a later initializer throws.
   pilot.workload = load_workload(plan.workload);
   pilot.platforms = platforms_to_run(plan, flags);
@@ -131,6 +133,7 @@ Pilot pilot_from(const RunFlags& flags) {
                   correctness::facts_of(pilot.workload), true};
   pilot.folder = flags.out.empty() ? unused_folder(plan, pilot.header.began)
                                    : std::filesystem::path(flags.out);
+  pilot.on_progress = interim_reporter(pilot.folder);
   if (pilot.header.workload.chat_only && plan.workload.api == Api::completions) {
     throw UsageError(
         plan.workload.file,
@@ -214,6 +217,7 @@ Subcommand run_command() {
        {"--platform", "NAME", "Contact only this platform. Repeatable; see `score` and `merge`",
         &flags->platforms},
        {"--quick", "", "Cap the effort; clear cases are still decided", &flags->quick},
+       {"--keep-going", "", "Go on with a candidate that has already failed", &flags->keep_going},
        {"--dry-run", "", "Say what would be sent and run, and do nothing", &flags->dry_run},
        {"--resume", "", "Finish the run in --out, keeping what is done", &flags->resume}},
       [flags] { return run(*flags); }};

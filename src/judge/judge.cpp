@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "cost/budget.hpp"
 #include "stages/catalog.hpp"
-#include "stages/correctness/result.hpp"
 
 namespace shakedown {
 
@@ -31,9 +30,13 @@ Judgment judge_completeness(const Evidence& evidence, const Platform& platform,
     const bool done = supplied.contains(stage) || (!imported && observed.finished.contains(stage));
     const bool asked = selected(evidence.plan(), stage);
     if (done && asked) continue;
-    if (!asked || observed.outage || observed.halt || imported ||
-        found.get<correctness::Details>().failed_early) {
+    const bool is_explained = !asked || observed.outage || observed.halt || imported;
+    if (is_explained || found.any(Status::fail)) {
       result.not_examined.emplace_back(name_of(stage));
+      if (!is_explained)
+        result.notes = {
+            "It has failed, and its other stages did not run. For those, add --resume "
+            "--keep-going."};
       continue;
     }
     result.findings.push_back({stage, "finished", Status::inconclusive, Area::observability,
@@ -41,6 +44,16 @@ Judgment judge_completeness(const Evidence& evidence, const Platform& platform,
                                "Run again with --resume."});
   }
   return result;
+}
+
+// After a failure, a stage that did not run is listed once, and not by each check that it lacks.
+void drop_unexamined(const PlatformEvidence& observed, PlatformResult& result) {
+  if (!result.any(Status::fail) || observed.outage || observed.halt) return;
+  std::erase_if(result.findings, [&](const Finding& finding) {
+    return finding.status == Status::inconclusive && finding.samples == 0 &&
+           finding.check != failed_check && !observed.finished.contains(finding.stage) &&
+           has_item(result.not_examined, name_of(finding.stage));
+  });
 }
 
 // Adds the findings that span the stages, and folds them all into a verdict.
@@ -53,6 +66,7 @@ void conclude_candidate(const Evidence& evidence, const Platform& platform,
   if (const auto& outage = evidence.of(platform.name).outage)
     result.findings.insert(result.findings.begin(), outage_finding(plan, *outage));
   result += judge_completeness(evidence, platform, result);
+  drop_unexamined(evidence.of(platform.name), result);
   judge_requirements(evidence, result);
   if (!result.any(Status::fail) && !result.any(Status::inconclusive) &&
       (result.claims.empty() || !result.any(Status::pass))) {

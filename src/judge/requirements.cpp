@@ -40,9 +40,10 @@ void judge_requirements(const Evidence& evidence, PlatformResult& result) {
     const std::optional<Status> status =
         is_left_out(plan, requirement) ? Status::skipped : status_of(requirement, result.findings);
     result.requirements.push_back({requirement.key, status.value_or(Status::inconclusive)});
-    // An outage, a halt or a check that threw already has a finding that blocks the verdict.
+    // An outage, a halt, an early failure or a check that threw already blocks the verdict.
     const bool is_explained =
-        observed.outage || (observed.halt && !is_finished(evidence, result.name)) ||
+        observed.outage ||
+        ((observed.halt || result.any(Status::fail)) && !is_finished(evidence, result.name)) ||
         std::ranges::any_of(result.findings, [&](const Finding& finding) {
           return finding.stage == requirement.stage && finding.check == failed_check;
         });

@@ -62,6 +62,11 @@ std::int64_t highest_unit(Database& database) {
 
 }  // namespace
 
+bool is_being_recorded(const std::filesystem::path& folder) {
+  const Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return lock.valid() && flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
 void Recorder::create(const std::filesystem::path& folder, const RunHeader& header) {
   std::error_code ignored;
   if (std::filesystem::create_directories(folder, ignored)) {

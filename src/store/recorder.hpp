@@ -24,6 +24,9 @@ struct Entry {
   Record record;
 };
 
+// Whether a Recorder, in any process, has the run open.
+bool is_being_recorded(const std::filesystem::path& folder);
+
 // Any thread may call it. A failure to write is thrown from the next call.
 class Recorder {
  public:

@@ -21,6 +21,8 @@ def resume(shakedown, run, *more):
 def test_a_fast_wrong_build_and_a_slow_right_one_make_no_verdict(sim, shakedown, binary, tmp_path):
     load = {"max_tokens": 4, "concurrency": [1], "context_ladder": [], "time_budget": "5s"}
     plan = pair(sim, new=WRONG, workload=load, requirements={"ttft_p50": "40ms"})
+    # With a launched reference there is no smoke test, so the load comes before any answer.
+    plan["platforms"]["old"] = {"launch": f"{binary} sim --port {{port}}"}
     command = ["run", "plan.yaml", "--out", "run", "--quick", "--only", "performance,correctness"]
     with relay(plan["platforms"]["new"]["url"]) as network:
         plan["platforms"]["new"]["url"] = network.url

@@ -141,7 +141,7 @@ def test_stages_cannot_leave_a_requirement_out(sim, pilot):
     requirements = {"ttft_p50": "20ms", "features": ["json_mode"]}
     plan = pair(sim, new="ignore=json_mode", stages=["correctness"], requirements=requirements)
     plan["platforms"]["new"]["url"] = sim(*flags("--ttft=30ms ignore=json_mode"))
-    run = pilot(plan | {"workload": LOAD | {"time_budget": "5s"}}, "--quick")
+    run = pilot(plan | {"workload": LOAD | {"time_budget": "5s"}}, "--quick", "--keep-going")
 
     assert run.code == 1, run.output
     assert checks(run, "fail").keys() == {"ttft_p50", "json_mode", "faulty_requests"}

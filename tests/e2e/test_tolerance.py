@@ -66,3 +66,19 @@ def test_logprobs_on_both_sides_fail_coarse_weights_on_the_first_prompts(sim, pi
 
 def test_a_reference_with_only_text_does_not_take_wild_words_for_near_ties(sim, pilot):
     assert pilot(pair(sim, "wild=0.02", "--dialect=text"), *NUMERICS).code != 0
+
+
+@pytest.mark.parametrize(
+    ("model", "code"),
+    [("Qwen3-30B-A3B", 0), ("ai/DeepSeek-R1-0528-Qwen3-8B", 2), ("llama-4bit", 2)],
+)
+def test_a_mixture_of_experts_is_allowed_more(sim, pilot, model, code):
+    run = pilot(pair(sim, f"--model={model} noise=0.2", f"--model={model}"), *NUMERICS)
+    assert run.code == code, run.output
+
+
+@pytest.mark.parametrize(("noise", "code"), [("0.2", 0), ("1", 2)])
+def test_noise_that_the_reference_shows_only_alone_counts_up_to_a_point(sim, pilot, noise, code):
+    old = f"--tpot=1ms noise={noise} noise=0@streams=2 noise=0@feature=prompt_logprobs"
+    run = pilot(pair(sim, DENSE_4_BITS, old), *NUMERICS)
+    assert run.code == code, run.output

@@ -77,8 +77,10 @@ void gather_evidence(const Pilot& pilot, Journal& journal, Fleet& fleet,
     if (!has_item(fleet.names(), name))
       provenance::record_provenance(journal, pilot.plan, *find_platform(pilot.plan, name), "");
   }
-  Run run{journal, fleet, correctness::pool_of(journal.workload, pilot.plan.seed),
-          std::move(stored), pilot.platforms};
+  Run run{
+      journal,           fleet,           correctness::pool_of(journal.workload, pilot.plan.seed),
+      std::move(stored), pilot.platforms, pilot.keeps_going,
+      pilot.on_progress};
   run_stages(run);
 }
 

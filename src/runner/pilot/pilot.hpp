@@ -12,6 +12,9 @@ struct Pilot {
   std::vector<std::string> platforms;  // Those to contact, with the reference first.
   std::filesystem::path folder;
   bool resume = false;
+  bool keeps_going = false;
+  // Called between pieces of work, while nothing is being timed.
+  std::function<void(const Evidence&)> on_progress = [](const Evidence& /*so_far*/) {};
 };
 
 // Gathers the evidence into the folder. Throws UsageError, and Interrupted.

@@ -72,7 +72,7 @@ void withdraw_scores(Journal& journal) {
   for (const StoredUnit& unit : stored_units(journal.folder)) {
     const std::string kind = unit.key.substr(0, unit.key.find(' '));
     if (unit.platform == journal.plan().reference &&
-        contains(" score methods answers outage ", " " + kind + " "))
+        contains(" score methods answers outage prefixes ", " " + kind + " "))
       units.push_back(unit.id);
   }
   journal.recorder.withdraw_units(std::move(units));

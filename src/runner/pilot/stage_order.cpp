@@ -1,10 +1,11 @@
-// Load comes first, so that correctness also sees what load leaves behind. The capability stage
-// and the drills come last, since they may bring a server down.
+// After a smoke test, load comes first, so that correctness also sees what load leaves behind. The
+// capability stage and the drills come last, since they may bring a server down.
 
 #include "runner/pilot/stage_order.hpp"
 
 #include "runner/identity.hpp"
 #include "runner/pilot/pilot.hpp"
+#include "stages/capability/capability.hpp"
 #include "stages/correctness/checks/context.hpp"
 #include "stages/correctness/run/traffic.hpp"
 #include "stages/operations/operations.hpp"
@@ -22,10 +23,20 @@ void mark_done(Run& run, const std::string& name, Stage stage) {
                      StageDone{stage});
 }
 
+// With every candidate out, the reference's other stages would compare with nothing.
+bool are_all_ruled_out(const Run& run) {
+  const Plan& plan = run.plan();
+  const std::vector<std::string> candidates = filtered(run.platforms, [&](const std::string& name) {
+    return role_of(plan, *find_platform(plan, name)) == Role::candidate;
+  });
+  return !candidates.empty() && std::ranges::all_of(candidates, [&](const std::string& name) {
+    return is_ruled_out(run, *find_platform(plan, name));
+  });
+}
+
 void run_stage(Run& run, const std::string& name, Stage stage, void (*work)(Journal&, Server&)) {
   const Platform& platform = *find_platform(run.plan(), name);
-  if (!run.is_due(name, stage) || correctness::has_failed_early(run.journal.evidence, platform))
-    return;
+  if (!run.is_due(name, stage) || is_ruled_out(run, platform) || are_all_ruled_out(run)) return;
   run.fleet.visit(
       name, stage,
       [&](Server& server) {
@@ -40,6 +51,7 @@ void run_stage(Run& run, const std::string& name, Stage stage, void (*work)(Jour
         mark_done(run, name, stage);
       },
       true);
+  run.on_progress(run.journal.evidence);
 }
 
 // A stored reference covers one fixed sample, so all of it is asked once the first batch is clean.
@@ -49,11 +61,8 @@ bool needs_whole_sample(const Run& run, const Platform& platform) {
     return false;
   const correctness::NeededEvidence needs =
       correctness::needed_evidence(run.journal.evidence, platform);
-  const bool doubted =
-      std::ranges::any_of(needs.samples, [](const correctness::SampleRequest& request) {
-        return request.condition == Condition::alone && request.suspicious;
-      });
-  return !needs.fails_alone && (!doubted || std::ssize(recorded.answers) >= Tolerance{}.prompts);
+  return !needs.fails_alone &&
+         (needs.doubt_alone() == nullptr || std::ssize(recorded.answers) >= Tolerance{}.prompts);
 }
 
 void end_answers(Run& run, const std::string& name) {
@@ -70,8 +79,9 @@ void end_answers(Run& run, const std::string& name) {
 }
 
 // The probe is needed only after a failure, but it is far cheaper than another launch would be.
-void probe_while_up(Run& run, const Server& server) {
-  if (is_started(server.platform)) correctness::probe_prefixes(run.journal, server);
+void probe_while_up(Run& run, Server& server) {
+  if (is_started(server.platform) && has_item(run.fleet.names(), run.plan().reference))
+    correctness::probe_prefixes(run.journal, server);
 }
 
 void probe_causes(Run& run) {
@@ -83,9 +93,8 @@ void probe_causes(Run& run) {
       continue;
     for (const std::string& each : {name, run.plan().reference}) {
       if (correctness::lacks_prefixes(evidence.of(each)))
-        run.fleet.visit(each, Stage::correctness, [&](const Server& server) {
-          correctness::probe_prefixes(run.journal, server);
-        });
+        run.fleet.visit(each, Stage::correctness,
+                        [&](Server& server) { correctness::probe_prefixes(run.journal, server); });
     }
   }
 }
@@ -98,6 +107,9 @@ bool gather_more(Run& run, const std::string& name) {
   if (!selected(plan, Stage::correctness) || (is_reference && run.fleet.names().size() > 1))
     return false;
   if (run.fleet.is_down(name) || run.fleet.is_down(plan.reference)) return false;
+  if (!run.keeps_going &&
+      capability::lacks_cheap_requirement(run.journal.evidence, *find_platform(plan, name)))
+    return false;
   // The sample depends on the profile, which a launched server has only after its first visit.
   if (!run.journal.evidence.of(name).profile) run.fleet.visit(name, Stage::correctness, {});
   if (!correctness::can_be_scored(run.journal.evidence, *find_platform(plan, name))) {
@@ -111,7 +123,7 @@ bool gather_more(Run& run, const std::string& name) {
   const auto batches = correctness::next_batches(run.journal.evidence, run.pool,
                                                  *find_platform(plan, name), at_once);
   if (!batches.empty())
-    run.fleet.visit(name, Stage::correctness, [&](const Server& server) {
+    run.fleet.visit(name, Stage::correctness, [&](Server& server) {
       correctness::collect_answers(run.journal, server, batches);
       probe_while_up(run, server);
     });
@@ -164,26 +176,13 @@ bool choose_toggles(Run& run) {
   return finished;
 }
 
-// With every candidate out, the reference's load would compare with nothing.
-bool all_fail_early(Run& run) {
-  const Plan& plan = run.plan();
-  const std::vector<std::string>& names = run.fleet.names();
-  for (const std::string& name : names) {
-    if (run.fleet.running(name) != nullptr) look_at_tools(run, *find_platform(plan, name));
-  }
-  return names.size() > 1 && std::ranges::all_of(names, [&](const std::string& name) {
-           return name == plan.reference ||
-                  correctness::has_failed_early(run.journal.evidence, *find_platform(plan, name));
-         });
-}
-
 // Loads each platform. Then answering and scoring take turns until the checks need no more.
 void load_and_score(Run& run) {
   const Plan& plan = run.plan();
   const std::vector<std::string>& names = run.fleet.names();
   const bool scores = selected(plan, Stage::correctness);
   for (const std::string& name : names) {
-    look_at_tools(run, *find_platform(plan, name));
+    if (run.fleet.running(name) == nullptr) smoke_test(run, *find_platform(plan, name));
     run_stage(run, name, Stage::performance, [](Journal& journal, Server& server) {
       performance::run_performance(journal, server);
       performance::run_rounds(journal, server);
@@ -193,10 +192,11 @@ void load_and_score(Run& run) {
   }
   for (bool asked = scores; asked;) {
     score_all(run);
+    run.on_progress(run.journal.evidence);
     asked = false;
     for (const std::string& name : names) asked |= gather_more(run, name);
   }
-  if (scores) probe_causes(run);
+  if (scores && !run.stored && run.can_score()) probe_causes(run);
   if (selected(plan, Stage::performance) &&
       !performance::rows_to_control(run.journal.evidence).empty()) {
     run.fleet.visit(plan.reference, Stage::performance, [&](Server& reference) {
@@ -225,7 +225,7 @@ void score_all(Run& run) {
   });
   if (!run.can_score() || (!pending && correctness::next_controls(evidence, run.pool).empty()))
     return;
-  run.fleet.visit(run.plan().reference, Stage::correctness, [&](const Server& reference) {
+  run.fleet.visit(run.plan().reference, Stage::correctness, [&](Server& reference) {
     if (!decodes_greedily(reference.profile)) return;
     correctness::score_pending(run.journal, reference, run.pool);
     probe_while_up(run, reference);
@@ -239,9 +239,8 @@ void run_stages(Run& run) {
   for (const std::string& name : run.platforms)
     run_below_server(run.journal, *find_platform(run.fleet.plan(), name));
   const std::vector<std::string>& names = run.fleet.names();
-  if (all_fail_early(run)) {
-    for (const std::string& name : names) end_answers(run, name);
-    return;
+  for (const std::string& name : names) {
+    if (run.fleet.running(name) != nullptr) smoke_test(run, *find_platform(plan, name));
   }
   load_and_score(run);
   for (const Feature* each : features()) {

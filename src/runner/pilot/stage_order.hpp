@@ -12,6 +12,8 @@ struct Run {
   correctness::RowPool pool;
   std::optional<StoredReference> stored;
   std::vector<std::string> platforms;  // Also those without a server.
+  bool keeps_going = false;            // A candidate that fails its smoke test gets the rest too.
+  std::function<void(const Evidence&)> on_progress;
 
   [[nodiscard]] const Plan& plan() const { return journal.plan(); }
   [[nodiscard]] bool is_due(const std::string& name, Stage stage) const {
@@ -25,6 +27,12 @@ struct Run {
 
 // Runs every selected stage that the journal does not hold as finished.
 void run_stages(Run& run);
+
+// Tries what is cheap and would fail a candidate outright: required features, tool calls, and a few
+// prompts at batch size 1.
+void smoke_test(Run& run, const Platform& platform);
+// Whether it has failed such a check, so that the run spends no more on it.
+bool is_ruled_out(const Run& run, const Platform& platform);
 
 // Has the reference score the answers that await it, and give its controls.
 void score_all(Run& run);

@@ -17,6 +17,9 @@ namespace shakedown::capability {
 Feature feature();
 
 void run_capability(Journal& journal, Server& server);
+// The smoke test's share of the stage: the required features whose probes are not risky.
+void try_cheap_requirements(Journal& journal, Server& server);
+bool lacks_cheap_requirement(const Evidence& evidence, const Platform& platform);
 Forecast forecast_capability(const Pilot& pilot, const Platform& platform);
 Judgment judge_capability(const Evidence& evidence, const Platform& platform);
 

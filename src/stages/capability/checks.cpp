@@ -99,6 +99,17 @@ void check_context_length(const Plan& plan, const PlatformEvidence& records, Fin
 
 }  // namespace
 
+bool lacks_cheap_requirement(const Evidence& evidence, const Platform& platform) {
+  const PlatformEvidence& records = evidence.of(platform.name);
+  if (role_of(evidence.plan(), platform) != Role::candidate) return false;
+  return std::ranges::any_of(evidence.plan().requirements.features, [&](ApiFeature feature) {
+    return !probe_for(feature).risky &&
+           feature_finding(feature, trial_of(records, feature),
+                           trial_of(evidence.reference(), feature), true)
+                   .status == Status::fail;
+  });
+}
+
 Judgment judge_capability(const Evidence& evidence, const Platform& platform) {
   Judgment result;
   const Plan& plan = evidence.plan();

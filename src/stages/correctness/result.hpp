@@ -63,7 +63,6 @@ struct Details {
   std::optional<Status> alone;     // Of the drift check at batch size 1.
   TrafficDetails traffic;
   std::optional<Cause> cause;  // The likely one, of the first failure that has any.
-  bool failed_early = false;   // By its first tool calls, which ended its run.
 };
 
 }  // namespace shakedown::correctness

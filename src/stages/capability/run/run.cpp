@@ -12,7 +12,8 @@
 namespace shakedown::capability {
 namespace {
 
-void run_probe(Journal& journal, Server& server, const Probe& probe) {
+// Load may break a feature, so one that works `before_load` is not recorded, and is tried again.
+void run_probe(Journal& journal, Server& server, const Probe& probe, bool before_load) {
   const Plan& plan = journal.plan();
   FeatureTrial trial;
   const auto [work, crash] = run_unit(
@@ -36,6 +37,8 @@ void run_probe(Journal& journal, Server& server, const Probe& probe) {
         fmt::format("it no longer generated afterwards ({})", whole_characters(*crash, 200));
     if (server.process) trial.log_tail = server.process->log_tail();
   }
+  if (before_load && (trial.support == Support::works || trial.support == Support::untestable))
+    return work.finish({});
   // Record the crash before restarting the server, which may throw.
   work.finish({std::move(trial)});
   if (crash) restart_or_await(journal, server);
@@ -48,8 +51,18 @@ void run_capability(Journal& journal, Server& server) {
   Progress progress(name + ": trying features", static_cast<double>(all_probes().size()));
   for (const Probe& probe : all_probes()) {
     if (!trials_of(journal.evidence.of(name)).contains(probe.feature))
-      run_probe(journal, server, probe);
+      run_probe(journal, server, probe, false);
     progress.advance();
+  }
+}
+
+void try_cheap_requirements(Journal& journal, Server& server) {
+  const std::string& name = server.platform.name;
+  const Progress progress(name + ": trying the required features", 0);
+  for (const Probe& probe : all_probes()) {
+    if (!probe.risky && has_item(journal.plan().requirements.features, probe.feature) &&
+        !trials_of(journal.evidence.of(name)).contains(probe.feature))
+      run_probe(journal, server, probe, true);
   }
 }
 

@@ -20,6 +20,9 @@
 namespace shakedown::correctness {
 namespace {
 
+// Two engines' own rounding, magnified by the first token, has come to 0.3 nats.
+constexpr double rounding_after_one = 0.45;
+
 struct Diagnosis {
   Cause cause = Cause::unknown;
   std::string sign;  // What shows it, as a sentence. Empty if the finding itself says it.
@@ -32,7 +35,8 @@ struct CauseWords {
 
 constexpr auto cause_words = std::to_array<CauseWords>({
     {"",
-     "Compare the checkpoint, precision, chat template and RoPE settings with the reference's."},
+     "Compare the checkpoint, the precision of weights and cache, the chat template and the RoPE "
+     "settings with the reference's."},
     {"the chat template", "Give both servers the same chat template and tokenizer."},
     {"the position encoding",
      "Compare the RoPE base, its scaling and the context length with the reference's."},
@@ -49,19 +53,6 @@ constexpr auto cause_words = std::to_array<CauseWords>({
     {"the tool parser", "Compare its tool parser and chat template with the reference's."},
 });
 static_assert(cause_words.size() == enum_size<Cause>);
-
-// Servers don't say whether a model has experts, but its config or its name usually does.
-bool is_mixture_of_experts(const CheckContext& context) {
-  static const RE2 key(R"re("\w*(num|n)_\w*experts"\s*:\s*[1-9])re");
-  static const RE2 name(R"(moe|\dx\d+b|[-_]a[\d.]+[bm]\b|deepseek-(v|r1($|-0))|gpt-oss|kimi-k|)"
-                        R"(llama-4|minimax-m)");
-  return RE2::PartialMatch(context.evidence.plan().model_config, key) ||
-         std::ranges::any_of(std::array{&context.observed(), &context.evidence.reference()},
-                             [](const PlatformEvidence* each) {
-                               return each->profile &&
-                                      RE2::PartialMatch(lowercase(each->profile->model), name);
-                             });
-}
 
 // The mean logit error after each of `prefix_lengths`. Nothing unless both servers were probed.
 std::optional<std::array<double, 3>> prefix_errors(const CheckContext& context) {
@@ -94,8 +85,14 @@ Diagnosis by_prefixes(const CheckContext& context, double in_chat, std::array<do
       one, two, twenty);
   if (two < 0.35 * twenty) return {Cause::positions, sign};
   if (one < 0.45 * twenty) return {Cause::kv_cache, sign};
-  const bool is_magnified = one > 3 * twenty;
-  return {!is_magnified && is_mixture_of_experts(context) ? Cause::experts : Cause::weights, sign};
+  if (one < 3 * twenty && is_mixture_of_experts(context.evidence)) return {Cause::experts, sign};
+  const auto engine = [](const PlatformEvidence& of) {
+    return of.profile.value_or(Profile{}).engine;
+  };
+  if (one < rounding_after_one &&
+      engine(context.observed()) != engine(context.evidence.reference()))
+    return {.sign = sign + " Between two engines, both the weights and the KV cache look so."};
+  return {Cause::weights, sign};
 }
 
 Diagnosis of_drift_alone(const CheckContext& context) {
@@ -109,7 +106,8 @@ Diagnosis of_drift_alone(const CheckContext& context) {
   if (first && *first < *later / 5)
     return {Cause::kv_cache, "Each answer's first token is right, and only decoding goes wrong."};
   if (const auto errors = prefix_errors(context)) return by_prefixes(context, *later, *errors);
-  return {.sign = "That takes the tokenizer and completions routes of both servers."};
+  return {.sign =
+              "That takes both servers in one run, with tokenizer routes and the completions API."};
 }
 
 // Whether every answer that shows the finding is to a prompt of this kind.

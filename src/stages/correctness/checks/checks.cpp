@@ -250,6 +250,13 @@ bool has_failed_early(const Evidence& evidence, const Platform& platform) {
          needed_evidence(evidence, platform).has_failed;
 }
 
+bool fails_smoke_test(const Evidence& evidence, const Platform& platform) {
+  const PlatformEvidence& own = evidence.of(platform.name);
+  if (own.answers.empty()) return false;
+  const NeededEvidence needs = needed_evidence(evidence, platform);
+  return needs.fails_alone || (needs.has_failed && has_only_traffic(own));
+}
+
 Judgment run_checks(const Evidence& evidence, const Platform& platform) {
   const CheckContext context = check_context(evidence, platform, drift_threshold(evidence));
   CheckResult found = fold_checks(context, false);
@@ -259,10 +266,8 @@ Judgment run_checks(const Evidence& evidence, const Platform& platform) {
       result.get<Details>() = {context.scoring, found.drift, found.get<std::vector<PartRow>>(),
                                worst_of(completed(context.observed()), 6)};
   details.traffic = found.get<TrafficDetails>();
-  details.failed_early = found.needs.has_failed && has_only_traffic(context.observed());
-  if (details.failed_early)
-    result.notes.emplace_back(
-        "Its first tool calls failed it, so it got no load and no other requests.");
+  if (found.needs.has_failed && has_only_traffic(context.observed()))
+    result.not_examined.emplace_back("other numerics (its first tool calls failed it)");
   if (const DriftRow* alone = find_item(details.drift, name_of(Condition::alone), &DriftRow::check))
     details.alone = alone->status;
   name_causes(context, result);

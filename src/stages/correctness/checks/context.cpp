@@ -2,6 +2,13 @@
 
 namespace shakedown::correctness {
 
+const SampleRequest* NeededEvidence::doubt_alone() const {
+  const auto doubt = std::ranges::find_if(samples, [](const SampleRequest& request) {
+    return request.condition == Condition::alone && request.suspicious;
+  });
+  return doubt == samples.end() ? nullptr : &*doubt;
+}
+
 const Answer* CheckContext::control(const Answer& answer) const {
   const auto found = controls.find(identity(answer.asked));
   return found == controls.end() ? nullptr : found->second;

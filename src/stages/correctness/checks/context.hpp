@@ -42,10 +42,14 @@ struct DriftThreshold {
 // "it picks another token than the reference at 8% of positions, and the reference itself at 1%".
 std::string describe_flips(double share, const PrecisionLimit& allowed);
 // The mildest known change that would explain this much rounding on a model with this much noise.
-std::string_view likeness(double level, double noise);
+std::string_view likeness(const Evidence& evidence, double level, double noise);
 
 // The limit of a named tolerance where the reference has this much noise; nothing for the others.
-std::optional<double> precision_limit(std::string_view tolerance, double noise);
+std::optional<double> precision_limit(const Evidence& evidence, std::string_view tolerance,
+                                      double noise);
+
+// By the plan's `model_config` or the reference's name for the model, since servers don't say.
+bool is_mixture_of_experts(const Evidence& evidence);
 
 DriftThreshold drift_threshold(const Evidence& evidence);
 
@@ -67,6 +71,9 @@ struct NeededEvidence {
   bool has_failed = false;   // Some check has failed.
   bool finer_floor = false;  // The reference's noise must be known better.
   TrafficNeeds traffic;
+
+  // The request that would settle whether it is wrong at batch size 1, or null.
+  [[nodiscard]] const SampleRequest* doubt_alone() const;
 };
 
 struct CheckContext {
@@ -111,8 +118,10 @@ bool is_excused(const Case& asked, const Outcome& failure, const Answer* control
 bool thinks_otherwise(const Answer& answer, const Answer& control);
 
 NeededEvidence needed_evidence(const Evidence& evidence, const Platform& platform);
-// Whether its first tool calls failed it, so that it got no load and no other condition.
+// Whether its first tool calls failed it, so that it gets no other condition.
 bool has_failed_early(const Evidence& evidence, const Platform& platform);
+// That, or it is wrong even at batch size 1.
+bool fails_smoke_test(const Evidence& evidence, const Platform& platform);
 
 // Only for a candidate whose answers have been scored.
 Judgment run_checks(const Evidence& evidence, const Platform& platform);

@@ -203,9 +203,11 @@ void require_right_reference(const CheckContext& context, CheckResult& out, cons
     for (const Answer* answer : ranked) controls.push_back(context.control(*answer));
   }
   const Drift own = drift_of(controls);
-  if (own.tokens > 0 && own.low.value() < std::max(limit, worst.drift.low.value() / 3)) return;
+  // A few answers may have no other token at all, but their KL shows the same fault.
+  const double own_drift = std::max(own.low.value(), divergence_of(controls).value());
+  if (own.tokens > 0 && own_drift < std::max(limit, worst.drift.low.value() / 3)) return;
   finding.doubt(own.tokens > 0 ? fmt::format("; but here the reference drifts {} from itself",
-                                             format_number(own.low.value()))
+                                             format_number(own_drift))
                                : "; but the reference has not shown that it is right here",
                 "Check the reference under this condition.");
 }

@@ -31,10 +31,10 @@ std::string against_stated(const CheckContext& context, const Rounding& rounding
       stated_bits(reference->precision).value_or(16) < std::min(*bits, 16))
     return "";
   // Another engine's kernels alone can cost a sensitive model as much as 8 bits cost a dense one.
-  if (rounding.margins.low <= precision_limit("standard", noise)) return "";
+  if (rounding.margins.low <= precision_limit(context.evidence, "standard", noise)) return "";
   return fmt::format("It is stated to run at {}, but drifts {}.",
                      printable(context.platform.precision, 40),
-                     likeness(rounding.margins.low, noise));
+                     likeness(context.evidence, rounding.margins.low, noise));
 }
 
 }  // namespace
@@ -69,11 +69,13 @@ CheckResult check_precision(const CheckContext& context) {
     // A pass that needs the floor must not rest on a few unlucky tokens of the reference's.
     out.needs.finer_floor =
         !allowed.is_known && allowed.noise_prompts < fewest_floor_prompts &&
-        shown.high > precision_limit(context.evidence.plan().requirements.correctness.name, 0);
+        shown.high > precision_limit(context.evidence,
+                                     context.evidence.plan().requirements.correctness.name, 0);
     if (!allowed.is_known)
       finding.summary +=
           fmt::format("; that is {}",
-                      likeness(rounding.level() > allowed.limit ? shown.value : rounding.level(),
+                      likeness(context.evidence,
+                               rounding.level() > allowed.limit ? shown.value : rounding.level(),
                                allowed.noise));
     return out;
   }
@@ -85,7 +87,8 @@ CheckResult check_precision(const CheckContext& context) {
     if (is_above) finding.status = Status::fail;
   } else {
     if (shown.value > allowed.limit)
-      finding.summary += fmt::format("; that is {}", likeness(shown.value, allowed.noise));
+      finding.summary +=
+          fmt::format("; that is {}", likeness(context.evidence, shown.value, allowed.noise));
     finding.next_step = fmt::format(
         "Add a `baseline` with {} on another trusted engine or device, which shows what that costs "
         "this model. Or give `requirements.correctness` as a number.",

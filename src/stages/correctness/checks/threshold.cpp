@@ -3,10 +3,12 @@
 // Published figures for 8-bit weights run from 0.0004 nats per token on a dense model to 0.021 on a
 // large mixture of experts, while 4-bit weights start at 0.007. So no one number separates them. A
 // named tolerance therefore has two: below the first, no model was changed more than the name
-// allows, and above the second, every model was. The reference's noise against itself raises the
-// first, since a model that is sensitive to batching is sensitive to rounding. A baseline replaces
-// both by a measurement.
+// allows, and above the second, every model was. The first is higher for a mixture of experts,
+// whose 4-bit figures start at 0.024. The reference's noise against itself raises it too, since a
+// model that is sensitive to batching is sensitive to rounding. A baseline replaces both by a
+// measurement.
 
+#include "base/text.hpp"
 #include "stages/correctness/checks/context.hpp"
 #include "stages/correctness/measure/rounding.hpp"
 
@@ -24,11 +26,13 @@ struct NamedScale {
   std::string_view name;
   std::string_view allows;
   double on_any_model;
+  double on_any_mixture;  // Rounding flips its routing, so every change costs it more.
   double on_no_model;
 };
 
-constexpr auto named_scales = std::to_array<NamedScale>(
-    {{"strict", "the same precision", 0.001, 0.015}, {"standard", "8-bit weights", 0.006, 0.025}});
+constexpr auto named_scales =
+    std::to_array<NamedScale>({{"strict", "the same precision", 0.001, 0.005, 0.015},
+                               {"standard", "8-bit weights", 0.006, 0.012, 0.025}});
 
 // Another implementation of the same change may differ by `times` as much again.
 double with_allowance(double level, double times) {
@@ -51,7 +55,7 @@ void add_rounding_noise(const Evidence& evidence, const Tolerance& tolerance,
     precision.noise_is_sharp = own.divergence && noise == own.divergence->value;
     precision.noisiest = condition;
   }
-  precision.limit = precision_limit(tolerance.name, precision.noise).value_or(0);
+  precision.limit = precision_limit(evidence, tolerance.name, precision.noise).value_or(0);
 }
 
 void add_noise_floor(const Evidence& evidence, const Tolerance& tolerance,
@@ -68,10 +72,13 @@ void add_noise_floor(const Evidence& evidence, const Tolerance& tolerance,
   threshold.noise_floor = noise.high.value();
   threshold.limit = tolerance.drift + std::min(noise.high.value(), tolerance.drift);
   const double most = threshold.precision ? worst_noise : tolerance.drift;
-  if (noise.low.value() > most) {
+  // It gives few answers alone, so one unlucky token among them must not count.
+  const Drift alone = drift_of(completed(evidence.reference(), Condition::alone));
+  const double worst = std::max(noise.low.value(), lower_bound(alone.low, 0.1));
+  if (worst > most) {
     threshold.problem = fmt::format(
         "the reference is unstable: it drifts {} nats/token from itself, where {} is the most",
-        format_number(noise.low.value()), format_number(most));
+        format_number(worst), format_number(most));
     threshold.remedy = "Use a steadier reference, such as one at higher precision.";
   } else if (auto& precision = threshold.precision) {
     add_rounding_noise(evidence, tolerance, *precision);
@@ -107,10 +114,23 @@ void add_baseline(const Evidence& evidence, double tolerance, DriftThreshold& th
 
 }  // namespace
 
-std::optional<double> precision_limit(std::string_view tolerance, double noise) {
+bool is_mixture_of_experts(const Evidence& evidence) {
+  static const RE2 key(R"re("(num|n|moe_num)_(local_|routed_)?experts"\s*:\s*([2-9]|\d\d))re");
+  // DeepSeek-R1's dense distillations carry its name too.
+  static const RE2 name(R"((?i)moe\b|\dx\d+b|[-_]a[\d.]+[bm]\b|deepseek-v\d|/deepseek-r1(-0528)?$|)"
+                        R"(gpt-oss|kimi-k\d|llama-4-(scout|maverick)|minimax-m\d)");
+  if (!evidence.plan().model_config.empty())
+    return RE2::PartialMatch(evidence.plan().model_config, key);
+  const auto& profile = evidence.reference().profile;
+  return profile && RE2::PartialMatch(profile->model, name);
+}
+
+std::optional<double> precision_limit(const Evidence& evidence, std::string_view tolerance,
+                                      double noise) {
   const NamedScale* scale = find_item(named_scales, tolerance, &NamedScale::name);
   if (scale == nullptr) return std::nullopt;
-  return std::max(scale->on_any_model, with_allowance(noise, 1.5));
+  return std::max(is_mixture_of_experts(evidence) ? scale->on_any_mixture : scale->on_any_model,
+                  with_allowance(noise, 1.5));
 }
 
 std::string describe_flips(double share, const PrecisionLimit& allowed) {
@@ -120,9 +140,9 @@ std::string describe_flips(double share, const PrecisionLimit& allowed) {
       format_share(share), format_share(allowed.noise_flip_share));
 }
 
-std::string_view likeness(double level, double noise) {
-  if (level <= precision_limit("strict", noise)) return "like the same precision";
-  if (level <= precision_limit("standard", noise)) return "like 8-bit weights";
+std::string_view likeness(const Evidence& evidence, double level, double noise) {
+  if (level <= precision_limit(evidence, "strict", noise)) return "like the same precision";
+  if (level <= precision_limit(evidence, "standard", noise)) return "like 8-bit weights";
   if (level > named_scales.back().on_no_model) return "like 4-bit weights, or worse";
   return "like 4-bit weights on a dense model, or 8-bit ones on a large mixture of experts";
 }
@@ -131,7 +151,7 @@ DriftThreshold drift_threshold(const Evidence& evidence) {
   const Tolerance& tolerance = evidence.plan().requirements.correctness;
   DriftThreshold threshold{.limit = tolerance.drift};
   if (const NamedScale* scale = find_item(named_scales, tolerance.name, &NamedScale::name)) {
-    threshold.precision = {scale->allows, scale->on_any_model};
+    threshold.precision = {scale->allows, precision_limit(evidence, scale->name, 0).value_or(0)};
     threshold.ceiling = scale->on_no_model;
   }
   add_noise_floor(evidence, tolerance, threshold);

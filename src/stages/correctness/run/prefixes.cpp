@@ -2,6 +2,8 @@
 // template. checks/cause.cpp explains what the three lengths tell apart.
 
 #include "protocol/dialect.hpp"
+#include "runner/deploy.hpp"
+#include "runner/launch.hpp"
 #include "runner/repeat.hpp"
 #include "stages/correctness/records.hpp"
 #include "stages/correctness/run/run.hpp"
@@ -60,13 +62,18 @@ bool lacks_prefixes(const PlatformEvidence& evidence) {
          tokenizer_of(*evidence.profile) != nullptr && evidence.all<PrefixProbe>().empty();
 }
 
-void probe_prefixes(Journal& journal, const Server& server) {
+void probe_prefixes(Journal& journal, Server& server) {
   if (!lacks_prefixes(journal.evidence.of(server.platform.name))) return;
   PrefixProbe probe;
-  // No verdict rests on these. If they bring a server down, the next unit of work finds that.
-  run_unit(journal, server, "prefixes", [&](const WorkUnit& attempt) {
+  const auto [work, crash] = run_unit(journal, server, "prefixes", [&](const WorkUnit& attempt) {
     probe.prefixes = ask_prefixes(attempt.link(), *tokenizer_of(server.profile));
-  }).work.finish({probe});
+  });
+  work.finish({probe});
+  if (!crash) return;
+  // Any client could send these, so a candidate must survive them. The reference need only return.
+  if (server.platform.name == journal.plan().reference) return restart_or_await(journal, server);
+  throw PlatformDown(outage_of(
+      server, "it stopped generating on completions of 1 to 20 prompt tokens: " + *crash));
 }
 
 }  // namespace shakedown::correctness

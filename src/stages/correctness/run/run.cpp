@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "io/progress.hpp"
 #include "judge/quota.hpp"
+#include "protocol/dialect.hpp"
 #include "protocol/handshake.hpp"
 #include "runner/deploy.hpp"
 #include "runner/pilot/stored_reference.hpp"
@@ -261,6 +262,10 @@ void score_pending(Journal& journal, const Server& reference, const RowPool& poo
       throw PlatformDown(
           outage_of(reference, "it gave no usable answer while its ways of scoring were tried"));
     work.finish({methods});
+    if (reference.shared && !platform.scoring && reference.profile.tokenizer == vllm_dialect.name)
+      say(platform.name +
+          ": it could score several times faster with `scoring: prompt_logprobs`. That is off on a "
+          "shared server, since it has crashed engines");
   }
   for (std::vector<CaseBatch> controls;; collect_answers(journal, reference, controls)) {
     for (const Platform& each : journal.plan().platforms)

@@ -17,6 +17,10 @@ using CaseBatch = std::vector<Case>;
 std::vector<CaseBatch> next_batches(const Evidence& evidence, const RowPool& pool,
                                     const Platform& platform, bool at_once);
 
+// The first prompts at batch size 1, and more of them while they look wrong.
+std::vector<CaseBatch> next_smoke_test(const Evidence& evidence, const RowPool& pool,
+                                       const Platform& platform);
+
 // What the reference must answer itself: cases for its noise floor, and controls for any doubt.
 std::vector<CaseBatch> next_controls(const Evidence& evidence, const RowPool& pool);
 
@@ -42,7 +46,7 @@ void score_by_itself(Journal& journal, const Server& server, bool is_final);
 // Whether the platform can give its logprobs after short prefixes, and has not. Beside the
 // reference's, they show the cause of a failure.
 bool lacks_prefixes(const PlatformEvidence& evidence);
-void probe_prefixes(Journal& journal, const Server& server);
+void probe_prefixes(Journal& journal, Server& server);  // Throws Down.
 
 // The platform's answers that are fit to be scored and have not been.
 std::vector<const Answer*> unscored_answers(const PlatformEvidence& evidence);

@@ -260,10 +260,7 @@ std::vector<CaseBatch> next_batches(const Evidence& evidence, const RowPool& poo
   const NeededEvidence needs = needed_evidence(evidence, platform);
   if (needs.fails_alone || !drift_threshold(evidence).problem.empty()) return {};
   // A platform that is wrong at batch size 1 is wrong everywhere, so that is settled first.
-  const auto doubt = std::ranges::find_if(needs.samples, [](const SampleRequest& request) {
-    return request.condition == Condition::alone && request.suspicious;
-  });
-  if (doubt != needs.samples.end()) {
+  if (const SampleRequest* doubt = needs.doubt_alone()) {
     plan_requested(planner, *doubt);
     if (!planner.batches.empty()) return planner.batches;
     // It can no longer qualify, so the other conditions are only searched for a plain fault.
@@ -284,6 +281,15 @@ std::vector<CaseBatch> next_batches(const Evidence& evidence, const RowPool& poo
       continue;
     plan_requested(planner, request);
   }
+  return planner.batches;
+}
+
+std::vector<CaseBatch> next_smoke_test(const Evidence& evidence, const RowPool& pool,
+                                       const Platform& platform) {
+  BatchPlanner planner(evidence, pool, platform);
+  if (planner.asked(Condition::alone) == 0 ||
+      needed_evidence(evidence, platform).doubt_alone() != nullptr)
+    planner.add_batch(Condition::alone, first_sample);
   return planner.batches;
 }
 

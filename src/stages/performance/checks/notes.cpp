@@ -101,6 +101,10 @@ Judgment load_notes(const CheckContext& context) {
                                                 counted(step.unsent_sessions, "session"),
                                                 format_number(step.shape.speed)));
   }
+  for (const int streams : context.plan.workload.concurrency) {
+    if (!context.points.closed.empty() && streams > context.points.closed.back().measure.streams)
+      result.not_examined.push_back("load at " + counted(streams, "stream"));
+  }
   if (const Note note = cliff_note(context.points.closed)) result.notes.push_back(*note);
   if (!capacity_of(context.plan, context.points)) {
     result.note("Capacity and cost were not measured: no {} was shown to keep the limits.",

@@ -123,8 +123,15 @@ std::optional<StepSpec> next_sweep_step(const SearchState& search) {
     return std::nullopt;
   StepSpec spec = specs[points.size()];
   spec.longest_seconds = sweep_budget(search.plan, search.budget) - search.spent;
-  // Throughput is expected to go on growing with the streams, though less than it last did.
   const LoadMeasure& before = points.back().measure;
+  // Steps that the plan names all run. They share the time that is left, or get three rounds.
+  if (!search.plan.workload.concurrency.empty()) {
+    spec.longest_seconds =
+        std::max(spec.longest_seconds / static_cast<double>(specs.size() - points.size()),
+                 3 * before.median_request_s.value_or(0));
+    return spec;
+  }
+  // Throughput is expected to go on growing with the streams, though less than it last did.
   const double last_growth =
       points.size() < 2
           ? 2
