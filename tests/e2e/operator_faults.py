@@ -61,6 +61,18 @@ def subtle_faults(torch, functional):
     wrap(functional, "conv2d", missing)
 
 
+def ascend_habits(_torch, functional):
+    """No faults: its GELU is always the tanh form, and a mask must have every query's row."""
+
+    def whole_mask(real, q, k, v, attn_mask=None, **options):
+        if attn_mask is not None and attn_mask.shape[-2] != q.shape[-2]:
+            raise RuntimeError("the mask is not broadcast")
+        return real(q, k, v, attn_mask=attn_mask, **options)
+
+    wrap(functional, "gelu", lambda real, x, **_options: real(x, approximate="tanh"))
+    wrap(functional, "scaled_dot_product_attention", whole_mask)
+
+
 def hang(torch, _functional):
     wrap(torch, "cumsum", lambda *_: time.sleep(3600))
 

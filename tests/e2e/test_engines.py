@@ -26,6 +26,16 @@ def expect_clean(run):
     assert run.finding("new", "wild_tokens")["summary"].startswith("0 of")
 
 
+@pytest.mark.parametrize("thinks", ["", "--reasoning-tokens=20"])
+@pytest.mark.parametrize("dialect", ["vllm", "llama", "ollama", "text"])
+def test_the_references_own_answers_are_clean(sim, pilot, dialect, thinks):
+    both = f"--dialect={dialect} {thinks}"
+    run = pilot(pair(sim, both, both), *NUMERICS)
+    conditions = run.result["platforms"]["new"]["correctness"]["conditions"]
+    assert {row["floor"] for row in conditions} == {0}, run.output
+    assert {row["drift"]["value"] for row in conditions if row["drift"]} == {0}, run.output
+
+
 def generates(call):
     return call.path.endswith("completions")
 

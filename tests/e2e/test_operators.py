@@ -54,6 +54,7 @@ def test_planted_faults_are_named_and_an_unchanged_platform_passes(pilot, shaked
         "platforms": {
             "reference": box(torch_python, precision="fp32"),
             "same": box(torch_python, precision="bf16", accelerator="h100"),
+            "ascend": box(torch_python, "ascend_habits"),
             "broken": box(torch_python, "plain_faults"),
             "subtle": box(torch_python, "subtle_faults"),
         },
@@ -63,6 +64,8 @@ def test_planted_faults_are_named_and_an_unchanged_platform_passes(pilot, shaked
     same = run.result["platforms"]["same"]
     assert same["verdict"] == "qualified", run.output
     assert "built-in model" in same["scope"]
+    assert run.result["platforms"]["ascend"]["verdict"] == "qualified", run.output
+    assert {"gelu", "attention"} <= {case["op"] for case in cases_of(run, "ascend")}
     # Only equal inputs are compared.
     assert all(case["reference_error"] is not None for case in cases_of(run, "same"))
     assert "of the stated 989" in same["metrics"]["matmul_tflops_bf16"]["note"]

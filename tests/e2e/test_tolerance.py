@@ -2,7 +2,7 @@
 
 import pytest
 
-from scenarios import NUMERICS, checks, flags, pair
+from scenarios import NUMERICS, checks, flags, pair, write_rows
 
 # The noise that gives each drift, in nats per token.
 DENSE_8_BITS = "noise=0.12"  # 0.003
@@ -82,3 +82,9 @@ def test_noise_that_the_reference_shows_only_alone_counts_up_to_a_point(sim, pil
     old = f"--tpot=1ms noise={noise} noise=0@streams=2 noise=0@feature=prompt_logprobs"
     run = pilot(pair(sim, DENSE_4_BITS, old), *NUMERICS)
     assert run.code == code, run.output
+
+
+def test_a_reference_with_only_text_allows_for_penalties(sim, pilot, tmp_path):
+    rows = [{"prompt": f"Tell story {n}.", "frequency_penalty": 2} for n in range(40)]
+    run = pilot(pair(sim, "", "--dialect=text", workload=write_rows(tmp_path, rows)), *NUMERICS)
+    assert (run.code, run.finding("new", "traffic")["figure"]["value"]) == (0, 0), run.output

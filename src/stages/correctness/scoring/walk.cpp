@@ -313,8 +313,15 @@ std::vector<Pick> choices_of(const Reply& reply, int max_tokens, bool with_logpr
     }
   }
   const bool stopped = reply.tool_calls.empty() && chose_to_stop(reply, max_tokens);
-  // The limit may have cut the last word.
-  if (!with_logprobs && !stopped && picks.size() > 1) picks.pop_back();
+  // The limit may have cut the last word. A letter outside ASCII is a pick of its own, so the whole
+  // word goes, or the next request would begin inside a token.
+  if (!with_logprobs && !stopped && picks.size() > 1) {
+    const auto last = picks.end() - 1;
+    auto word = last;
+    while (word > picks.begin() + 1 && last - word < 3 && !word->token.text.starts_with(' '))
+      --word;
+    picks.erase(word->token.text.starts_with(' ') ? word : last, picks.end());
+  }
   // A control token that nothing follows would be taken for the choice to stop.
   while (with_logprobs && reply.was_cut() && !picks.empty() && is_markup(picks.back().token.text))
     picks.pop_back();
