@@ -20,9 +20,13 @@ def object_of(**types: str) -> dict[str, Any]:
     }
 
 
-def tool_rows() -> Rows:
+def tool_rows(*, closed: bool = True) -> Rows:
+    """A closed schema allows no other argument. LiteLLM drops that from the prompt."""
+    schema = object_of(city="string")
+    if not closed:
+        del schema["additionalProperties"]
     tools = [
-        {"type": "function", "function": {"name": name, "parameters": object_of(city="string")}}
+        {"type": "function", "function": {"name": name, "parameters": schema}}
         for name in ("get_weather", "get_time")
     ]
     questions = ["What is the weather in {}?", "What time is it in {}?", "Is it raining in {} now?"]

@@ -43,7 +43,13 @@ def granite_pairs() -> list[Pair]:
         Pair("granite-unparsed-calls", reference, llama("granite", "q8_0"), "tool_parser", tools),
         Pair("granite-other-engine", reference, llama("granite"), workload=workloads.json_rows()),
         Pair("granite-8-bits", reference, llama("granite", "q8_0")),
-        Pair("granite-gateway", reference, litellm(reference), workload=tools),
+        Pair("granite-rewritten-tools", reference, litellm(reference), "chat_template", tools),
+        Pair(
+            "granite-gateway",
+            reference,
+            litellm(reference),
+            workload=workloads.tool_rows(closed=False),
+        ),
     ]
 
 

@@ -64,10 +64,13 @@ json::object function_tool(std::string_view name, std::string_view description,
                            std::initializer_list<const char*> texts) {
   json::object properties;
   for (const char* text : texts) properties[text] = json::object{{"type", "string"}};
+  json::object parameters = object_schema(std::move(properties));
+  // LiteLLM drops this keyword, and the model would then get another prompt than the reference.
+  parameters.erase("additionalProperties");
   return {{"type", "function"},
           {"function", json::object{{"name", name},
                                     {"description", description},
-                                    {"parameters", object_schema(std::move(properties))}}}};
+                                    {"parameters", std::move(parameters)}}}};
 }
 
 Prompt with_options(Prompt prompt, const json::object& options) {

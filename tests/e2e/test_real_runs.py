@@ -11,6 +11,7 @@ CAUSES = {
     "granite-4-bits": "weights",
     "granite-7-experts": "experts",
     "granite-unparsed-calls": "tool_parser",
+    "granite-rewritten-tools": "chat_template",
     "dense-4-bits": "weights",
     "dense-template": "chat_template",
     "dense-rope-base": "positions",

@@ -14,6 +14,7 @@ struct Parity {
   int by_ids = 0;
   int by_count = 0;
   std::string difference;
+  bool is_with_tools = false;  // The difference is in a request that has tools.
   std::vector<int> answers;
   std::string cut_by_reference;
   std::string spacing;     // A difference in blank lines or spaces alone.
@@ -100,6 +101,7 @@ void compare_answers(const Answers& answers, Parity& parity) {
     if (!cut && parity.answers.size() < 5) parity.answers.push_back(answer->number);
     std::string& difference = cut ? parity.cut_by_reference : parity.difference;
     if (!difference.empty()) continue;
+    parity.is_with_tools |= prompt.has_tools;
     const int line = prompt.line;
     difference = fmt::format("{} takes {} prompt tokens, and {} on the reference",
                              line > 0 ? fmt::format("the workload's line {}", line)
@@ -126,7 +128,11 @@ CheckResult check_parity(const CheckContext& context) {
                    "Give both the same chat template, tokenizer and context length.");
   };
   if (!parity.difference.empty()) {
-    add(Status::fail, "the model gets other input: " + parity.difference).answers = parity.answers;
+    Finding& finding = add(Status::fail, "the model gets other input: " + parity.difference);
+    finding.answers = parity.answers;
+    if (parity.is_with_tools)
+      finding.next_step +=
+          " A gateway may also rewrite tools: LiteLLM drops `additionalProperties`.";
   } else if (!parity.cut_by_reference.empty()) {
     add(Status::inconclusive, "the reference seems to cut prompts: " + parity.cut_by_reference);
   } else if (!parity.spacing.empty()) {

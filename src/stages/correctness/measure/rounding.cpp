@@ -45,8 +45,11 @@ Rounding rounding_of(const Answers& answers, double alpha) {
 
 double chance_of_divergence(const Answers& answers, double limit) {
   std::vector<Cluster> logarithms;
-  for (const Cluster& each : undiluted_divergences(answers))
-    logarithms.push_back({std::log(std::max(each.sum / each.size, limit / 100) / limit), 1});
+  // Every token counts here. In a tool call, the KL of dozens would fall on one close choice.
+  for (const Answer* answer : answers) {
+    if (const RatioEstimate each = divergence_of({answer}); each.clusters > 0)
+      logarithms.push_back({std::log(std::max(each.value(), limit / 100) / limit), 1});
+  }
   return std::ssize(logarithms) < fewest_prompts ? 1 : chance_above(ratio_of(logarithms), 0);
 }
 
