@@ -24,7 +24,6 @@ CAUSES = {
 HONEST = [
     "granite-other-engine",
     "granite-8-bits",
-    "granite-gateway",
     "dense-8-bits",
     "sglang-scores-other-engine",
     "sglang-candidate",

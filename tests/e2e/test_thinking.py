@@ -70,14 +70,13 @@ def test_answers_that_no_context_has_room_for_are_inconclusive(sim, pilot):
     assert "0 of" in checks(run, "inconclusive")["after_thinking"]
 
 
-@pytest.mark.parametrize("slo", ["e2e_p50", "ttfa_p50"])
 @pytest.mark.parametrize(("limit", "code"), [("10s", 2), ("5ms", 1)])
-def test_answers_that_the_plan_cuts_off_break_no_limit_by_themselves(sim, pilot, slo, limit, code):
+def test_answers_that_the_plan_cuts_off_break_no_limit_by_themselves(sim, pilot, limit, code):
     plan = {
         "platforms": {"new": {"url": sim("--reasoning-tokens", "400", "--ttft", "10ms")}},
         "workload": {"concurrency": [1], "context_ladder": []},
-        "requirements": {slo: limit},
+        "requirements": {"e2e_p50": limit},
     }
     run = pilot(plan, "--quick", "--only", "performance")
     assert run.code == code, run.output
-    assert "max_tokens" in run.finding("new", slo)["next_step"]
+    assert "max_tokens" in run.finding("new", "e2e_p50")["next_step"]

@@ -136,8 +136,10 @@ void allow_for_penalties(Score& score, const RequestSettings& settings, const st
           fresh == position.top.end()
               ? no_floor
               : fresh->logprob.value_or(0) - (settings.sampled() ? deepest_draw(settings) : 0);
-    } else if (margin_at(position).value_or(Margin{}).high > 0 && !is_fresh(position.top.front())) {
+    } else if (margin_at(position).value_or(Margin{}).high > 0 &&
+               (!is_fresh(position.top.front()) || !position.token.text.starts_with(' '))) {
       // A reference with only text names one word, and the penalty may rightly have held it back.
+      // If that word begins the candidate's, the split shows only inside it.
       position.top.clear();
     }
     used.insert(position.token.text);

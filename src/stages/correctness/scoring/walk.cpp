@@ -222,6 +222,15 @@ std::size_t align_next(Alignment& alignment, std::span<const Pick> picks) {
   return agrees ? 1 : 0;
 }
 
+// The limit may have cut the last word. A letter outside ASCII is a pick of its own, so the whole
+// word goes, or the next request would begin inside a token.
+void drop_last_word(std::vector<Pick>& picks) {
+  const auto last = picks.end() - 1;
+  auto word = last;
+  while (word > picks.begin() + 1 && last - word < 3 && !word->token.text.starts_with(' ')) --word;
+  picks.erase(word->token.text.starts_with(' ') ? word : last, picks.end());
+}
+
 }  // namespace
 
 const Token* hidden_rival(const RawAnswer& raw, const Position& position) {
@@ -313,15 +322,7 @@ std::vector<Pick> choices_of(const Reply& reply, int max_tokens, bool with_logpr
     }
   }
   const bool stopped = reply.tool_calls.empty() && chose_to_stop(reply, max_tokens);
-  // The limit may have cut the last word. A letter outside ASCII is a pick of its own, so the whole
-  // word goes, or the next request would begin inside a token.
-  if (!with_logprobs && !stopped && picks.size() > 1) {
-    const auto last = picks.end() - 1;
-    auto word = last;
-    while (word > picks.begin() + 1 && last - word < 3 && !word->token.text.starts_with(' '))
-      --word;
-    picks.erase(word->token.text.starts_with(' ') ? word : last, picks.end());
-  }
+  if (!with_logprobs && !stopped && picks.size() > 1) drop_last_word(picks);
   // A control token that nothing follows would be taken for the choice to stop.
   while (with_logprobs && reply.was_cut() && !picks.empty() && is_markup(picks.back().token.text))
     picks.pop_back();

@@ -116,14 +116,12 @@ void explain_breach(Finding& finding, const LatencyLimit& limit, const LoadMeasu
 // thinking. Nobody knows when those would have ended.
 bool fails_only_by_token_limit(const CheckContext& context, const LoadPoint& point,
                                const LatencyLimit& limit) {
-  if (limit.latency < Latency::ttfa || point.measure.unanswered == 0) return false;
+  if (limit.latency != Latency::e2e || point.measure.unanswered == 0) return false;
   const LoadStep& step = context.steps[point.step];
   const std::vector<const Timing*> timings = sample_of(step, context.excused).timings;
   const auto late = std::ranges::count_if(timings, [&](const Timing* timing) {
-    const Instant reached =
-        limit.latency == Latency::ttfa ? timing->answered.value_or(timing->ended) : timing->ended;
     return !timing->outcome.ok() ||
-           reached - (step.shape.closed() ? timing->sent : timing->due) > limit.limit;
+           timing->ended - (step.shape.closed() ? timing->sent : timing->due) > limit.limit;
   });
   return 100 * late <= (100 - limit.percentile) * std::ssize(timings);
 }
