@@ -161,8 +161,15 @@ Population population_of(const PlatformEvidence& own) {
     population.own |= std::ranges::any_of(
         screening.answers, [](const TrafficLabel& label) { return label.has(RequestTrait::own); });
   }
+  // Once the run has slowed to a quota, the load of an earlier burst can't be had again.
+  const bool is_paced =
+      std::ranges::any_of(own.interruptions,
+                          [](const Interruption& each) { return each.paced_to.has_value(); }) &&
+      std::ranges::any_of(own.all<Screening>(),
+                          [](const Screening& each) { return each.extra.streams > 0; });
   int most = 1;
   for (const Screening& screening : own.all<Screening>()) {
+    if (is_paced && screening.extra.streams == 0) continue;
     std::vector<int> loads;
     for (const TrafficLabel& label : screening.answers) {
       if (population.holds(label)) loads.push_back(label.streams);
